@@ -1,0 +1,1 @@
+"""The `plp` command: one module for each subcommand."""
