@@ -1,0 +1,63 @@
+"""Masses as numbers: how they are read, checked and printed."""
+
+import numbers
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+
+from bn.errors import BeliefError
+
+Mass = Fraction | float
+MassLike = Mass | Decimal | str
+
+# Published tables are rounded, so their rows miss 1 by about this much.
+TOLERANCE = Fraction(1, 10**6)
+MAX_EXPONENT = 100_000
+
+
+def read_mass(mass: object) -> Fraction:
+    """The exact value of a number, or of a string such as "3/7". A float counts as the decimal it prints."""
+    if isinstance(mass, bool) or not isinstance(mass, str | Decimal | numbers.Real):
+        raise BeliefError(f'a mass is a number or a fraction such as "3/7", not {mass!r}')
+    value = mass if isinstance(mass, Fraction) else _parse(str(mass))
+    if value.numerator < 0:
+        raise BeliefError(f"the mass {mass} is negative")
+    return value
+
+
+def read_share(share: object, what: str) -> Fraction:
+    """A number from 0 to 1."""
+    value = read_mass(share)
+    if value > 1:
+        raise BeliefError(f"{what} must be from 0 to 1, not {share}")
+    return value
+
+
+@lru_cache(maxsize=4096)
+def _parse(text: str) -> Fraction:
+    # Decimal, unlike int, reads any number of digits, and shows the exponent before expanding it.
+    above, slash, below = text.partition("/")
+    try:
+        numerator, denominator = Decimal(above), Decimal(below if slash else 1)
+        if max(abs(numerator.adjusted()), abs(denominator.adjusted())) > MAX_EXPONENT + len(text):
+            raise BeliefError(f"the exponent of {text} is beyond {MAX_EXPONENT:,}")
+        return Fraction(numerator) / Fraction(denominator)
+    except (ArithmeticError, ValueError):
+        raise BeliefError(f'a mass is a number or a fraction such as "3/7", not {text!r}') from None
+
+
+def rescaled(masses: Sequence[Fraction], what: str = "masses") -> tuple[Fraction, ...]:
+    """Make masses that sum to 1 within the tolerance do so exactly."""
+    total = sum(masses, Fraction())
+    if total == 1:
+        return tuple(masses)
+    if abs(total - 1) > TOLERANCE:
+        raise BeliefError(f"the {what} sum to {Decimal(total.numerator) / total.denominator:.9g}, not 1")
+    return tuple(mass / total for mass in masses)
+
+
+def fraction_text(mass: Fraction) -> str:
+    """Like `str`, which stops at 4,300 digits."""
+    numerator, denominator = Decimal(mass.numerator), Decimal(mass.denominator)
+    return f"{numerator}" if denominator == 1 else f"{numerator}/{denominator}"
