@@ -17,7 +17,7 @@ from bn.limits import Budget
 from bn.table import Table, compose, extend
 from bn.weights import Weigh, Weight
 
-_FEWER = "use fewer focal sets or parents, name a --target so that only its ancestors count"
+_FEWER = "use fewer focal sets or parents, ask for a target with fewer ancestors"
 _BOX = 'expand rows as boxes ("expansion": "boxed" in JSON, --expansion boxed for BIF)'
 
 
@@ -28,12 +28,13 @@ def clique_marginals(
     nothing = Frame([])
     tables = [Table(nothing, {nothing.whole: weigh(Fraction(1))})] * len(tree.cliques)
     costs, used, remedy = [0] * len(tables), 0, _remedy(factors)
+    _refuse_early(factors, tree, Budget(limit, remedy=remedy))
     case_b: dict[str, Weight] = {}
     for factor in factors:
         home = tree.home(factor.frame.names)
         for clique, parent in tree.rooted(home, through=factor.nodes).items():
             table, budget = tables[clique], Budget(limit, used - costs[clique], remedy)
-            with located(f"node {listing(factor.nodes)}: clique {braces(tree.cliques[clique])}"):
+            with located(_place(factor, tree.cliques[clique])):
                 if clique == home:
                     table, vacuous = _add_family(table, factor, weigh, budget)
                     case_b |= dict.fromkeys(factor.nodes, vacuous)
@@ -44,9 +45,24 @@ def clique_marginals(
     return tables, case_b
 
 
+def _refuse_early(factors: Sequence[Factor], tree: JunctionTree, budget: Budget) -> None:
+    """Size each family's largest expansion before any work, where it is sure to be reached.
+
+    It is if all the ancestors can be vacuous together, as they can in any discounted network.
+    """
+    vacuous: set[str] = set()
+    for factor in factors:
+        if vacuous.issuperset(factor.parents):
+            with located(_place(factor, tree.cliques[tree.home(factor.frame.names)])):
+                factor.check_size([factor.given.whole], budget)
+            if factor.can_be_vacuous:
+                vacuous.update(factor.nodes)
+
+
 def _add_family(table: Table, factor: Factor, weigh: Weigh, budget: Budget) -> tuple[Table, Weight]:
     parents = table.marginal(factor.given).masses
-    conditional = factor.conditional(parents, weigh, budget)
+    factor.check_size(parents, budget)
+    conditional = factor.conditional(parents, weigh)
     vacuous = sum((mass for key, mass in parents.items() if key not in conditional), weigh(Fraction(0)))
     return extend(table, factor.frame, conditional, budget), vacuous
 
@@ -55,6 +71,10 @@ def _push(source: Table, table: Table, clique: Sequence[str], budget: Budget) ->
     """Pass new variables on to a neighbouring clique. The two agree on the old ones, so ▷ commutes."""
     separator = source.frame.part([name for name in source.frame.names if name in clique])
     return compose(table, source.marginal(separator), budget)
+
+
+def _place(factor: Factor, clique: Sequence[str]) -> str:
+    return f"node {listing(factor.nodes)}: clique {braces(clique)}"
 
 
 def _remedy(factors: Sequence[Factor]) -> str:

@@ -38,10 +38,10 @@ class Sheet:
 
     def text(self) -> str:
         from rich.console import Console
-        from rich.table import Table
+        from rich.table import Column, Table
         from rich.text import Text
 
-        table = Table(*map(Text, self.header), box=None, pad_edge=False)  # type: ignore[arg-type]
+        table = Table(*(Column(Text(title)) for title in self.header), box=None, pad_edge=False)
         # One cell of many lines for each column: rich is several times slower with a cell for each row.
         table.add_row(*(Text("\n".join(column)) for column in zip(*self.rows, strict=True)))
         output = StringIO()

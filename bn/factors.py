@@ -53,8 +53,21 @@ class Factor(ABC):
                 )
         return self
 
+    @property
     @abstractmethod
-    def conditional(self, parent_sets: Collection[Bitset], weigh: Weigh, budget: Budget) -> Conditional:
+    def can_be_vacuous(self) -> bool:
+        """Whether the whole frame has mass."""
+
+    def check_size(self, parent_sets: Collection[Bitset], budget: Budget) -> None:
+        """Refuse an expansion that would not fit."""
+        budget.check(sum(self._count(key) * cost(bitsets.span(key) * self.width) for key in parent_sets))
+
+    def _count(self, parent_set: Bitset) -> int:
+        """How many focal sets to expect over one parent set."""
+        return 1
+
+    @abstractmethod
+    def conditional(self, parent_sets: Collection[Bitset], weigh: Weigh) -> Conditional:
         """The family's focal sets over each parent set. A set left out falls to case [b]."""
 
 
@@ -62,7 +75,11 @@ class Factor(ABC):
 class MassFactor(Factor):
     table: Table
 
-    def conditional(self, parent_sets: Collection[Bitset], weigh: Weigh, budget: Budget) -> Conditional:
+    @property
+    def can_be_vacuous(self) -> bool:
+        return self.frame.whole in self.table.masses
+
+    def conditional(self, parent_sets: Collection[Bitset], weigh: Weigh) -> Conditional:
         return self.table.weighed(weigh).conditional(self.given)
 
 
@@ -71,10 +88,13 @@ class RelationFactor(Factor):
     relation: Bitset
     mass: Fraction
 
-    def conditional(self, parent_sets: Collection[Bitset], weigh: Weigh, budget: Budget) -> Conditional:
+    @property
+    def can_be_vacuous(self) -> bool:
+        return self.mass < 1
+
+    def conditional(self, parent_sets: Collection[Bitset], weigh: Weigh) -> Conditional:
         branches = [(self.relation, self.mass), (self.frame.whole, 1 - self.mass)]
         weighed = [(allowed, weigh(mass)) for allowed, mass in branches if mass]
-        budget.check(len(weighed) * sum(cost(bitsets.span(key) * self.width) for key in parent_sets))
         _, join = self.given.join(self.frame)
         return {
             key: list(summed((join(key, allowed), w) for allowed, w in weighed).items())
@@ -87,13 +107,16 @@ class RowFactor(Factor):
     rows: tuple[Table, ...]  # one for each configuration of the parents
     expansion: Expansion
 
-    def conditional(self, parent_sets: Collection[Bitset], weigh: Weigh, budget: Budget) -> Conditional:
-        budget.check(sum(self._count(key) * cost(bitsets.span(key) * self.width) for key in parent_sets))
+    @property
+    def can_be_vacuous(self) -> bool:
+        return all(row.frame.whole in row.masses for row in self.rows)
+
+    def conditional(self, parent_sets: Collection[Bitset], weigh: Weigh) -> Conditional:
         rows = [[(bits << low, weigh(mass)) for (low, bits), mass in row.masses.items()] for row in self.rows]
         return {key: self._expand(key, rows) for key in parent_sets}
 
     def _count(self, parent_set: Bitset) -> int:
-        """The size of an expansion: exact for ballooning, an upper bound for boxes."""
+        """Exact for ballooning, and an upper bound for boxes."""
         choices = prod(len(self.rows[parent].masses) for parent in bitsets.members(parent_set))
         return choices if self.expansion == "ballooning" else min(choices, 2**self.width - 1)
 

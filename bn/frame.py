@@ -184,7 +184,7 @@ def _projection(shape: Shape, kept: Shape) -> Projection:
     if kept == tuple(range(len(shape))):
         return lambda bitset: bitset
     renumber = _renumbering(shape, kept)
-    return lambda bitset: bitsets.of(renumber(bitset))
+    return _remembered(lambda bitset: bitsets.of(renumber(bitset)), prod(shape))
 
 
 @lru_cache(maxsize=512)
@@ -201,4 +201,9 @@ def _join(left: Shape, shared_left: Shape, right: Shape, shared_right: Shape) ->
         heads = zip(bitsets.members(a), left_keys(a), strict=True)
         return bitsets.of([head * block + tail for head, key in heads for tail in matches[key]])
 
-    return join
+    return _remembered(join, prod(left) * block)
+
+
+def _remembered(operation: Callable[..., Bitset], size: int) -> Callable[..., Bitset]:
+    """Small frames have few subsets, which recur from clique to clique."""
+    return lru_cache(maxsize=512)(operation) if size <= 64 else operation
