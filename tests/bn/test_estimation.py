@@ -1,0 +1,72 @@
+from fractions import Fraction as F
+
+import pytest
+
+import bn
+
+DATA = "Id,A,B\n1,x,u\n2,y,u|v\n3,?,v\n4,x,\n"
+
+
+@pytest.fixture
+def estimate(tmp_path):
+    def run(text, dag=None, **options):
+        (tmp_path / "d.csv").write_bytes(text.encode())
+        return bn.estimate(tmp_path / "d.csv", dag or {"B": ["A"]}, **options)
+
+    return run
+
+
+def test_each_record_is_a_focal_set(estimate):
+    records = [{"A": "x", "B": "u"}, {"A": "y"}, {"B": "v"}, {"A": "x"}]
+    expected = bn.BasicAssignment({"A": ["x", "y"], "B": ["u", "v"]}, [(r, "1/4") for r in records])
+    assert estimate(DATA).marginal("A", "B", exact=True) == expected
+
+
+def test_parent_sets_that_no_record_shows_fall_to_case_b(estimate):
+    network = estimate("A,B,C\n0,0,0\n0,0,1\n1,1,1\n", {"C": ["A", "B"]})
+    assert network.decompose(exact=True).case_b == {"A": 0, "B": 0, "C": F(4, 9)}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + DATA.replace("\n", "\r\n"),
+        DATA.replace(",", ";"),
+        DATA.replace(",", "\t"),
+        DATA.replace(",", " , "),
+        "Survey\n\n" + DATA + ",,\n\n",
+        DATA.replace("u|v", '"{v, u}"').replace("?", "NA"),
+    ],
+)
+def test_other_spellings_read_the_same(estimate, text):
+    assert estimate(text) == estimate(DATA)
+
+
+def test_declared_values_keep_their_order_and_beat_the_marks_for_gaps(estimate):
+    network = estimate("A,B\nNA,u\n-,u\n", variables={"A": ["NA", "EU"]}, missing=["NA", "-"])
+    assert network.marginal("A").intervals() == {"NA": (0.5, 1), "EU": (0, 0.5)}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "d.csv:1: there is no column 'A'"),
+        ("A,B,B\n", "two columns are named 'B'"),
+        ("A,B\n", "no records"),
+        ("A,B\nx,u\ny\n", "d.csv:3: the row has 1 cells and the header 2"),
+        ("A,B\nx,u\nA,B\n", "d.csv:3: the header is repeated"),
+        ("A,B\nx,{}\n", "d.csv:2: column B: the set '{}' is empty"),
+        ("A,B\nx,N/A\n", "d.csv:2: column B: is 'N/A' a value or a gap"),
+        ("A,B\nx,1\nx,1.0\n", "column B: are '1' and '1.0' one value"),
+        ("A,B\nx,?\n", "column B: every cell is missing"),
+        ('A,B\nx,"u\n', "d.csv:2: not CSV"),
+    ],
+)
+def test_bad_data_is_refused_with_its_place(estimate, text, message):
+    with pytest.raises(bn.BeliefError, match=message):
+        estimate(text)
+
+
+def test_an_undeclared_value_is_refused(estimate):
+    with pytest.raises(bn.BeliefError, match=r"d\.csv:3: column A: unknown value of A: 'y'"):
+        estimate(DATA, variables={"A": ["x", "z"]})
