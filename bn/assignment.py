@@ -95,7 +95,7 @@ class BasicAssignment(Tabular):
     def compose(self, other: "BasicAssignment", *, limit: int = DEFAULT_LIMIT) -> "BasicAssignment":
         """The composition self ▷ other. It keeps `self` as its marginal, and is not commutative."""
         with located("composition"):
-            return self._of(compose(self._table, table_of(other, self._frame.by_name), Budget(limit)))
+            return self._of(compose(*self._operands(other), Budget(limit)))
 
     def combine(self, other: "BasicAssignment", *, limit: int = DEFAULT_LIMIT) -> "BasicAssignment":
         """Dempster's combination of two independent sources, on the variables of both."""
@@ -150,9 +150,16 @@ class BasicAssignment(Tabular):
     def _frame(self) -> Frame:
         return self._table.frame
 
+    def _operands(self, other: "BasicAssignment") -> tuple[Table, Table]:
+        """Both tables, with one order of values and one kind of number."""
+        left, right = self._table, table_of(other, self._frame.by_name)
+        return (
+            (left, right) if left.is_exact == right.is_exact else (left.weighed(float), right.weighed(float))
+        )
+
     def _conjoin(self, other: "BasicAssignment", limit: int) -> Table:
         with located("combination"):
-            return conjoin(self._table, table_of(other, self._frame.by_name), Budget(limit))
+            return conjoin(*self._operands(other), Budget(limit))
 
     def _number(self, weight: Weight) -> Mass:
         """A sum of masses, in their type even if it is empty, and not above 1 by rounding."""

@@ -1,5 +1,6 @@
 """Tables for people: text for a terminal, HTML for a notebook. Names are never read as markup."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -67,11 +68,11 @@ def _html_cell(tag: str, cell: str) -> str:
     return f'<{tag} style="text-align: left">{escape(cell)}</{tag}>'
 
 
-class Tabular:
+class Tabular(ABC):
     """Something that prints as its table, and displays as one in a notebook."""
 
-    def _sheet(self) -> Sheet:
-        raise NotImplementedError
+    @abstractmethod
+    def _sheet(self) -> Sheet: ...
 
     def __str__(self) -> str:
         return self._sheet().text()

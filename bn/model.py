@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from math import prod
-from typing import Any
 
 from bn.assignment import BasicAssignment
 from bn.bounds import Bounds
@@ -49,7 +48,7 @@ class DecomposableModel(Tabular):
         rule: Rule = "composition",
         *,
         targets: Collection[str] | None = None,
-    ) -> Posterior[Any]:
+    ) -> Posterior:
         """Every variable's result given the observations, or only the targets', in one sweep."""
         evidence = read_evidence(given or {}, self._variables, rule)
         names = read_targets(targets, self._variables)

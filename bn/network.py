@@ -1,7 +1,6 @@
 """Belief networks: a DAG with a family for each node, whose joint is the families' composition."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
 
 from bn.assignment import BasicAssignment, table_of
 from bn.conditioning import Given, Rule, observed_values, read_evidence
@@ -95,7 +94,7 @@ class BeliefNetwork(Tabular):
         targets: Collection[str] | None = None,
         exact: bool = False,
         limit: int = DEFAULT_LIMIT,
-    ) -> Posterior[Any]:
+    ) -> Posterior:
         """Every variable's result given the observations, or only the targets', in one sweep.
 
         `given` maps variables to a value, or to a collection of values. The rule is "composition",

@@ -1,29 +1,30 @@
 """The result of conditioning a network: an answer for each variable."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Generic, TypeVar
+from itertools import zip_longest
+from typing import TYPE_CHECKING
 
 from bn.assignment import BasicAssignment
 from bn.bounds import Bounds
 from bn.conditioning import Rule
 from bn.display import Sheet, Tabular, number_text
-from bn.errors import listing
+from bn.errors import BeliefError, listing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Answer_co = TypeVar("Answer_co", bound=BasicAssignment | Bounds, covariant=True)
+Answer = BasicAssignment | Bounds
 
 
-class Posterior(Tabular, Mapping[str, Answer_co], Generic[Answer_co]):
+class Posterior(Tabular, Mapping[str, Answer]):
     """Maps each variable to its `BasicAssignment`, or to its `Bounds` under the Fagin-Halpern rule."""
 
     def __init__(
-        self, rule: Rule, given: Mapping[str, tuple[str, ...]], answers: Mapping[str, Answer_co]
+        self, rule: Rule, given: Mapping[str, tuple[str, ...]], answers: Mapping[str, Answer]
     ) -> None:
         self.rule, self.given, self._answers = rule, given, answers
 
-    def __getitem__(self, name: str) -> Answer_co:
+    def __getitem__(self, name: str) -> Answer:
         return self._answers[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -40,25 +41,23 @@ class Posterior(Tabular, Mapping[str, Answer_co], Generic[Answer_co]):
         title = f"Given {observed} (rule: {self.rule})" if observed else "Nothing observed"
         return interval_plot({name: answer.intervals() for name, answer in self.items()}, title)
 
-    def _sheet(self, *, pignistic: bool = False) -> Sheet:
-        rows: list[list[str]] = []
-        columns: tuple[str, ...] = ()
-        for name, answer in self.items():
-            sheet = answer._sheet()
-            columns, extra = tuple(sheet.header[1:]), []
-            if pignistic and isinstance(answer, BasicAssignment):
-                columns, extra = (
-                    (*columns, "pignistic"),
-                    [number_text(p) for p in answer.pignistic().values()],
-                )
-            for position, row in enumerate(sheet.rows):
-                cells = ["" if position else name, *row, *extra[position : position + 1]]
-                rows.append(cells + [""] * (2 + len(columns) - len(cells)))
-        return Sheet(("variable", "set", *columns), rows)
-
     def text(self, *, pignistic: bool = False) -> str:
         """The table that `print` shows, with a column of pignistic probabilities on request."""
         return self._sheet(pignistic=pignistic).text()
 
+    def _sheet(self, *, pignistic: bool = False) -> Sheet:
+        sheets = {name: _with_pignistic(a) if pignistic else a._sheet() for name, a in self.items()}
+        columns = next(iter(sheets.values())).header[1:]
+        rows = [("" if at else name, *row) for name in sheets for at, row in enumerate(sheets[name].rows)]
+        return Sheet(("variable", "set", *columns), rows)
+
     def __repr__(self) -> str:
         return f"<Posterior of {listing(self)} by the rule {self.rule}>"
+
+
+def _with_pignistic(answer: Answer) -> Sheet:
+    if isinstance(answer, Bounds):
+        raise BeliefError("pignistic probabilities need masses, and the fagin-halpern rule gives only bounds")
+    sheet, column = answer._sheet(), map(number_text, answer.pignistic().values())
+    rows = [(*row, cell) for row, cell in zip_longest(sheet.rows, column, fillvalue="")]
+    return Sheet((*sheet.header, "pignistic"), rows)

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from io import StringIO
@@ -14,6 +15,7 @@ MISSING = ("", "?", "NA")
 # Taking one of these for a value, or for a gap, would be a guess.
 _DOUBTFUL = frozenset({"n/a", "#n/a", "na", "nan", "null", "-", "--", "?", "*", "."})
 _DELIMITERS = ",;\t"
+_TITLE_LINES = 20  # how many may stand above the header
 
 # The values that a cell allows, or None if it is missing.
 Cell = frozenset[str] | None
@@ -55,13 +57,13 @@ def _rows(text: str, delimiter: str, source: str) -> Iterator[tuple[int, list[st
 
 def _header(text: str, names: Sequence[str], source: str) -> tuple[str, int, list[str]]:
     """The delimiter, line and cells of the header: the first row to name the most variables."""
-    head = text.split("\n", 20)[:20]
+    head = text.split("\n", _TITLE_LINES + 1)[: _TITLE_LINES + 1]
     candidates = [
         (delimiter, line, [cell.strip() for cell in row])
-        for line, text in enumerate(head, start=1)
+        for line, words in enumerate(head, start=1)
         for delimiter in _DELIMITERS
-        if len(text) < csv.field_size_limit()
-        for row in csv.reader([text], delimiter=delimiter, skipinitialspace=True)
+        if len(words) < csv.field_size_limit()
+        for row in csv.reader([words], delimiter=delimiter, skipinitialspace=True)
     ]
     if not candidates:
         raise BeliefError(f"{source}: there is no header row")
@@ -113,11 +115,15 @@ def _cell(text: str, name: str, known: Sequence[str] | None, missing: Collection
 
 
 def _values_seen(cells: Collection[Cell]) -> tuple[str, ...]:
-    values = sorted({value for cell in cells for value in cell or ()})
+    seen = {value for cell in cells for value in cell or ()}
+    values = sorted(seen)
     if not values:
         raise BeliefError("every cell is missing; list its values with --values")
     spellings: dict[object, str] = {}
     for value in values:
+        parts = {part.strip() for part in re.split("[,;]", value)}
+        if len(parts) > 1 and parts <= seen:
+            raise BeliefError(f"is {value!r} a value or a set? List it in --values, or write the set as a|b")
         if (other := spellings.setdefault(_meaning(value), value)) != value:
             raise BeliefError(
                 f"are {other!r} and {value!r} one value? Spell them alike, or list both in --values"
@@ -127,4 +133,5 @@ def _values_seen(cells: Collection[Cell]) -> tuple[str, ...]:
 
 def _meaning(value: str) -> object:
     """What two spellings of one value have in common: 1 and 1.0, Yes and yes."""
-    return float(value) if re.fullmatch(r"[-+]?\d{1,15}(\.\d*)?", value) else value.casefold()
+    plain = unicodedata.normalize("NFKC", value).casefold().rstrip(".")
+    return float(plain) if re.fullmatch(r"[-+]?\d{1,15}(\.\d+)?", plain) else plain

@@ -1,6 +1,6 @@
 """Measure bn along a chain, against ProbLog and pybelief in the same run.
 
-    python programs/belief/benchmark.py [--length 10000] [--steps 60] [--seconds 10]
+    python programs/belief/benchmark.py [--length 10000] [--steps 60]
 
 Needs the problog and pybelief packages. Times are CPU seconds, with those of child processes.
 """
@@ -127,28 +127,25 @@ def timed(solve: Callable[[int], float], length: int) -> tuple[float, float]:
     return solve(length), time.process_time() - start
 
 
-def against_pybelief(seconds: float) -> Sheet:
+def against_pybelief() -> Sheet:
     rows = []
-    # Its memory grows fourfold with each variable, and is half a gigabyte at 15.
+    # Its memory grows fourfold with each variable, so 18 would take about 20 GB.
     for length in range(6, 16, 3):
         expected, peer = timed(copying_chain_in_pybelief, length)
         answer, ours = timed(copying_chain_here, length)
         if not isclose(answer, expected):
             raise click.ClickException(f"on {length} variables bn gives {answer} and pybelief {expected}")
         rows.append((str(length), f"{ours:.4f}", f"{peer:.4f}", f"{ours / peer:.2g}"))
-        if peer > seconds:
-            break
     return Sheet(("variables", "bn, seconds", "pybelief, seconds", "ratio"), rows)
 
 
 @click.command(help=__doc__)
 @click.option("--length", default=10_000, help="Variables in the longest chain.")
 @click.option("--steps", default=60, help="Steps of ProbLog's hidden Markov model.")
-@click.option("--seconds", default=10.0, help="Stop lengthening pybelief's chain after a run this long.")
-def main(length: int, steps: int, seconds: float) -> None:
+def main(length: int, steps: int) -> None:
     with TemporaryDirectory() as folder:
         click.echo(against_problog(length, steps, Path(folder)).text())
-    click.echo(f"\n{against_pybelief(seconds).text()}")
+    click.echo(f"\n{against_pybelief().text()}")
 
 
 if __name__ == "__main__":

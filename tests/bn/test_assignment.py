@@ -32,6 +32,8 @@ def test_pignistic_probabilities_share_each_mass_equally():
 def test_floats_stay_floats_and_fractions_stay_exact():
     floats = bn.BasicAssignment({"A": AB["A"]}, {"a0": 0.25, ...: 0.75})
     assert type(floats.belief("a1")) is type(floats.compose(M).belief(...)) is float
+    half_in_case_b = M.compose(bn.BasicAssignment({"A": AB["A"]}, {"a0": 1.0}))
+    assert {type(mass) for mass in half_in_case_b.masses.values()} == {float}
     assert type(M.belief([])) is type(M.compose(M).belief(...)) is F
 
 

@@ -58,6 +58,8 @@ def test_declared_values_keep_their_order_and_beat_the_marks_for_gaps(estimate):
         ("A,B\nx,{}\n", "d.csv:2: column B: the set '{}' is empty"),
         ("A,B\nx,N/A\n", "d.csv:2: column B: is 'N/A' a value or a gap"),
         ("A,B\nx,1\nx,1.0\n", "column B: are '1' and '1.0' one value"),
+        ("A,B\nx,é\nx,E\u0301.\n", "one value"),
+        ("A,B\nx,u\nx,v\nx,u;v\n", "is 'u;v' a value or a set"),
         ("A,B\nx,?\n", "column B: every cell is missing"),
         ('A,B\nx,"u\n', "d.csv:2: not CSV"),
     ],
