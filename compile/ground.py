@@ -1,0 +1,102 @@
+"""The ground program: what grounding produces and every backend reads.
+
+Atoms are the integers from 1. A literal is an atom, or minus an atom for its negation as failure.
+An atom that heads no rule is false.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from math import lcm
+from typing import NamedTuple
+
+from compile.source import Location
+
+NO_HEAD = 0
+
+
+class Distribution:
+    """The probabilities of a choice's outcomes. With probability `rest`, it has none of them.
+
+    Instances of one clause share one object, so the conversions below are paid once.
+    """
+
+    __slots__ = ("floats", "has_certainty", "probabilities", "rest")
+
+    def __init__(self, probabilities: Iterable[Fraction]) -> None:
+        self.probabilities = tuple(probabilities)
+        scale = lcm(*[p.denominator for p in self.probabilities])
+        shares = [p.numerator * (scale // p.denominator) for p in self.probabilities]
+        left = scale - sum(shares)
+        self.rest = Fraction(left, scale)
+        self.floats = tuple([share / scale for share in (*shares, left)])  # the rest comes last
+        self.has_certainty = 0 in shares or scale in shares  # some outcome never or always happens
+
+    def __repr__(self) -> str:
+        return f"Distribution({', '.join(map(str, self.probabilities))})"
+
+
+class Rule(NamedTuple):
+    """When the body holds, so does the head for the outcome of the choice.
+
+    A rule with no choice has one head. Otherwise it has one for each outcome, and `NO_HEAD` for an
+    outcome that derives nothing of interest. Several rules may share a choice.
+    """
+
+    heads: tuple[int, ...]
+    body: tuple[int, ...]
+    choice: int | None = None
+    location: Location | None = None
+
+
+class Query(NamedTuple):
+    name: str
+    atom: int
+
+
+class Observation(NamedTuple):
+    name: str
+    atom: int
+    value: bool
+    location: Location | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name} is {'true' if self.value else 'false'}"
+
+
+@dataclass(frozen=True, eq=False)
+class GroundProgram:
+    """Rules over independent choices, with the questions that are asked of them.
+
+    `choices` and the range of atoms may have entries that no rule uses. Auxiliary atoms have no name.
+    """
+
+    atom_count: int
+    names: Mapping[int, str]
+    rules: Sequence[Rule]
+    choices: Sequence[Distribution]
+    queries: Sequence[Query] = ()
+    evidence: Sequence[Observation] = ()
+    constraints: Sequence[int] = ()  # atoms that no stable model may contain
+
+    @cached_property
+    def definitions(self) -> dict[int, list[Rule]]:
+        """The rules that can derive each atom."""
+        found: dict[int, list[Rule]] = {}
+        for rule in self.rules:
+            for head in rule.heads if len(rule.heads) == 1 else dict.fromkeys(rule.heads):
+                if head in found:
+                    found[head].append(rule)
+                elif head != NO_HEAD:
+                    found[head] = [rule]
+        return found
+
+    @cached_property
+    def used_choices(self) -> list[int]:
+        return sorted({rule.choice for rule in self.rules if rule.choice is not None})
+
+    @property
+    def targets(self) -> list[int]:
+        """The atoms that the queries, the evidence and the constraints read."""
+        return [*(q.atom for q in self.queries), *(e.atom for e in self.evidence), *self.constraints]

@@ -1,0 +1,62 @@
+"""What the stages report while they work: progress, sizes, times and warnings."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from compile.source import Location, describe
+
+Details = dict[str, int | float | str]
+
+
+class Stage(NamedTuple):
+    name: str
+    seconds: float
+    details: Details
+
+
+class Notice(NamedTuple):
+    """A warning: the answer stands, but may not be what the user meant."""
+
+    message: str
+    location: Location | None = None
+
+    def __str__(self) -> str:
+        return describe("warning", self.message, self.location)
+
+
+class Monitor:
+    """Keeps the reports. A front end overrides the last three methods to display them as they come."""
+
+    def __init__(self) -> None:
+        self.stages: list[Stage] = []
+        self.warnings: dict[Notice, None] = {}
+        self.current = ""
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[Details]:
+        """Time a stage, which notes its sizes in the dictionary that it is given."""
+        details: Details = {}
+        self.current, start = name, time.perf_counter()
+        self.progress(0, 0)
+        try:
+            yield details
+        finally:
+            self.stages.append(Stage(name, time.perf_counter() - start, details))
+            self.finished(self.stages[-1])
+
+    def warn(self, message: str, location: Location | None = None) -> None:
+        notice = Notice(message, location)
+        if notice not in self.warnings:
+            self.warnings[notice] = None
+            self.show(notice)
+
+    def progress(self, done: int, total: int) -> None:
+        """The current stage has done so many steps. A total of 0 means that it is unknown."""
+
+    def finished(self, stage: Stage) -> None:
+        """A stage has ended, with or without success."""
+
+    def show(self, notice: Notice) -> None:
+        """A new warning has arrived."""
