@@ -1,0 +1,1 @@
+"""The language: terms, clauses, and the way from text to a `Program` and back."""

@@ -1,0 +1,92 @@
+"""A shortcut for plain clauses, which make up the bulk of any large program.
+
+A plain clause has decimal labels, and literals whose arguments nest at most once. One regular
+expression recognises it, about twenty times faster than the parser. Anything else goes to the parser.
+"""
+
+import re
+from fractions import Fraction
+
+from compile.ground import Distribution
+from compile.source import Location, Source
+from plp.language import tokens
+from plp.language.probabilities import distribution
+from plp.language.program import Clause
+from plp.language.terms import NOT, Struct, Term, Var, is_ground
+
+_RESERVED = r"(?:not|true|call|findall|forall|is)\b"
+_NAME = rf"(?!{_RESERVED})[a-z][A-Za-z0-9_]*+"
+_DECIMAL = r"[0-9]++(?:\.[0-9]++)?+(?:[eE][-+]?[0-9]{1,3})?+"
+_LEAF = rf"[A-Za-z_][A-Za-z0-9_]*+|-?{_DECIMAL}|'[^'\\\n]*+'"
+_ARGUMENT = rf"{_NAME}\((?:{_LEAF})(?:, ?(?:{_LEAF}))*+\)|{_LEAF}"
+_ATOM = rf"{_NAME}(?:\((?:{_ARGUMENT})(?:, ?(?:{_ARGUMENT}))*+\))?+"
+_LABELLED = rf"{_DECIMAL} ?:: ?(?!query\b|evidence\b){_ATOM}"
+_LITERAL = rf"(?:\\\+ ?|not )?+{_ATOM}"
+
+_CLAUSE = re.compile(
+    rf"(?:({_ATOM})|({_LABELLED}(?:\s*+;\s*+{_LABELLED})*+))"
+    rf"(?:\s*+(?::-|<-|←)\s*+({_LITERAL}(?:\s*+,\s*+{_LITERAL})*+))?+ ?\.(?!\S)"
+)
+_HEADS = re.compile(rf"({_DECIMAL}) ?:: ?({_ATOM})")
+_LITERALS = re.compile(rf"(\\\+ ?|not )?+({_ATOM})")
+_ARGUMENTS = re.compile(_ARGUMENT)
+
+
+class FlatReader:
+    """Reads the plain clauses of one source, and builds each distinct ground term only once."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._terms: dict[str, Term] = {}
+        self._values: dict[str, Fraction] = {}
+        self._labels: dict[tuple[str, ...], tuple[tuple[Term, ...], Distribution]] = {}
+        self._variables: dict[str | int, Var] = {}
+
+    def read(self, start: int) -> Clause | None:
+        """The clause at this offset, if it is plain."""
+        match = _CLAUSE.match(self._source.text, start)
+        if match is None:
+            return None
+        head, disjunction, goals = match.groups()
+        location, term = Location(self._source, start, match.end()), self._term
+        self._variables.clear()
+        if head:
+            heads: tuple[Term, ...] = (term(head),)
+            labels, chances = (), None
+        else:
+            texts, atoms = zip(*_HEADS.findall(disjunction), strict=True)
+            heads = tuple(map(term, atoms))
+            labels, chances = self._labels.get(texts) or self._new_labels(texts)  # type: ignore[assignment]
+        body: tuple[Term, ...] = ()
+        if goals:
+            body = tuple(
+                [Struct(NOT, (term(a),)) if sign else term(a) for sign, a in _LITERALS.findall(goals)]
+            )
+        return Clause(heads, body, location, tuple(self._variables.values()), labels, chances)
+
+    def _new_labels(self, texts: tuple[str, ...]) -> tuple[tuple[Term, ...], Distribution]:
+        for text in texts:
+            if text not in self._values:
+                self._values[text] = Fraction(text)
+        self._labels[texts] = tuple(map(self._term, texts)), distribution([self._values[t] for t in texts])
+        return self._labels[texts]
+
+    def _term(self, text: str) -> Term:
+        term = self._terms.get(text)
+        if term is None:
+            term = self._new_term(text)
+            if is_ground(term):
+                self._terms[text] = term
+        return term
+
+    def _new_term(self, text: str) -> Term:
+        if text[-1] == ")":
+            name, _, inside = text.partition("(")
+            return Struct(name, tuple(map(self._term, _ARGUMENTS.findall(inside))))
+        if text[0].islower():
+            return text
+        if text[0] == "'":
+            return text[1:-1]
+        if tokens.is_variable(text):
+            return self._variables.setdefault(len(self._variables) if text == "_" else text, Var(text))
+        return tokens.number(text)

@@ -1,0 +1,100 @@
+"""Terms as text, in ProbLog's style. What is printed reads back as the same term."""
+
+import re
+from decimal import Decimal
+from fractions import Fraction
+
+from plp.language.operators import INFIX, PREFIX
+from plp.language.terms import CONS, NIL, Indicator, Real, String, Struct, Term, Var, split_list
+
+ARGUMENT = 999  # the highest priority that needs no brackets between commas
+_PLAIN = re.compile(r"[a-z][A-Za-z0-9_]*|\[\]")
+_ESCAPES = {"\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
+_IN_ATOM = str.maketrans(_ESCAPES | {"'": "\\'"})
+_IN_STRING = str.maketrans(_ESCAPES | {'"': '\\"'})
+
+_Piece = str | tuple[Term, int]  # finished text, or a term and the priority that it may have
+
+
+def show(term: Term, priority: int = 1200) -> str:
+    if type(term) is not Struct:
+        return _show_leaf(term)
+    if term.depth == 1 and term.name != CONS and term.name not in INFIX and term.name not in PREFIX:
+        return f"{show_atom(term.name)}({','.join(map(_show_leaf, term.args))})"
+    parts: list[str] = []
+    pending: list[_Piece] = [(term, priority)]
+    while pending:
+        piece = pending.pop()
+        if isinstance(piece, str):
+            parts.append(piece)
+        else:
+            pending += reversed(_pieces(*piece))
+    return "".join(parts)
+
+
+def show_atom(name: str) -> str:
+    return name if _PLAIN.fullmatch(name) else f"'{name.translate(_IN_ATOM)}'"
+
+
+def show_indicator(predicate: Indicator) -> str:
+    name, arity = predicate
+    return f"{name if name in INFIX or name == '!' else show_atom(name)}/{arity}"
+
+
+def show_fraction(number: Fraction) -> str:
+    """An exact number: as a decimal if it has a short one, and as a ratio otherwise."""
+    for places in range(16):  # ProbLog rounds away any later digit
+        if 10**places % number.denominator == 0:
+            return f"{Decimal(f'{number * 10**places}e-{places}'):f}"
+    return show_ratio(number)
+
+
+def show_ratio(number: Fraction) -> str:
+    numerator, denominator = _show_leaf(number.numerator), _show_leaf(number.denominator)
+    return numerator if number.denominator == 1 else f"{numerator}/{denominator}"
+
+
+def _show_leaf(term: Term) -> str:
+    if type(term) is str:
+        return show_atom(term)
+    if type(term) is int:
+        return str(Decimal(term))  # `str` itself refuses an integer of over 4,300 digits
+    if type(term) is Real:
+        return repr(term.value)
+    if type(term) is String:
+        return f'"{term.text.translate(_IN_STRING)}"'
+    assert type(term) is Var
+    return term.name
+
+
+def _pieces(term: Term, priority: int) -> list[_Piece]:
+    if type(term) is not Struct:
+        text = _show_leaf(term)
+        ambiguous = text in INFIX or text in PREFIX or (text[0] == "-" and priority < 200)
+        return [f"({text})" if ambiguous and priority < ARGUMENT else text]
+    if term.name == CONS and len(term.args) == 2:
+        items, tail = split_list(term)
+        return ["[", *_separated(items, ", "), *([] if tail == NIL else [" | ", (tail, ARGUMENT)]), "]"]
+    operator = {1: PREFIX, 2: INFIX}.get(len(term.args), {}).get(term.name)
+    if operator is None or operator.name != term.name:
+        return [show_atom(term.name), "(", *_separated(list(term.args), ","), ")"]
+    last = term.args[-1]
+    gap = " " if term.name.isalpha() else ""
+    pieces: list[_Piece] = [(term.args[0], operator.left), gap] if len(term.args) == 2 else []
+    pieces += [term.name, gap or _space_before(term.name, last), (last, operator.right)]
+    return ["(", *pieces, ")"] if operator.priority > priority else pieces
+
+
+def _space_before(operator: str, operand: Term) -> str:
+    """Keep two operators apart where they would read as a third, as `<` and `-` do."""
+    while type(operand) is Struct and len(operand.args) == 2 and operand.name in INFIX:
+        operand = operand.args[0]
+    start = operand.name if type(operand) is Struct else _show_leaf(operand)
+    return " " if operator != "," and start[:1] in ("-", "+", "\\") else ""
+
+
+def _separated(items: list[Term], separator: str) -> list[_Piece]:
+    pieces: list[_Piece] = []
+    for item in items:
+        pieces += [separator, (item, ARGUMENT)]
+    return pieces[1:]

@@ -1,0 +1,39 @@
+"""From the labels of a clause's heads to an exact distribution."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from compile.errors import InputError
+from compile.ground import Distribution
+from plp.language.arithmetic import evaluate_exactly
+from plp.language.printing import show
+from plp.language.terms import Term, indicator
+
+ROUNDING = Fraction(1, 10**6)  # heads that pass 1 by no more than this are rescaled
+_OTHER_TASKS = {("t", 1): "parameter learning", ("?", 0): "decision theory"}
+
+
+def probability(label: Term) -> Fraction:
+    if task := _OTHER_TASKS.get(indicator(label)):
+        raise InputError(f"the label {show(label)} belongs to ProbLog's {task}, which is not supported")
+    return evaluate_exactly(label)
+
+
+def distribution(probabilities: Sequence[Fraction]) -> Distribution:
+    for value in probabilities:
+        if not 0 <= value.numerator <= value.denominator:
+            raise InputError(f"the probability {_approximately(value)} is outside [0, 1]")
+    result = Distribution(probabilities)
+    if result.rest.numerator >= 0:
+        return result
+    total = 1 - result.rest
+    if total > 1 + ROUNDING:
+        raise InputError(
+            f"the probabilities of this disjunction sum to {_approximately(total)}, which is more than 1\n"
+            "At most one head holds at a time. For independent heads, write one clause for each."
+        )
+    return Distribution(value / total for value in probabilities)
+
+
+def _approximately(value: Fraction) -> str:
+    return f"{float(value):.15g}" if abs(value) < 10**300 else "of over 300 digits"

@@ -1,0 +1,106 @@
+"""Unification, substitution and the standard order of terms."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from plp.language.terms import Real, String, Struct, Term, Var, is_ground, subterms, variables
+
+Bindings: TypeAlias = dict[Var, Term]  # a value may hold variables that are bound in turn
+
+
+def walk(term: Term, bindings: Bindings) -> Term:
+    while type(term) is Var and term in bindings:
+        term = bindings[term]
+    return term
+
+
+def unify(left: Term, right: Term, bindings: Bindings) -> bool:
+    """Extend the bindings in place so that both terms are equal. After a failure, discard them."""
+    pairs = [(left, right)]
+    while pairs:
+        left, right = pairs.pop()
+        left, right = walk(left, bindings), walk(right, bindings)
+        if left is right:
+            continue
+        if type(right) is Var and type(left) is not Var:
+            left, right = right, left
+        if type(left) is Var:
+            if type(right) is Struct and not right.ground and _occurs(left, right, bindings):
+                return False
+            bindings[left] = right
+        elif type(left) is Struct and type(right) is Struct and not (left.ground and right.ground):
+            if left.name != right.name or len(left.args) != len(right.args):
+                return False
+            pairs += zip(left.args, right.args, strict=True)
+        elif left != right:
+            return False
+    return True
+
+
+def _occurs(variable: Var, term: Term, bindings: Bindings) -> bool:
+    pending = [term]
+    while pending:
+        part = walk(pending.pop(), bindings)
+        if part is variable:
+            return True
+        if type(part) is Struct and not part.ground:
+            pending += part.args
+    return False
+
+
+def substitute(term: Term, bindings: Bindings) -> Term:
+    """The term with its bound variables replaced. Ground parts are shared, not copied."""
+    term = walk(term, bindings)
+    if type(term) is not Struct or term.ground:
+        return term
+    unfinished: list[tuple[Struct, list[Term]]] = []
+    args: list[Term] = []
+    while True:
+        for arg in term.args[len(args) :]:
+            while type(arg) is Var and arg in bindings:
+                arg = bindings[arg]
+            if type(arg) is Struct and not arg.ground:
+                unfinished.append((term, args))
+                term, args = arg, []
+                break
+            args.append(arg)
+        else:
+            built = Struct(term.name, tuple(args))
+            if not unfinished:
+                return built
+            term, args = unfinished.pop()
+            args.append(built)
+
+
+def rename(term: Term) -> Term:
+    """A copy with fresh variables of the same names."""
+    return term if is_ground(term) else substitute(term, {v: Var(v.name) for v in variables(term)})
+
+
+def variant_key(term: Term) -> Term:
+    """A ground term that is equal for two terms just when they differ only in their variables."""
+    if is_ground(term):
+        return term
+    return substitute(term, {v: Struct("$variable", (n,)) for n, v in enumerate(variables(term))})
+
+
+def standard_order() -> Callable[[Term], list[tuple[object, ...]]]:
+    """A sort key: variables, then numbers, strings, and the rest by arity, name and arguments."""
+    ages: dict[Var, int] = {}
+
+    def rank(part: Term) -> tuple[object, ...]:
+        match part:
+            case Var():
+                return 0, ages.setdefault(part, len(ages))
+            case Real():
+                return 1, part.value, 0
+            case int():
+                return 1, part, 1
+            case String():
+                return 2, part.text
+            case str():
+                return 3, 0, part
+            case Struct():
+                return 3, len(part.args), part.name
+
+    return lambda term: [rank(part) for part in subterms(term)]
