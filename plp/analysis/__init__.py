@@ -1,0 +1,1 @@
+"""What kind of program this is, read off its dependency graph."""

@@ -1,0 +1,1 @@
+"""From a program to the ground program that its queries and evidence need. Start at `grounder`."""

@@ -1,0 +1,20 @@
+"""Names for the predicates that grounding adds. They hold a character that no program uses."""
+
+MARK = "\0"
+
+DOMAIN = f"{MARK}domain"  # binds a free variable to each constant
+OPEN = f"{MARK}open"  # the same for a probabilistic fact's variable, with a warning
+NONE = f"{MARK}none"  # a negation whose free variables are meant to be local
+GOAL = f"{MARK}goal"
+
+
+def auxiliary(name: str, role: str) -> str:
+    return f"{name}{MARK}{role}"
+
+
+def is_auxiliary(name: str) -> bool:
+    return MARK in name
+
+
+def public_name(name: str) -> str:
+    return name.partition(MARK)[0]

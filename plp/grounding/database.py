@@ -1,0 +1,133 @@
+"""The clauses of a rewritten program, by predicate and indexed on their arguments."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from functools import cache, cached_property
+from heapq import merge
+from importlib.resources import files
+from typing import NamedTuple
+
+from compile.errors import InputError
+from compile.source import Location, Source
+from plp.grounding.auxiliary import is_auxiliary
+from plp.grounding.herbrand import domain
+from plp.grounding.options import GroundingOptions
+from plp.grounding.rewrite import rewrite
+from plp.language.goals import CONTROL, PRIMITIVES
+from plp.language.printing import show_indicator
+from plp.language.program import Clause, Program
+from plp.language.reader import read_clauses
+from plp.language.terms import Indicator, Term, arguments, indicator, is_ground
+
+SCANNED = 8  # so few clauses need no index
+UNSUPPORTED = {
+    "!": "the cut (!)",
+    "->": "if-then-else (->)",
+    "*->": "the soft cut (*->)",
+    **{
+        name: name
+        for name in (
+            "assert asserta assertz retract retractall subquery all all_or_none bagof setof once clause "
+            "possible try_call call_nc sample_uniform1 numbervars varnumbers subsumes_term error cmd_args "
+            "consult use_module create_scope call_in_scope subquery_in_scope find_scope enum_groups"
+        ).split()
+    },
+}
+
+
+class Entry(NamedTuple):
+    """One head of one clause."""
+
+    number: int  # its place among its predicate's entries
+    clause: Clause
+    position: int
+    head: Term
+
+
+class Definition:
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self._indexes: dict[tuple[int, ...], tuple[dict[tuple[Term, ...], list[Entry]], list[Entry]]] = {}
+
+    def candidates(self, goal: Term) -> list[Entry]:
+        """The entries that may match a goal, in the program's order."""
+        if len(self.entries) <= SCANNED:
+            return self.entries
+        args = arguments(goal)
+        positions = tuple([position for position in self._selective if is_ground(args[position])])
+        keyed, others = self._indexes.get(positions) or self._index(positions)
+        matches = keyed.get(tuple([args[position] for position in positions]), [])
+        return list(merge(matches, others)) if others else matches
+
+    @cached_property
+    def _selective(self) -> list[int]:
+        columns = zip(*(arguments(entry.head) for entry in self.entries), strict=True)
+        return [i for i, column in enumerate(columns) if 2 * sum(map(is_ground, column)) > len(column)]
+
+    def _index(self, positions: tuple[int, ...]) -> tuple[dict[tuple[Term, ...], list[Entry]], list[Entry]]:
+        keyed, others = self._indexes[positions] = {}, []
+        for entry in self.entries:
+            args = arguments(entry.head)
+            key = tuple([args[position] for position in positions])
+            (keyed.setdefault(key, []) if all(map(is_ground, key)) else others).append(entry)
+        return self._indexes[positions]
+
+
+def _by_predicate(clauses: Iterable[Clause]) -> dict[Indicator, Definition]:
+    definitions: dict[Indicator, Definition] = {}
+    for clause in clauses:
+        for position, head in enumerate(clause.heads):
+            predicate = indicator(head)
+            if predicate not in definitions:
+                definitions[predicate] = Definition()
+            entries = definitions[predicate].entries
+            entries.append(Entry(len(entries), clause, position, head))
+    return definitions
+
+
+LIBRARY = Source("<library>", files(__package__).joinpath("library.pl").read_text(encoding="utf-8"))
+
+
+@cache
+def _library() -> dict[Indicator, Definition]:
+    return _by_predicate(read_clauses(LIBRARY))
+
+
+class Database:
+    def __init__(self, program: Program, options: GroundingOptions) -> None:
+        self.program = program
+        self.options = options
+        self.own = _by_predicate(rewrite(program, options))
+
+    @cached_property
+    def constants(self) -> list[Term]:
+        return domain(self.program, self.options)
+
+    def definition(self, predicate: Indicator, location: Location) -> Definition:
+        """The user's clauses for a predicate that is not built in, or else the library's."""
+        found = self.own.get(predicate) or _library().get(predicate)
+        if found:
+            return found
+        name, program = predicate[0], self.program
+        if is_auxiliary(name) or predicate in program.declared:
+            return Definition()
+        if name in UNSUPPORTED and not any(name == other for other, _ in self.own):
+            raise InputError(f"{UNSUPPORTED[name]} is not supported", location.at(name))
+        if program.unknown_fails and not program.missing_modules:
+            return Definition()
+        raise InputError(
+            f"no clause defines {show_indicator(predicate)}{self._advice(predicate)}", location.at(name)
+        )
+
+    def _advice(self, predicate: Indicator) -> str:
+        known = [*self.program.predicates, *sorted(PRIMITIVES | CONTROL), *_library()]
+        names = [name for name, _ in known if name[:1].isalpha()]
+        nearest = get_close_matches(predicate[0], dict.fromkeys(names), n=1, cutoff=0.7)
+        advice = []
+        if nearest:
+            matches = dict.fromkeys(show_indicator(other) for other in known if other[0] == nearest[0])
+            advice.append(f"Did you mean {' or '.join(matches)}?")
+        for module in self.program.missing_modules:
+            advice.append(f"It may come from {module.name} ({module.location}), which is not supported.")
+        fallback = f"If it is meant to be false, add ':- dynamic {show_indicator(predicate)}.' or ':- unknown(fail).'"
+        return "\n" + "\n".join(advice or [fallback])

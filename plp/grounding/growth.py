@@ -1,0 +1,73 @@
+"""The guard against grounding that cannot end.
+
+A program has finitely many atoms unless recursion makes new terms: computed numbers, or structures
+deeper than any in the text. So only those are counted, and a large finite program is never stopped.
+"""
+
+from collections import Counter
+from functools import cached_property
+from itertools import chain
+
+from compile.components import reachable
+from compile.errors import LimitError
+from compile.source import Location
+from plp.analysis.dependencies import dependencies, recursive_components
+from plp.grounding.auxiliary import public_name
+from plp.language.printing import show_indicator
+from plp.language.program import Program
+from plp.language.terms import Indicator, Struct, Term, indicator
+
+NEW_TERM = 10  # what a new term costs, where computing a known number again costs 1
+SLACK = 3  # calls wrap the text's terms a little, even in a finite program
+
+
+class Growth:
+    def __init__(self, program: Program, limit: int) -> None:
+        self.limit = limit
+        self._program = program
+        self._spent: Counter[Indicator] = Counter()
+        self._numbers: set[Term] = set()
+
+    def computed(self, number: Term, clause_head: Term, location: Location) -> None:
+        cost = 1 if number in self._numbers else NEW_TERM
+        self._numbers.add(number)
+        size = number.bit_length() >> 10 if type(number) is int else 0
+        self._spend(cost * (1 + size), clause_head, location, "numbers")
+
+    def built(self, atom: Term, location: Location) -> None:
+        if type(atom) is Struct and atom.depth > SLACK and atom.depth > self._written_depth + SLACK:
+            copied = 0 if atom.ground else atom.depth  # an open term is copied at each step
+            self._spend(NEW_TERM + copied, atom, location, "larger terms")
+
+    def exceeded(self, cause: str, location: Location) -> LimitError:
+        return LimitError(
+            f"{cause}, past the limit of {self.limit:,}\n"
+            "Give the recursion a bound. If it does end, raise the limit with --max-growth.",
+            location,
+        )
+
+    def _spend(self, cost: int, atom: Term, location: Location, what: str) -> None:
+        name, arity = indicator(atom)
+        predicate = public_name(name), arity
+        self._spent[predicate] += cost
+        if self._spent[predicate] > NEW_TERM * (self.limit + 1):
+            if culprit := self._drivers.get(predicate, predicate):
+                raise self.exceeded(
+                    f"{show_indicator(culprit)} keeps growing: it makes ever more {what}", location
+                )
+            self._spent[predicate] = 0
+
+    @cached_property
+    def _written_depth(self) -> int:
+        terms = chain.from_iterable((*clause.heads, *clause.body) for clause in self._program.clauses)
+        return max((term.depth for term in terms if type(term) is Struct), default=0)
+
+    @cached_property
+    def _drivers(self) -> dict[Indicator, Indicator | None]:
+        """For each of the user's predicates, a recursive one that calls it, if there is any."""
+        graph = dependencies(self._program)
+        drivers: dict[Indicator, Indicator | None] = dict.fromkeys(graph)
+        for component in recursive_components(graph):
+            fresh = reachable(component, lambda p: [d.on for d in graph.get(p, ()) if not drivers.get(d.on)])
+            drivers |= dict.fromkeys(fresh, component[0]) | {member: member for member in component}
+        return drivers
