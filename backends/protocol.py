@@ -1,0 +1,87 @@
+"""What every backend takes and gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from importlib import import_module
+from typing import Literal, NamedTuple, Protocol, TypeAlias
+
+from compile.errors import ImpossibleEvidence, InputError
+from compile.ground import GroundProgram
+from compile.monitor import Monitor
+
+Semantics: TypeAlias = Literal["well-founded", "credal"]
+Number: TypeAlias = float | Fraction
+
+# Each is a module that follows `Backend`, imported when it is first used.
+BACKENDS = {
+    "sdd": "backends.sdd.backend",
+    "clingo": "backends.enumeration",
+    "jtree": "backends.jtree.backend",
+    "frontier": "backends.frontier",
+    "sample": "backends.sample",
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    semantics: Semantics = "well-founded"
+    exact: bool = False  # results must be `Fraction`s, with no rounding
+    samples: int = 100_000
+    seed: int = 0
+    budget: float | None = None  # give up with a `LimitError` after so much work, in the backend's own unit
+
+
+class Marginal(NamedTuple):
+    """The probabilities that a query is true, and that it is undefined, in the well-founded model."""
+
+    probability: Number
+    undefined: Number = 0
+
+
+class Bounds(NamedTuple):
+    """The least and the greatest probability of a query, over the stable models."""
+
+    lower: Number
+    upper: Number
+
+
+class Estimate(NamedTuple):
+    """A sampled `Marginal`, with a 95% confidence interval for its probability."""
+
+    probability: float
+    undefined: float
+    interval: tuple[float, float]
+    effective_samples: float
+
+
+Result: TypeAlias = Marginal | Bounds | Estimate
+
+
+class Unsuitable(InputError):
+    """This backend does not take this kind of program or question. `sdd` takes them all."""
+
+
+class Backend(Protocol):
+    def solve(self, program: GroundProgram, settings: Settings, monitor: Monitor) -> Sequence[Result]:
+        """A result for each of the program's queries, given its evidence.
+
+        Raises `Unsuitable`, `LimitError` or `ImpossibleEvidence`, and never gives a wrong number.
+        """
+        ...
+
+
+def backend(name: str) -> Backend:
+    found: Backend = import_module(BACKENDS[name])
+    return found
+
+
+def credal_bounds(belief: Fraction, plausibility: Fraction, doubt: Fraction, disbelief: Fraction) -> Bounds:
+    """The bounds of q given e, from the weights of the total choices in which
+
+    every stable model has q and e; some has q and e; some has e and not q; every one has e and not q.
+    """
+    if not plausibility and not doubt:
+        raise ImpossibleEvidence
+    lower = belief / (belief + doubt) if doubt else Fraction(1)
+    return Bounds(lower, plausibility / (plausibility + disbelief) if plausibility else Fraction(0))
