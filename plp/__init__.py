@@ -1,0 +1,34 @@
+"""Exact inference for probabilistic logic programs.
+
+>>> import plp
+>>> program = plp.parse("0.3::rain. 0.5::sprinkler. wet :- rain ; sprinkler.")
+>>> plp.query(program, "wet")["wet"].probability
+0.65
+
+The names in `__all__` are the public API. Importing them loads no solver.
+"""
+
+from compile.errors import ImpossibleEvidence, InputError, LimitError, PlpError
+from plp.answers import Answer, Answers
+from plp.api import PlpWarning, belief, compile, load, load_facts, parse, query
+from plp.compiled import CompiledProgram, Parameter
+from plp.language.program import Program
+
+__all__ = [
+    "Answer",
+    "Answers",
+    "CompiledProgram",
+    "ImpossibleEvidence",
+    "InputError",
+    "LimitError",
+    "Parameter",
+    "PlpError",
+    "PlpWarning",
+    "Program",
+    "belief",
+    "compile",
+    "load",
+    "load_facts",
+    "parse",
+    "query",
+]

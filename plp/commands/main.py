@@ -1,24 +1,54 @@
 """The entry point. A subcommand's module is imported only when it is called, to keep start-up short."""
 
+import sys
 from importlib import import_module
 
 import click
 
-# Each name is a module of this package that defines `command`.
-SUBCOMMANDS = ("bn",)
+from compile.errors import LimitError, PlpError
+
+# Each is a module of this package that defines `command`.
+SUBCOMMANDS = {
+    name: name
+    for name in (
+        "query",
+        "check",
+        "ground",
+        "models",
+        "belief",
+        "compare",
+        "export",
+        "graph",
+        "experiment",
+        "bn",
+    )
+} | {"import": "importing"}
+
+EXIT_INPUT, EXIT_LIMIT, EXIT_INTERRUPTED = 1, 3, 130
 
 
-class LazyGroup(click.Group):
+class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(SUBCOMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in SUBCOMMANDS:
             return None
-        command: click.Command = import_module(f"plp.commands.{cmd_name}").command
+        command: click.Command = import_module(f"plp.commands.{SUBCOMMANDS[cmd_name]}").command
         return command
 
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except PlpError as error:
+            click.echo(error, err=True)
+            sys.exit(EXIT_LIMIT if isinstance(error, LimitError) else EXIT_INPUT)
+        except KeyboardInterrupt:
+            click.echo("interrupted", err=True)
+            sys.exit(EXIT_INTERRUPTED)
 
-@click.group(cls=LazyGroup)
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="plp")
 def main() -> None:
-    """Exact reasoning under uncertainty."""
+    """Exact reasoning under uncertainty: probabilistic logic programs and belief networks."""

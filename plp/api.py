@@ -1,0 +1,146 @@
+"""The functions of the Python API."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+from backends.protocol import Semantics, Settings
+from compile.errors import InputError
+from compile.monitor import Monitor
+from plp.answers import Answers
+from plp.asking import truth_value, with_evidence, with_queries
+from plp.compiled import CompiledProgram, compile_program
+from plp.grounding.options import DEFAULT_MAX_GROWTH, GroundingOptions
+from plp.inference import BACKEND_NAMES, infer
+from plp.language.loader import load_files, load_text
+from plp.language.program import QUERY, Program
+
+if TYPE_CHECKING:
+    import bn
+
+
+class PlpWarning(UserWarning):
+    """The answer stands, but may not be what was meant."""
+
+
+def load(*paths: str | PathLike[str]) -> Program:
+    """Read one program from these files. A `.bif` file is read as the program of its Bayesian network."""
+    with _reporting() as monitor:
+        return _linted(load_files(map(Path, paths)), monitor)
+
+
+def parse(text: str) -> Program:
+    """Read a program from a string. Files that it consults are relative to the working directory."""
+    with _reporting() as monitor:
+        return _linted(load_text(text), monitor)
+
+
+def load_facts(name: str, path: str | PathLike[str], probability_column: str | None = None) -> Program:
+    """The rows of a CSV file, as facts of the predicate `name`. Add them to a program with `+`."""
+    from plp.language.csv_facts import read_facts
+
+    with _reporting() as monitor:
+        return _linted(read_facts(name, Path(path), probability_column, None), monitor)
+
+
+def query(
+    program: Program,
+    *queries: str,
+    evidence: Mapping[str, bool] | None = None,
+    semantics: Semantics = "well-founded",
+    backend: str = "auto",
+    exact: bool = False,
+    herbrand: bool = False,
+    domain: int | None = None,
+    max_growth: int = DEFAULT_MAX_GROWTH,
+    samples: int = Settings.samples,
+    seed: int = 0,
+) -> Answers:
+    """Answer these queries, or else the program's own, given its evidence and any more.
+
+    The keywords are the options of `plp query`. Raises `InputError` or `LimitError`.
+
+    >>> import plp
+    >>> program = plp.parse("0.3::rain. 0.5::sprinkler. wet :- rain ; sprinkler.")
+    >>> plp.query(program, "rain", evidence={"wet": True}, exact=True)["rain"].probability
+    Fraction(6, 13)
+    """
+    _require_one_of("semantics", semantics, get_args(Semantics))
+    _require_one_of("backend", backend, BACKEND_NAMES)
+    options, settings = (
+        GroundingOptions(herbrand, domain, max_growth),
+        Settings(semantics, exact, samples, seed),
+    )
+    with _reporting() as monitor:
+        return infer(_asking(program, queries, evidence), options, settings, backend, monitor)
+
+
+def compile(
+    program: Program,
+    *queries: str,
+    observable: Iterable[str] = (),
+    herbrand: bool = False,
+    domain: int | None = None,
+    max_growth: int = DEFAULT_MAX_GROWTH,
+) -> CompiledProgram:
+    """Compile these queries, or else the program's own, to be asked with varying evidence and probabilities.
+
+    Evidence may later be given on the `observable` atoms, which may have variables, and on those that
+    the program itself observes.
+    """
+    options = GroundingOptions(herbrand, domain, max_growth, keep_choices=True)
+    atoms = [observable] if isinstance(observable, str) else list(observable)
+    with _reporting() as monitor:
+        return compile_program(_asking(program, queries, None), atoms, options, monitor)
+
+
+def belief(
+    program: Program,
+    *atoms: str,
+    evidence: Mapping[str, bool] | None = None,
+    exact: bool = False,
+    herbrand: bool = False,
+    domain: int | None = None,
+    max_growth: int = DEFAULT_MAX_GROWTH,
+) -> bn.BasicAssignment:
+    """The mass function that the program's stable models induce on these atoms' joint truth values."""
+    from plp.masses import mass_function
+
+    options = GroundingOptions(herbrand, domain, max_growth)
+    with _reporting() as monitor:
+        return mass_function(_asking(program.without(QUERY), atoms, evidence), options, exact, monitor)
+
+
+def _asking(program: Program, queries: tuple[str, ...], evidence: Mapping[str, bool] | None) -> Program:
+    if not isinstance(program, Program):
+        raise TypeError(f"expected a Program, from plp.load or plp.parse, not {type(program).__name__}")
+    asked = with_queries(program.without(QUERY), queries) if queries else program
+    return with_evidence(
+        asked, [(atom, truth_value(atom, value)) for atom, value in (evidence or {}).items()]
+    )
+
+
+def _require_one_of(name: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def _linted(program: Program, monitor: Monitor) -> Program:
+    for notice in program.warnings:
+        monitor.warn(*notice)
+    return program
+
+
+@contextmanager
+def _reporting() -> Iterator[Monitor]:
+    monitor = Monitor()
+    try:
+        yield monitor
+    finally:
+        for notice in monitor.warnings:
+            warnings.warn(str(notice), PlpWarning, stacklevel=4)

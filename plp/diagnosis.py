@@ -1,0 +1,90 @@
+"""Explanations, in the user's terms, for what a backend has found."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from backends import auto
+from backends.protocol import Marginal, Settings
+from compile.components import reachable
+from compile.errors import ImpossibleEvidence, LimitError
+from compile.ground import GroundProgram, Observation, Query
+from compile.monitor import Monitor
+from compile.structure import body_atoms, cycles, negated_within, restrict
+
+MAX_LISTED = 8
+MAX_SUSPECTS = 40
+SEARCH_RULES = 400_000  # solved in all, while looking for the observations that conflict
+
+
+def explain_impossible(program: GroundProgram, settings: Settings) -> ImpossibleEvidence:
+    conflict = _conflict(program, settings)
+    lines = [f"  {e}" + (f" ({e.location})" if e.location else "") for e in conflict[:MAX_LISTED]]
+    lines += [f"  and {len(conflict) - MAX_LISTED:,} more"] if len(conflict) > MAX_LISTED else []
+    if len(conflict) == 1:
+        return ImpossibleEvidence(
+            f"the evidence has probability 0: it cannot be that {conflict[0]}", conflict[0].location
+        )
+    cause = "the evidence has probability 0: these observations cannot all hold"
+    return ImpossibleEvidence("\n".join([cause, *lines]), conflict[-1].location)
+
+
+def _conflict(program: GroundProgram, settings: Settings) -> list[Observation]:
+    """Few observations that are impossible together: drop ever smaller runs of them while the rest still are."""
+    conflict, allowance = list(program.evidence), max(SEARCH_RULES, 3 * len(program.rules))
+    run = len(conflict) // 2
+    while run:
+        for start in reversed(range(0, len(conflict), run)):
+            trial = replace(program, queries=(), evidence=conflict[:start] + conflict[start + run :])
+            trial = trial if settings.semantics == "credal" else restrict(trial, trial.targets)
+            allowance -= len(trial.rules) + SEARCH_RULES // 400
+            if allowance < 0:
+                return conflict
+            if trial.evidence and _is_impossible(trial, settings):
+                conflict = list(trial.evidence)
+        run //= 2
+    return conflict
+
+
+def _is_impossible(program: GroundProgram, settings: Settings) -> bool:
+    try:
+        auto.solve(program, replace(settings, exact=False), Monitor())
+    except ImpossibleEvidence:
+        return True
+    except LimitError:
+        pass
+    return False
+
+
+def explain_undefined(program: GroundProgram, undefined: Sequence[Query]) -> str:
+    from plp.analysis.cycles import describe_cycle, find_cycle, ground_graph
+
+    component = _undecided_cycle(program, undefined[0].atom)
+    graph = ground_graph(program, component)
+    shown = describe_cycle(
+        graph, find_cycle(graph, negative=True), lambda a: program.names.get(a, "an inner goal")
+    )
+    others = f" and {len(undefined) - 1:,} more are" if len(undefined) > 1 else " is"
+    return (
+        f"{undefined[0].name}{others} undefined in some worlds, because of this cycle through negation:\n{shown}\n"
+        "For lower and upper probabilities over the stable models, use --semantics credal."
+    )
+
+
+def _undecided_cycle(program: GroundProgram, atom: int) -> list[int]:
+    """The nearest component below an atom that negates its own atoms and does leave some undefined."""
+    negated = {
+        other: component for component in cycles(program) for other in negated_within(program, component)
+    }
+    below = reachable([atom], lambda other: body_atoms(program, other))
+    suspects = [other for other in below if other in negated][:MAX_SUSPECTS]
+    if any(negated[suspect] is not negated[suspects[0]] for suspect in suspects):
+        trial = replace(program, queries=[Query("", suspect) for suspect in suspects])
+        try:
+            _, results = auto.solve(restrict(trial, trial.targets), Settings(), Monitor())
+        except LimitError:
+            return negated[suspects[0]]
+        guilty = (
+            s for s, r in zip(suspects, results, strict=True) if isinstance(r, Marginal) and r.undefined
+        )
+        return negated[next(guilty, suspects[0])]
+    return negated[suspects[0]]
