@@ -41,9 +41,9 @@ def rewrite(program: Program, options: GroundingOptions) -> Iterator[Clause]:
             clause = replace(clause, heads=tuple(_cause(head, inhibited) for head in clause.heads))
         if clause.distribution and clause.distribution.has_certainty and not options.keep_choices:
             clause = _without_certain_label(clause)
-        yield _close(clause, options) if clause.variables else clause
+        yield close(clause, options) if clause.variables else clause
     for predicate, location in inhibited.items():
-        yield _close(_unless_inhibited(predicate, location), options)
+        yield close(_unless_inhibited(predicate, location), options)
 
 
 def instance_variables(clause: Clause) -> list[Var]:
@@ -85,7 +85,7 @@ def _without_certain_label(clause: Clause) -> Clause:
     return replace(clause, labels=(), distribution=None)
 
 
-def _close(clause: Clause, options: GroundingOptions) -> Clause:
+def close(clause: Clause, options: GroundingOptions) -> Clause:
     """Bind the variables that range over the constants."""
     if options.over_constants:
         asks = indicator(clause.heads[0]) == QUERY  # a query's own variables stay open, to be answered

@@ -17,26 +17,26 @@ from plp.language.terms import (
 )
 
 
-def _indicators(text: str) -> frozenset[Indicator]:
+def indicators(text: str) -> frozenset[Indicator]:
     return frozenset((name, int(arity)) for name, _, arity in (w.rpartition("/") for w in text.split()))
 
 
-CONTROL = _indicators(r",/2 ;/2 \+/1 findall/3 forall/2") | {("call", arity) for arity in range(1, 10)}
-ARITHMETIC_TESTS = _indicators(r"</2 >/2 =</2 >=/2 =:=/2 =\=/2")
-TERM_COMPARISONS = _indicators(r"\=/2 ==/2 \==/2 @</2 @>/2 @=</2 @>=/2")
-TYPE_TESTS = _indicators(
+CONTROL = indicators(r",/2 ;/2 \+/1 findall/3 forall/2") | {("call", arity) for arity in range(1, 10)}
+ARITHMETIC_TESTS = indicators(r"</2 >/2 =</2 >=/2 =:=/2 =\=/2")
+TERM_COMPARISONS = indicators(r"\=/2 ==/2 \==/2 @</2 @>/2 @=</2 @>=/2")
+TYPE_TESTS = indicators(
     "var/1 nonvar/1 atom/1 atomic/1 number/1 integer/1 float/1 compound/1 callable/1 simple/1 "
     "primitive/1 rational/1 dbreference/1 ground/1 is_list/1"
 )
-ARITHMETIC = ARITHMETIC_TESTS | _indicators("is/2 succ/2 plus/3 between/3")
+ARITHMETIC = ARITHMETIC_TESTS | indicators("is/2 succ/2 plus/3 between/3")
 OUTPUT = {("nl", 0)} | {(n, k) for n in ("write", "writeln", "writenl", "debugprint") for k in range(1, 10)}
 PRIMITIVES = (
     ARITHMETIC
     | TERM_COMPARISONS
     | TYPE_TESTS
     | OUTPUT
-    | _indicators("true/0 fail/0 false/0 =/2 compare/3 length/2 sort/2 msort/2")
-    | _indicators("functor/3 arg/3 =../2 atom_number/2")
+    | indicators("true/0 fail/0 false/0 =/2 compare/3 length/2 sort/2 msort/2")
+    | indicators("functor/3 arg/3 =../2 atom_number/2")
 )
 # The library's higher-order predicates, and how many of their arguments the closure does not get.
 _CLOSURE_TAKERS = {"maplist": 1, "foldl": 1, "convlist": 1, "include": 2, "exclude": 2, "partition": 3}

@@ -60,6 +60,7 @@ class _Loader:
         self._unknown_fails = False
         self._missing: list[Module] = []
         self._warnings: list[Notice] = []
+        self._libraries: set[str] = set()
 
     def program(self) -> Program:
         return Program(
@@ -68,6 +69,7 @@ class _Loader:
             self._unknown_fails,
             tuple(self._missing),
             tuple(self._warnings),
+            frozenset(self._libraries),
         )
 
     def open(self, path: Path, asked_at: Location | None = None) -> None:
@@ -100,8 +102,10 @@ class _Loader:
     def _obey(self, directive: Term, folder: Path, location: Location) -> bool:
         match directive:
             case Struct(name="use_module", args=(Struct(name="library", args=(name,)) as library, *_)):
-                if name not in LIBRARIES:
-                    self._missing.append(Module(show(library), location))
+                if name in LIBRARIES:
+                    self._libraries.add(str(name))
+                else:
+                    self._missing.append(Module(show(library), location, library))
             case Struct(name="use_module" | "consult" | "ensure_loaded", args=(name, *_)):
                 self._consult(split_list(name)[0] or [name], folder, location)
             case Struct(name=".", args=(_, _)):
@@ -130,7 +134,7 @@ class _Loader:
             candidates = [folder / f"{text}{suffix}" for suffix in ("", ".pl", ".plp", ".py")]
             path = next((candidate for candidate in candidates if candidate.is_file()), candidates[0])
             if path.suffix == ".py":
-                self._missing.append(Module(f"the Python module {path.name}", location))
+                self._missing.append(Module(f"the Python module {path.name}", location, str(path.resolve())))
             else:
                 self.open(path, location)
 

@@ -1,6 +1,7 @@
 """Terms as text, in ProbLog's style. What is printed reads back as the same term."""
 
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 
@@ -9,6 +10,7 @@ from plp.language.terms import CONS, NIL, Indicator, Real, String, Struct, Term,
 
 ARGUMENT = 999  # the highest priority that needs no brackets between commas
 _PLAIN = re.compile(r"[a-z][A-Za-z0-9_]*|\[\]")
+_USUALLY_NAMES = {"table", "dynamic", "discontiguous", "as", "xor", "div", "rdiv"}  # though operators too
 _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 _IN_ATOM = str.maketrans(_ESCAPES | {"'": "\\'"})
 _IN_STRING = str.maketrans(_ESCAPES | {'"': '\\"'})
@@ -30,6 +32,16 @@ def show(term: Term, priority: int = 1200) -> str:
         else:
             pending += reversed(_pieces(*piece))
     return "".join(parts)
+
+
+def show_clause(labels: Sequence[str], heads: Sequence[Term], body: Sequence[Term]) -> str:
+    shown = [show(head, ARGUMENT) for head in heads]
+    text = (
+        "; ".join(f"{label}::{head}" for label, head in zip(labels, shown, strict=True))
+        if labels
+        else shown[0]
+    )
+    return f"{text} :- {', '.join(show(goal, ARGUMENT) for goal in body)}." if body else f"{text}."
 
 
 def show_atom(name: str) -> str:
@@ -76,7 +88,7 @@ def _pieces(term: Term, priority: int) -> list[_Piece]:
         items, tail = split_list(term)
         return ["[", *_separated(items, ", "), *([] if tail == NIL else [" | ", (tail, ARGUMENT)]), "]"]
     operator = {1: PREFIX, 2: INFIX}.get(len(term.args), {}).get(term.name)
-    if operator is None or operator.name != term.name:
+    if operator is None or operator.name != term.name or term.name in _USUALLY_NAMES:
         return [show_atom(term.name), "(", *_separated(list(term.args), ","), ")"]
     last = term.args[-1]
     gap = " " if term.name.isalpha() else ""

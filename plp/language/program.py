@@ -41,6 +41,7 @@ class Module(NamedTuple):
 
     name: str
     location: Location
+    target: Term  # as `use_module` takes it
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,6 +53,7 @@ class Program:
     unknown_fails: bool = False
     missing_modules: tuple[Module, ...] = ()
     warnings: tuple[Notice, ...] = ()
+    libraries: frozenset[str] = frozenset()  # those that it asks for; plp loads them in any case
 
     def __add__(self, other: "Program") -> "Program":
         return Program(
@@ -60,6 +62,7 @@ class Program:
             self.unknown_fails or other.unknown_fails,
             self.missing_modules + other.missing_modules,
             self.warnings + other.warnings,
+            self.libraries | other.libraries,
         )
 
     def __repr__(self) -> str:

@@ -1,0 +1,32 @@
+"""Where ProbLog 2.3's vocabulary differs from plp's."""
+
+from plp.language.goals import PRIMITIVES, indicators
+
+PROBLOG_BUILTINS = (
+    (PRIMITIVES - {("msort", 2)})
+    | indicators("all/3 all_or_none/3 consult/1 unknown/1 use_module/1 use_module/2 module/2 once/1")
+    | indicators("subquery/2 subquery/3 subquery/5 sample_uniform1/3 cmd_args/1 nocache/2 possible/1")
+    | indicators("numbervars/2 numbervars/3 varnumbers/2 subsumes_term/2 subsumes_chk/2 clause/2 clause/3")
+    | indicators("create_scope/2 find_scope/2 seq/1 check_state/1 set_state/1 reset_state/0 print_state/0")
+    | {(name, arity) for name in ("error", "call_nc", "try_call") for arity in range(1, 10)}
+)
+
+_LISTS = (
+    "append delete flatten intersection is_set last list_to_set max_list max_member member memberchk "
+    "min_list min_member nextto nth0 nth1 numlist permutation prefix proper_length reverse same_length "
+    "select select_uniform select_weighted selectchk subset subtract sum_list sumlist union"
+)
+_APPLY = "convlist exclude foldl include maplist partition scanl"
+PROBLOG_LIBRARIES = {"lists": frozenset(_LISTS.split()), "apply": frozenset(_APPLY.split())}
+
+# Definitions, in ProbLog, of what only plp has.
+STAND_INS = {
+    ("sumlist", 2): "sumlist(List,Sum) :- sum_list(List,Sum).",
+    ("msort", 2): (
+        "msort([],[]).\n"
+        "msort([X|Tail],Sorted) :- msort(Tail,Rest), plp_insert(X,Rest,Sorted).\n"
+        "plp_insert(X,[],[X]).\n"
+        "plp_insert(X,[Y|Tail],[X,Y|Tail]) :- X @=< Y.\n"
+        "plp_insert(X,[Y|Tail],[Y|Rest]) :- X @> Y, plp_insert(X,Tail,Rest)."
+    ),
+}
