@@ -1,0 +1,1 @@
+"""Programs from Bayesian networks, and programs as other tools' files and as pictures."""
