@@ -1,11 +1,34 @@
-"""Choices in the user's terms."""
+"""What a program's choices can do, and how to say so in the user's terms."""
 
 from collections.abc import Mapping
+from fractions import Fraction
+from typing import TypeAlias
 
 from compile.errors import InputError
-from compile.ground import GroundProgram, Rule
+from compile.ground import NO_HEAD, GroundProgram, Rule
 
 MAX_LISTED = 12
+
+Outcome: TypeAlias = int | None  # the index of a head, or None if no head of interest is chosen
+
+
+def alternatives(program: GroundProgram) -> dict[int, dict[Outcome, Fraction]]:
+    """For each choice that the program uses, its outcomes of positive probability.
+
+    Those that derive nothing are one outcome, None, which comes last.
+    """
+    useful: dict[int, set[int]] = {choice: set() for choice in program.used_choices}
+    for rule in program.rules:
+        if rule.choice is not None:
+            useful[rule.choice].update(index for index, head in enumerate(rule.heads) if head != NO_HEAD)
+    found = {}
+    for choice, outcomes in useful.items():
+        chances = program.choices[choice]
+        options: dict[Outcome, Fraction] = {index: chances.probabilities[index] for index in sorted(outcomes)}
+        is_whole = len(outcomes) == len(chances.probabilities)
+        options[None] = chances.rest if is_whole else Fraction(1) - sum(options.values())
+        found[choice] = {outcome: chance for outcome, chance in options.items() if chance}
+    return found
 
 
 def first_rules(program: GroundProgram) -> dict[int, Rule]:
@@ -13,8 +36,8 @@ def first_rules(program: GroundProgram) -> dict[int, Rule]:
     return {rule.choice: rule for rule in reversed(program.rules) if rule.choice is not None}
 
 
-def describe_outcome(program: GroundProgram, rule: Rule, outcome: int | None) -> str:
-    """An outcome of a rule's choice in words. None is the outcome in which no head is chosen."""
+def describe_outcome(program: GroundProgram, rule: Rule, outcome: Outcome) -> str:
+    """An outcome of a rule's choice in words."""
     names = [program.names.get(head, "another head") for head in rule.heads]
     line = f" on line {rule.location.line}" if rule.location else ""
     if len(names) == 1 and not rule.body:
@@ -24,7 +47,7 @@ def describe_outcome(program: GroundProgram, rule: Rule, outcome: int | None) ->
     return f"the disjunction{line} picks {'no head' if outcome is None else names[outcome]}"
 
 
-def no_stable_model(program: GroundProgram, total_choice: Mapping[int, int | None]) -> InputError:
+def no_stable_model(program: GroundProgram, total_choice: Mapping[int, Outcome]) -> InputError:
     """The error for a total choice without a stable model. The choices that it leaves out do not matter."""
     rules = first_rules(program)
     taken_first = sorted(total_choice.items(), key=lambda item: (item[1] is None, item[0]))

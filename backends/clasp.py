@@ -1,0 +1,32 @@
+"""The boundary to clingo's solver. It sees only integers, so no text of the user's ever reaches it."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
+
+import clingo
+
+NormalRule = tuple[int, Sequence[int]]  # a head, or 0 for a constraint, and a body
+
+
+class Solver:
+    """A normal program over the atoms from 1, some of which are switches: free, unless they are assumed.
+
+    Its models are cut down to the `shown` atoms.
+    """
+
+    def __init__(
+        self, atom_count: int, rules: Iterable[NormalRule], switches: Sequence[int], shown: Collection[int]
+    ) -> None:
+        self._control = clingo.Control(["--warn=none", "--models=0"])
+        self._shown = shown
+        with self._control.backend() as backend:
+            for _ in range(atom_count):  # a new program numbers its atoms from 1, too
+                backend.add_atom()
+            backend.add_rule(switches, choice=True)
+            for head, body in rules:
+                backend.add_rule([head] if head else [], body)
+
+    def models(self, assumptions: Sequence[int], most: int) -> list[frozenset[int]]:
+        """Up to so many of the stable models in which these literals hold."""
+        with self._control.solve(assumptions, yield_=True) as found:
+            return [frozenset(filter(model.is_true, self._shown)) for model in islice(found, most)]
