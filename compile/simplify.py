@@ -1,7 +1,7 @@
 """Make a ground program smaller without changing its well-founded or its stable models.
 
 One pass, from the bottom up, finds the atoms that are true in every world or in none, and those that
-equal another atom. Then only what the questions depend on is kept.
+equal a probabilistic fact. Then only what the questions depend on is kept.
 """
 
 from collections.abc import Iterable
@@ -56,7 +56,6 @@ class _Facts:
         self._values: dict[int, bool] = {}  # of literals
         self._equal: dict[int, int] = {}  # from a literal to the one that stands for it
         self._open: set[int] = set()
-        self._by_bodies: dict[frozenset[frozenset[int]], int] = {}
 
     def decide(self, atom: int, merge: bool) -> None:
         bodies, has_choice = [], False
@@ -70,15 +69,16 @@ class _Facts:
             bodies.append(body)
         if not bodies:
             self._set([atom], False)
-        elif merge and not has_choice and (twin := self._twin(atom, bodies)) != atom:
-            self._equal[atom], self._equal[-atom] = twin, -twin
+        elif merge and not has_choice and self._is_one_fact(bodies):
+            self._equal[atom], self._equal[-atom] = bodies[0][0], -bodies[0][0]
         else:
             self._open.add(atom)
 
-    def _twin(self, atom: int, bodies: list[tuple[int, ...]]) -> int:
-        if len(bodies[0]) == 1 and bodies[0][0] > 0 and all(body == bodies[0] for body in bodies):
-            return bodies[0][0]
-        return self._by_bodies.setdefault(frozenset(map(frozenset, bodies)), atom)
+    def _is_one_fact(self, bodies: list[tuple[int, ...]]) -> bool:
+        """Other equal atoms are left to the backends: merged here, they would hide the rows of a table."""
+        if len(bodies[0]) != 1 or bodies[0][0] < 0 or any(body != bodies[0] for body in bodies):
+            return False
+        return all(len(rule.heads) == 1 and not rule.body for rule in self._program.definitions[bodies[0][0]])
 
     def decide_cycle(self, component: list[int]) -> None:
         undecided = set(component)

@@ -1,0 +1,91 @@
+"""Long bodies and atoms with many causes, as chains or trees of small tables."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count, groupby
+
+from backends.jtree.network import CERTAIN, Row, Tables, parents_of
+from compile.algebra import LONGEST_CHAIN
+from compile.ground import NO_HEAD
+
+SMALL_TABLE = 16  # cells
+CHAIN_LINK = 4
+
+
+class Gates:
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        self._network = tables.network
+        self._auxiliary = count(-1, -1)  # these heads are no atoms of the program
+
+    def define(self, rows: Sequence[Row]) -> None:
+        """Define the heads of any rows, each as a Boolean variable of its own."""
+        causes: dict[int, list[Row]] = {}
+        for row in rows:
+            masks, heads, distribution = row = self.shorten(row)
+            if len(heads) == 1:
+                causes.setdefault(heads[0], []).append(row)
+                continue
+            outcomes = tuple([head and next(self._auxiliary) for head in heads])
+            self._add([(masks, outcomes, distribution)])
+            for head, outcome in zip(heads, outcomes, strict=True):
+                if head != NO_HEAD:
+                    causes.setdefault(head, []).append((self._holds(outcome), (head,), CERTAIN))
+        for head, found in causes.items():
+            found.sort(key=_variables)
+            if self._tables.observed.get(head) is False:  # then each cause has failed, on its own
+                for _, alike in groupby(found, _variables):
+                    self._add(list(alike))
+            else:
+                self._disjoin(found)
+
+    def shorten(self, row: Row) -> Row:
+        """An equivalent row whose body reads few variables."""
+        masks, heads, distribution = row
+        while len(masks) > 2 and self._network.cell_count(masks) > SMALL_TABLE:
+            pairs = [dict(items) for items in _in_twos(sorted(masks.items()))]
+            joined = pairs if len(pairs) > LONGEST_CHAIN else pairs[:1]
+            masks = {v: mask for pair in pairs[len(joined) :] for v, mask in pair.items()}
+            for pair in joined:
+                masks |= self._gate([(pair, heads, CERTAIN)])[0]
+        return masks, heads, distribution
+
+    def _disjoin(self, rows: list[Row]) -> None:
+        while len(chunks := list(self._chunks(rows, SMALL_TABLE))) > LONGEST_CHAIN:
+            rows = [self._gate(chunk) for chunk in chunks]
+        *links, last = self._chunks(rows, CHAIN_LINK) if len(chunks) > 1 else chunks
+        carried: list[Row] = []
+        for link in links:
+            carried = [self._gate(carried + link)]
+        self._add(carried + last)
+
+    def _chunks(self, rows: list[Row], limit: int) -> Iterator[list[Row]]:
+        chunk, read = list[Row](), set[int]()
+        for row in rows:
+            wider = read.union(row[0])
+            if len(wider) > len(read) and len(chunk) > 1 and self._network.cell_count(wider) > limit:
+                yield chunk
+                chunk, wider = [], set(row[0])
+            chunk.append(row)
+            read = wider
+        yield chunk
+
+    def _gate(self, rows: Sequence[Row]) -> Row:
+        """A certain row with the same head, whose body holds if any of these rows fires."""
+        gate = next(self._auxiliary)
+        self._add([(masks, (gate,), distribution) for masks, _, distribution in rows])
+        return self._holds(gate), rows[0][1], CERTAIN
+
+    def _add(self, rows: Sequence[Row]) -> None:
+        self._tables.add(self._tables.family(rows, parents_of(rows)))
+
+    def _holds(self, head: int) -> dict[int, int]:
+        variable, mask = self._network.atoms.pop(head)
+        return {variable: mask} if variable else {}
+
+
+def _variables(row: Row) -> list[int]:
+    return sorted(row[0])
+
+
+def _in_twos(items: list[tuple[int, int]]) -> Iterator[list[tuple[int, int]]]:
+    return (items[start : start + 2] for start in range(0, len(items), 2))

@@ -1,0 +1,110 @@
+"""The joint states of the atoms on a positive cycle.
+
+A set of atoms is closed if the rules that hold in a world derive nothing outside it. By Philip Hall's
+theorem, the chains of closed sets C₀ ⊂ C₁ ⊂ … ⊂ Cₘ = M, counted with the sign (-1)ᵐ, sum to 1 if M is the
+least model and to 0 if not. A chain gives each atom a level: 0, one of 1 to m, or `FALSE`. It is a chain of
+closed sets exactly when no rule's head is above all of its body, which is a local condition.
+
+So a table needs only the order of its own atoms' levels. An atom is summed out by placing it among the
+others: on a level that is there with weight 1, and in a gap with weight -1.
+
+If the rules are symmetric, as on an undirected graph, nothing depends on the order of the middle levels.
+A state is then a partition, of which there are far fewer, and the gaps are one place of weight -(m + 1).
+"""
+
+from functools import cache, lru_cache
+from math import comb, factorial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Integers = NDArray[np.intp]
+Small = NDArray[np.int8]
+
+FALSE = 127
+FIXED = 2  # the first two places are level 0 and `FALSE`
+
+
+@cache
+def state_count(atoms: int, ordered: bool) -> int:
+    """3, 11, 51, 299, 2163, … orders, or 3, 10, 37, 151, 674, … partitions."""
+
+    def filling(middle: int) -> int:
+        """The ways to place the atoms that leave none of so many middle levels empty."""
+        return sum((-1) ** k * comb(middle, k) * (middle + FIXED - k) ** atoms for k in range(middle + 1))
+
+    return sum(filling(middle) // (1 if ordered else factorial(middle)) for middle in range(atoms + 1))
+
+
+class Placements(NamedTuple):
+    """Each state of some atoms is a state of all but the last, and a place for that one."""
+
+    parent: Integers
+    place: Small
+    first: Integers  # for each parent, the first of its states, which are consecutive
+    weight: Small
+
+
+class Levels:
+    """Numbers the states of any count of atoms."""
+
+    def __init__(self, ordered: bool) -> None:
+        self._ordered = ordered
+        self.placements = cache(self._placements)
+        self.values = cache(self._values)
+        self.restriction = lru_cache(maxsize=48)(self._restriction)
+
+    def _placements(self, atoms: int) -> Placements:
+        middle = _middle(self.values(atoms - 1)).max(axis=1, initial=0)
+        counts = FIXED + 1 + middle.astype(np.intp) * (2 if self._ordered else 1)
+        parent, first = np.repeat(np.arange(len(counts)), counts), np.cumsum(counts) - counts
+        place = (np.arange(len(parent)) - first[parent]).astype(np.int8)
+        if self._ordered:  # gaps and levels alternate
+            weight = np.where((place >= FIXED) & (place % 2 == 0), -1, 1).astype(np.int8)
+        else:  # the gap comes last
+            weight = np.ones(len(parent), np.int8)
+            weight[first + counts - 1] = -1 - middle
+        return Placements(parent, place, first, weight)
+
+    def _values(self, atoms: int) -> Small:
+        """A row for each state, with each atom's level."""
+        if not atoms:
+            return np.zeros((1, 0), np.int8)
+        parent, place, _, weight = self.placements(atoms)
+        earlier = self.values(atoms - 1)[parent]
+        level = np.select([place == 0, place == 1], [0, FALSE], place // 2 if self._ordered else place - 1)
+        if self._ordered:
+            earlier += (weight < 0)[:, None] & (earlier >= level[:, None]) & (earlier != FALSE)
+        return np.column_stack([earlier, level.astype(np.int8)])
+
+    def _restriction(self, atoms: int, kept: tuple[int, ...]) -> Integers:
+        """For each state of so many atoms, the state of those at the kept positions."""
+        if not kept:
+            return np.zeros(state_count(atoms, self._ordered), np.intp)
+        parent, place, _, _ = self.placements(atoms)
+        if kept[-1] != atoms - 1:
+            return self.restriction(atoms - 1, kept)[parent]
+        before = self.restriction(atoms - 1, kept[:-1])
+        whole, part = self.values(atoms - 1), self.values(len(kept) - 1)[before]
+        renamed = np.zeros(
+            (len(before), atoms + 1), np.int8
+        )  # each level's number in the part, if it has one
+        for column, position in enumerate(kept[:-1]):
+            renamed[np.arange(len(before)), _middle(whole[:, position])] = _middle(part[:, column])
+        first: Integers = self.placements(len(kept)).first[before]
+        return first[parent] + self._places(renamed)[parent, place]
+
+    def _places(self, renamed: Small) -> Small:
+        """For each place in the whole, the place in the part."""
+        if self._ordered:
+            below = np.maximum.accumulate(renamed, axis=1)[:, :-1]
+            places = np.repeat(FIXED + 2 * below, 2, axis=1)
+            places[:, 1::2] += renamed[:, 1:] > 0
+        else:
+            places = 1 + np.where(renamed > 0, renamed, renamed.max(axis=1, keepdims=True) + 1)[:, 1:]
+        return np.column_stack([np.tile(np.arange(FIXED, dtype=np.int8), (len(places), 1)), places])
+
+
+def _middle(levels: Small) -> Small:
+    return np.where(levels == FALSE, np.int8(0), levels)
