@@ -4,22 +4,16 @@ The search is deterministic. It tries more orders only while the best so far wou
 use than another would to find.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, combinations
 from math import inf
 
-from compile.components import reachable
-
-# The work of eliminating a vertex, given the neighbours that it has by then.
-Cost = Callable[[int, Collection[int]], float]
-Edges = list[tuple[int, int]]
+from compile.orders import Cost, Graph, adjacency, candidate_orders
 
 ROOT = -1
-HUB_DEGREE = 500  # such a vertex goes last: the heuristics would take quadratic time to find that out
-TRIAL_COST = 3_000  # of finding one order, for each vertex and edge, in table entries
+TRIAL_COST = 300  # of finding one order, for each vertex and edge, in table entries
 MAX_TRIAL_EDGES = 600_000  # over all trials
-SEEDS = 24
 
 
 @dataclass(frozen=True)
@@ -42,12 +36,9 @@ def decompose(
     `patience` is the worth of a unit of cost. With 0, the answer is the min-fill order.
     """
     edges = list(dict.fromkeys(chain.from_iterable(combinations(sorted(set(c)), 2) for c in cliques)))
-    neighbours: list[list[int]] = [[] for _ in range(count)]
-    for u, v in edges:
-        neighbours[u].append(v)
-        neighbours[v].append(u)
+    neighbours = adjacency(count, edges)
     best: Decomposition | None = None
-    for trial, order in enumerate(_orders(neighbours, edges), 1):
+    for trial, order in enumerate(candidate_orders(neighbours, edges, cost), 1):
         best = _eliminate(order, neighbours, cost, best.cost if best else inf) or best
         assert best
         if best.cost * patience <= trial * TRIAL_COST * (count + len(edges)):
@@ -58,61 +49,7 @@ def decompose(
     return best
 
 
-def _orders(neighbours: list[list[int]], edges: Edges) -> Iterator[list[int]]:
-    count = len(neighbours)
-    hubs = {v: None for v in range(count) if len(neighbours[v]) > HUB_DEGREE}
-    sparse = [(u, v) for u, v in edges if u not in hubs and v not in hubs] if hubs else edges
-    sweeps = (range(count), range(count)[::-1])
-    for order in chain(
-        _heuristic(count, sparse, "minfill", [None]),
-        sweeps,  # vertices are numbered in the program's own order, which is best on lattices
-        _breadth_first(neighbours),
-        _heuristic(count, sparse, "minfill", range(1, SEEDS // 2)),
-        _heuristic(count, sparse, "flowcutter", [None]),
-        _heuristic(count, sparse, "minfill", range(SEEDS // 2, SEEDS)),
-    ):
-        yield [*(v for v in order if v not in hubs), *hubs]
-
-
-def _heuristic(count: int, edges: Edges, method: str, seeds: Iterable[int | None]) -> Iterator[list[int]]:
-    import goatd
-
-    for seed in seeds:
-        graph = goatd.Graph(count, edges)
-        if method == "flowcutter":
-            tree = goatd.decompose(graph, order=method, steps=20)
-        else:
-            tree = goatd.decompose(graph, order=method, seed=seed, ties=None if seed is None else "sample")
-        yield _leaves_first(tree.bags, tree.edges)
-
-
-def _leaves_first(bags: list[list[int]], edges: Edges) -> list[int]:
-    """Each vertex goes with the highest bag that holds it."""
-    adjacent: list[list[int]] = [[] for _ in bags]
-    for u, v in edges:
-        adjacent[u].append(v)
-        adjacent[v].append(u)
-    downwards = _by_distance(range(len(bags))[::-1], adjacent)
-    return list(dict.fromkeys(vertex for bag in downwards for vertex in bags[bag]))[::-1]
-
-
-def _breadth_first(neighbours: list[list[int]]) -> Iterator[list[int]]:
-    farthest_first = _by_distance(range(len(neighbours)), neighbours)[::-1]
-    yield _by_distance(farthest_first, neighbours)
-
-
-def _by_distance(starts: Iterable[int], adjacent: list[list[int]]) -> list[int]:
-    """All vertices, each connected part by distance from the first of its starts."""
-    order: dict[int, None] = {}
-    for start in starts:
-        if start not in order:
-            order |= dict.fromkeys(reachable([start], adjacent.__getitem__))
-    return list(order)
-
-
-def _eliminate(
-    order: list[int], neighbours: list[list[int]], cost: Cost, bound: float
-) -> Decomposition | None:
+def _eliminate(order: list[int], neighbours: Graph, cost: Cost, bound: float) -> Decomposition | None:
     """The decomposition that an order gives, unless it costs as much as the bound."""
     position = [0] * len(order)
     for index, vertex in enumerate(order):
