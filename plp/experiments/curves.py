@@ -1,0 +1,102 @@
+"""Rows gathered into a curve for each solver, with a point for each size."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf
+from statistics import median
+
+from plp.experiments.agreement import by_input, opponents, outvoted
+from plp.experiments.growth import Growth, growth
+from plp.experiments.outcome import Status
+from plp.experiments.rows import Row
+from plp.experiments.sweep import Series
+
+
+@dataclass(frozen=True)
+class Point:
+    """One solver's runs at one size, over the seeds and repeats."""
+
+    size: int
+    rows: Sequence[Row]
+    disputed: bool  # some answer differs from another solver's, and no majority bears it out
+
+    @property
+    def finished(self) -> list[Row]:
+        return [row for row in self.rows if row.status == "ok"]
+
+    @property
+    def seconds(self) -> float:
+        """The median, where a run with no answer takes for ever. So it is finite if most of them answered."""
+        return median((row.seconds or 0) if row.status == "ok" else inf for row in self.rows)
+
+    @property
+    def status(self) -> Status:
+        failures = Counter(row.status for row in self.rows if row.status not in ("ok", "skipped"))
+        return "ok" if self.seconds < inf else max(failures, key=failures.__getitem__, default="skipped")
+
+    def typical(self, measure: Callable[[Row], float | None]) -> float | None:
+        values = [value for value in map(measure, self.finished) if value]
+        return median(values) if values else None
+
+
+@dataclass(frozen=True)
+class Curve:
+    series: Series
+    solver: str
+    points: Sequence[Point]
+    outvoted: bool  # on some input
+
+    @cached_property
+    def solved(self) -> dict[int, Point]:
+        return {point.size: point for point in self.points if point.status == "ok"}
+
+    @property
+    def last(self) -> Point | None:
+        return self.solved[max(self.solved)] if self.solved else None
+
+    @cached_property
+    def growth(self) -> Growth:
+        """Of the time."""
+        reach = max(self.solved, default=0)
+        late = [p.size for p in self.points if p.status == "timeout" and p.size > reach]
+        passed = (late[0], self.series.timeout) if late else None
+        return growth(list(self.solved), [point.seconds for point in self.solved.values()], passed)
+
+    def measured(self, measure: Callable[[Row], float | None]) -> dict[int, float]:
+        return {size: value for size, point in self.solved.items() if (value := point.typical(measure))}
+
+
+def curves(series: Series, rows: Iterable[Row]) -> dict[str, Curve]:
+    own = [row for row in rows if row.series == series.name]
+    losers: set[str] = set()
+    disputed: set[tuple[str, int]] = set()
+    for (_, size, _), group in by_input(own).items():
+        minority = outvoted(group)
+        losers |= minority
+        disputed |= {
+            (s, size) for s, others in opponents(group).items() if s in minority or others - minority
+        }
+    runs = defaultdict(list)
+    for row in own:
+        runs[row.solver, row.size].append(row)
+
+    def curve(solver: str) -> Curve:
+        sizes = [size for size in series.sizes if (solver, size) in runs]
+        points = [Point(size, runs[solver, size], (solver, size) in disputed) for size in sizes]
+        return Curve(series, solver, points, solver in losers)
+
+    return {solver: curve(solver) for solver in series.solvers}
+
+
+def contenders(series: Series, found: dict[str, Curve]) -> list[Curve]:
+    """The best of each group: it was never outvoted, it got furthest, and there it was fastest."""
+
+    def merit(curve: Curve) -> tuple[bool, int, float]:
+        if not series.grows:
+            return not curve.outvoted, len(curve.solved), -sum(p.seconds for p in curve.solved.values())
+        return not curve.outvoted, max(curve.solved, default=0), -curve.last.seconds if curve.last else 0
+
+    best = (max(group, key=lambda solver: merit(found[solver])) for group in series.contenders)
+    return [found[solver] for solver in dict.fromkeys(best)]

@@ -1,0 +1,92 @@
+"""A sweep from its description: a TOML file, options, or both."""
+
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from compile.errors import InputError, LimitError
+from compile.source import Source
+from plp.experiments.origins import Described, describe
+from plp.experiments.settings import SERIES, SHARED, SWEEP, Settings, Table, to_bytes, unknown
+from plp.experiments.solvers import CONTENDERS, PYAGRUM, is_backend
+from plp.experiments.sweep import Series, Sweep
+from plp.language.loader import read_text
+
+DEFAULT_TIMEOUT = 20  # seconds
+DEFAULT_MEMORY = "4G"
+MAX_RUNS = 100_000
+
+
+def read_sweep(path: Path, options: Mapping[str, Any] | None = None) -> Sweep:
+    """The sweep of a TOML file. `options` replace the settings of every series."""
+    source = Source(str(path), read_text(path))
+    try:
+        top = Table(tomllib.loads(source.text), source).checked(SWEEP)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not TOML: {error}") from None
+    if "series" not in top.values:
+        raise InputError(
+            f'{path} has no series\nAdd a [[series]] table, with a line such as family = "grid".'
+        )
+    starts = (match.start() for match in re.finditer(r"^\[\[series\]\]", source.text, re.MULTILINE))
+    tables = [Table(values, source, next(starts, 0)) for values in top.values["series"]]
+    return _sweep(top.values.get("title", path.stem), top, tables, options or {}, path.parent)
+
+
+def quick_sweep(series: Sequence[Mapping[str, Any]], options: Mapping[str, Any]) -> Sweep:
+    """The sweep of a file that had these series, and stood in the working directory."""
+    return _sweep("Experiment", Table({}), [Table(values) for values in series], options, Path())
+
+
+def _sweep(
+    title: str, top: Table, tables: Sequence[Table], options: Mapping[str, Any], folder: Path
+) -> Sweep:
+    overrides = Table(options).checked(SHARED)
+    named: dict[str, Series] = {}
+    for table in tables:
+        series = _series(Settings(overrides, table.checked(SERIES), top), folder)
+        # The names become file names, and some file systems ignore case.
+        if named.setdefault(series.name.lower(), series) is not series:
+            raise table.error("name", f"two series are named {series.name}\nGive one a name of its own.")
+    runs = sum(len(s.sizes) * len(s.seeds) * len(s.solvers) * s.repeats for s in named.values())
+    if runs > MAX_RUNS:
+        raise LimitError(f"the sweep has {runs:,} runs, and the limit is {MAX_RUNS:,}")
+    return Sweep(title, tuple(named.values()))
+
+
+def _series(settings: Settings, folder: Path) -> Series:
+    described = describe(settings, folder)
+    if described.axis == "domain" and settings.get("domain") is not None:
+        raise settings.error("domain", "on the domain axis, the sizes give the domain")
+    return Series(
+        name=settings.get("name", described.name),
+        title=settings.get("title", described.title),
+        unit=settings.get("unit", described.unit),
+        origin=described.origin,
+        identity=described.identity,
+        axis=described.axis,
+        sizes=described.sizes,
+        contenders=_contenders(settings, described),
+        seeds=tuple(dict.fromkeys(settings.get("seeds", [0]))),
+        repeats=settings.get("repeats", 1),
+        timeout=float(settings.get("timeout", DEFAULT_TIMEOUT)),
+        memory=to_bytes(settings.get("memory", DEFAULT_MEMORY)),
+        herbrand=described.herbrand or settings.get("herbrand", False),
+        domain=settings.get("domain"),
+        semantics=settings.get("semantics", "well-founded"),
+        exact=settings.get("exact", False),
+    )
+
+
+def _contenders(settings: Settings, described: Described) -> tuple[tuple[str, ...], ...]:
+    names = dict.fromkeys(settings.get("solvers", ["auto"]))
+    for name in names:
+        if name not in CONTENDERS:
+            raise settings.error("solvers", unknown("solver", name, CONTENDERS))
+        if name == PYAGRUM and not described.networks_only:
+            raise settings.error("solvers", f"pyagrum takes only BIF networks, unlike {described.name}")
+        if settings.get("semantics") == "credal" and not is_backend(name):
+            raise settings.error("solvers", f"{name} has no credal semantics")
+    return tuple(CONTENDERS[name] for name in names)

@@ -1,0 +1,110 @@
+"""What is made from the results: report.md, the plots and stages.csv. All of it can be made again."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from plp.commands.output import emit, to_csv
+from plp.experiments import tables
+from plp.experiments.curves import Curve, contenders, curves
+from plp.experiments.plots import overview_plot, series_plot
+from plp.experiments.rows import Row
+from plp.experiments.store import RESULTS
+from plp.experiments.sweep import Key, Series, Sweep
+
+REPORT, STAGES = "report.md", "stages.csv"
+
+
+def write_report(sweep: Sweep, rows: Sequence[Row], folder: Path, kind: str) -> tables.Table:
+    """Returns the summary. `kind` is the plots' file format."""
+    found = [curves(series, rows) for series in sweep.series]
+    panels = [contenders(series, own) for series, own in zip(sweep.series, found, strict=True)]
+    for panel in panels:
+        emit(series_plot(panel, kind), folder / _plot_name(panel[0].series, kind), force=True)
+    emit(overview_plot(sweep.title, panels, kind), folder / f"overview.{kind}", force=True)
+    emit(to_csv(_stage_rows(rows)), folder / STAGES, force=True)
+    paragraphs = [
+        *_summary(sweep, rows, panels, kind),
+        *_trouble(rows),
+        *(text for own in found for text in _details(list(own.values()), kind)),
+        *_setting(rows),
+    ]
+    emit("\n\n".join(paragraphs) + "\n", folder / REPORT, force=True)
+    return tables.reach_table(panels)
+
+
+def _plot_name(series: Series, kind: str) -> str:
+    return f"series-{series.name}.{kind}"
+
+
+def _stage_rows(rows: Sequence[Row]) -> Iterator[Sequence[object]]:
+    yield [*Key._fields, "stage", "measure", "value"]
+    for row in rows:
+        for stage, measures in row.stages.items():
+            yield from ([*row.key, stage, name, value] for name, value in measures.items())
+
+
+def _summary(
+    sweep: Sweep, rows: Sequence[Row], panels: Sequence[Sequence[Curve]], kind: str
+) -> Iterator[str]:
+    yield f"# {_escaped(sweep.title)}"
+    yield (
+        f"Written by `plp experiment` from [{RESULTS}]({RESULTS}). A time is that of the whole process,\n"
+        "start-up included, and the median over any seeds and repeats. A `+` marks the largest size of\n"
+        "the series: the solver may reach further. Losses and doubtful answers are in bold."
+    )
+    if missing := sum(1 for _ in sweep.runs()) - len(rows):
+        yield f"**The sweep is not complete: {missing:,} of its runs are missing.**"
+    if (duels := tables.duel_table(panels)).rows:
+        yield _markdown(duels)
+    if any(len(group) > 1 for series in sweep.series for group in series.contenders):
+        yield (
+            "ProbLog's compiler is its best for the series: of those that other solvers never outvoted,\n"
+            "the one that got furthest, and there was fastest. The series' own table has them all."
+        )
+    yield f"![Time against size, for each series](overview.{kind})"
+    yield "## Reach and growth"
+    yield _markdown(tables.reach_table(panels))
+
+
+def _trouble(rows: Sequence[Row]) -> Iterator[str]:
+    yield "## Disagreements"
+    disagreements = tables.disagreement_table(rows)
+    yield _markdown(disagreements) if disagreements.rows else "No two runs were found to disagree."
+    if (failures := tables.failure_table(rows)).rows:
+        yield "## Refusals and failures"
+        yield _markdown(failures)
+
+
+def _details(own: Sequence[Curve], kind: str) -> Iterator[str]:
+    series = own[0].series
+    yield f"## {_escaped(series.name)}"
+    yield (
+        f"{_escaped(series.title)}. Limits: {series.timeout:g} s and {series.memory / 2**20:,.0f} MB. "
+        f"Seeds: {', '.join(map(str, series.seeds))}. Repeats: {series.repeats}."
+    )
+    yield _markdown(tables.time_table(own))
+    yield f"![Time and sizes]({_plot_name(series, kind)})"
+
+
+def _setting(rows: Sequence[Row]) -> Iterator[str]:
+    if measured := [row for row in rows if row.finished]:
+        yield "## Versions and hardware"
+        settings = dict.fromkeys((row.versions, row.hardware) for row in measured)
+        yield _markdown(tables.Table(["software", "hardware"], list(settings)))
+        days = sorted({row.finished[:10] for row in measured})
+        yield f"Measured on {days[0]}." if len(days) == 1 else f"Measured from {days[0]} to {days[-1]}."
+
+
+def _markdown(table: tables.Table) -> str:
+    def line(cells: Sequence[str]) -> str:
+        shown = (
+            f"**{_escaped(cell)}**" if isinstance(cell, tables.Loss) else _escaped(cell) for cell in cells
+        )
+        return f"| {' | '.join(shown)} |"
+
+    return "\n".join([line(table.header), "|---" * len(table.header) + "|", *map(line, table.rows)])
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", " ".join(text.split()))

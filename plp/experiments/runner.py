@@ -1,0 +1,111 @@
+"""Carry out the runs that a store lacks."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import replace
+
+from compile.errors import InputError
+from plp.experiments.agreement import by_input, difference, outvoted
+from plp.experiments.measuring import Measured
+from plp.experiments.outcome import AT_A_LIMIT, Outcome
+from plp.experiments.pools import Pool
+from plp.experiments.rows import Row, to_row
+from plp.experiments.solvers import PROBLOG_COMPILERS
+from plp.experiments.store import Store
+from plp.experiments.sweep import Key, Run, Sweep
+
+Ladder = tuple[str, int, str]  # one solver's way up the sizes of one series and seed
+
+
+def run_sweep(sweep: Sweep, store: Store, pool: Pool, show: Callable[[Row], None]) -> None:
+    recorder, queue = _Recorder(sweep, store, show), _Queue(sweep, {row.key for row in store.rows})
+    under_way: dict[Future[Measured], Run] = {}
+    while queue or under_way:
+        while queue and len(under_way) < pool.slots():
+            run = queue.take(under_way.values())
+            if reason := recorder.reason_to_skip(run):
+                recorder.record(run, Measured(Outcome("skipped", message=reason)))
+            else:
+                under_way[pool.submit(run)] = run
+        done = wait(under_way, return_when=FIRST_COMPLETED).done
+        # An exception ends the sweep, so it waits for the results that came with it.
+        for future in sorted(done, key=lambda future: future.exception() is not None):
+            recorder.record(under_way.pop(future), future.result())
+
+
+def _ladder(key: Key) -> Ladder:
+    return key.series, key.seed, key.solver
+
+
+class _Queue:
+    """The runs to come, in the sweep's order. With slots to spare, later ladders go before higher rungs."""
+
+    def __init__(self, sweep: Sweep, done: set[Key]) -> None:
+        self._ladders: dict[Ladder, deque[tuple[int, Run]]] = defaultdict(deque)
+        for position, run in enumerate(sweep.runs()):
+            if run.key not in done:
+                self._ladders[_ladder(run.key)].append((position, run))
+
+    def __bool__(self) -> bool:
+        return bool(self._ladders)
+
+    def take(self, under_way: Iterable[Run]) -> Run:
+        # A higher rung is wasted if the one under way reaches a limit.
+        busy = {_ladder(run.key) for run in under_way}
+        ladder = min(self._ladders, key=lambda ladder: (ladder in busy, self._ladders[ladder][0][0]))
+        _, run = self._ladders[ladder].popleft()
+        if not self._ladders[ladder]:
+            del self._ladders[ladder]
+        return run
+
+
+class _Recorder:
+    def __init__(self, sweep: Sweep, store: Store, show: Callable[[Row], None]) -> None:
+        self._fingerprint = sweep.fingerprint
+        self._store = store
+        self._show = show
+        self._inputs = by_input(store.rows)
+
+    def reason_to_skip(self, run: Run) -> str | None:
+        series = run.series
+        for size in series.sizes if series.grows else [run.size]:
+            rows = self._inputs[series.name, size, run.seed] if size <= run.size else []
+            for row in rows:
+                if row.solver == run.solver and row.status in AT_A_LIMIT:
+                    return f"{row.status} at {series.label(size)}"
+            if size < run.size and run.solver in PROBLOG_COMPILERS and run.solver in outvoted(rows):
+                return f"outvoted at {series.label(size)}"
+        return None
+
+    def record(self, run: Run, measured: Measured) -> None:
+        earlier = self._inputs[run.series.name, run.size, run.seed]
+        if measured.input and any(row.input not in ("", measured.input) for row in earlier):
+            raise InputError(
+                f"the input of {run.series.name} at {run.series.label(run.size)} has changed between runs\n"
+                "A generator must print the same text whenever it gets the same size and seed."
+            )
+        outcome = measured.outcome
+        differences, unchecked = self._compare(run.solver, outcome, earlier)
+        notes = [
+            *differences.values(),
+            *(f"not compared with {s}, whose answers are gone" for s in unchecked),
+        ]
+        if notes:
+            measured = measured._replace(outcome=replace(outcome, message=notes[0]))
+        row = to_row(self._fingerprint, run, **measured._asdict(), disagrees_with=" ".join(differences))
+        self._store.append(row, outcome.answers)
+        earlier.append(row)
+        self._show(row)
+
+    def _compare(self, solver: str, outcome: Outcome, earlier: list[Row]) -> tuple[dict[str, str], list[str]]:
+        """With each solver's latest answers, its own too: the differences, and those that are gone."""
+        differences, unchecked = {}, []
+        latest = {row.solver: row for row in earlier if row.status == outcome.status == "ok"}
+        for other, row in latest.items():
+            theirs = self._store.answers(row.key) if row.answers else {}
+            if theirs is None:
+                unchecked.append(other)
+            elif text := difference(solver, outcome.answers, other, theirs):
+                differences[other] = text
+        return differences, unchecked

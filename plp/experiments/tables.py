@@ -1,0 +1,124 @@
+"""Curves as tables of plain text."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from plp.experiments.curves import Curve, Point
+from plp.experiments.rows import Row
+from plp.experiments.solvers import display_name
+
+LEVEL = 1.1  # times within this factor are taken for equal
+FAILURES = {"timeout": "out of time", "memory": "out of memory", "limit": "gave up", "error": "failed"}
+
+
+class Loss(str):
+    """A cell to stress: the first solver did worse, or an answer is in doubt."""
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def show_seconds(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds < 10 else f"{seconds:,.1f} s"
+
+
+def reach_table(panels: Iterable[Sequence[Curve]]) -> Table:
+    rows = [
+        [c.series.name, display_name(c.solver), _reach(c), str(c.growth) if c.series.grows else ""]
+        for curves in panels
+        for c in curves
+    ]
+    return Table(["series", "solver", "largest finished", "growth of the time"], rows)
+
+
+def duel_table(panels: Sequence[Sequence[Curve]]) -> Table:
+    """Each series' first solver against each of its others."""
+    pairs = [(curves[0], rival) for curves in panels for rival in curves[1:]]
+    names = {display_name(first.solver) for first, _ in pairs}
+    name = names.pop() if len(names) == 1 else "the first"
+    header = ["series", f"{name} finishes", "rival", "rival finishes", f"at the largest of both, {name} is"]
+    rows = [
+        [a.series.name, _reach(a, b), display_name(b.solver), _reach(b), _at_largest(a, b), _losses(a, b)]
+        for a, b in pairs
+    ]
+    return Table([*header, f"{name} loses at"], rows)
+
+
+def time_table(curves: Sequence[Curve]) -> Table:
+    series = curves[0].series
+    cells = {(curve.solver, point.size): _cell(point) for curve in curves for point in curve.points}
+    rows = [[series.label(size), *(cells.get((c.solver, size), "") for c in curves)] for size in series.sizes]
+    return Table([series.unit, *(display_name(curve.solver) for curve in curves)], rows)
+
+
+def disagreement_table(rows: Iterable[Row]) -> Table:
+    found = {
+        (
+            r.series,
+            r.file or f"{r.size:,}",
+            str(r.seed),
+            r.solver,
+            ", ".join(r.disagrees_with.split()),
+            r.message,
+        )
+        for r in rows
+        if r.disagrees_with
+    }
+    order = sorted(found, key=lambda cells: (cells[0], len(cells[1]), cells))
+    return Table(["series", "size", "seed", "solver", "differs from", "first difference"], order)
+
+
+def failure_table(rows: Iterable[Row]) -> Table:
+    """The first reason of each solver in each series, where the status alone does not tell it."""
+    first: dict[tuple[str, str], Sequence[str]] = {}
+    for row in rows:
+        if row.status in ("limit", "refused", "error"):
+            cells = row.series, row.file or f"{row.size:,}", display_name(row.solver), row.message
+            first.setdefault((row.series, row.solver), cells)
+    return Table(["series", "first at", "solver", "reason"], list(first.values()))
+
+
+def _cell(point: Point) -> str:
+    text = show_seconds(point.seconds) if point.status == "ok" else FAILURES.get(point.status, point.status)
+    if 0 < len(point.finished) < len(point.rows):
+        text += f" ({len(point.finished)} of {len(point.rows)} finished)"
+    return Loss(f"{text}, disagrees") if point.disputed else text
+
+
+def _reach(curve: Curve, rival: Curve | None = None) -> str:
+    series, last = curve.series, curve.last
+    if not series.grows:
+        text = f"{len(curve.solved)} of {len(series.sizes)} files"
+    elif last is None:
+        text = "none"
+    else:
+        text = f"{last.size:,}{'+' if last.size == series.sizes[-1] else ''} in {show_seconds(last.seconds)}"
+    if any(point.disputed for point in curve.points):
+        return Loss(f"{text}, disagrees")
+    return Loss(text) if rival and rival.solved.keys() - curve.solved.keys() else text
+
+
+def _at_largest(ours: Curve, theirs: Curve) -> str:
+    """Among files, the largest is the one that took the two of them longest."""
+    both = {
+        size: (ours.solved[size].seconds, theirs.solved[size].seconds)
+        for size in ours.solved.keys() & theirs.solved
+    }
+    if not both:
+        return ""
+    size = max(both) if ours.series.grows else max(both, key=lambda size: sum(both[size]))
+    ratio, where = both[size][0] / both[size][1], ours.series.label(size)
+    if ratio > LEVEL:
+        return Loss(f"{ratio:.1f}× slower at {where}")
+    return f"{1 / ratio:.1f}× faster at {where}" if ratio < 1 / LEVEL else f"level at {where}"
+
+
+def _losses(ours: Curve, theirs: Curve) -> str:
+    losses = []
+    for point in ours.points:
+        if (rival := theirs.solved.get(point.size)) and point.seconds > LEVEL * rival.seconds:
+            how = f"{point.seconds / rival.seconds:.1f}× slower" if point.status == "ok" else "no answer"
+            losses.append(f"{ours.series.label(point.size)} ({how})")
+    return Loss("; ".join(losses)) if losses else "no size" if ours.series.grows else "no file"
