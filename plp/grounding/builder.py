@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from compile.errors import InputError, PlpError
-from compile.ground import Distribution, GroundProgram, Rule
+from compile.ground import NO_HEAD, Distribution, GroundProgram, Rule
 from compile.source import Location
 from plp.grounding.auxiliary import is_auxiliary
 from plp.grounding.rewrite import instance_variables
@@ -70,6 +70,7 @@ class Builder:
         self._distributions: list[Distribution] = []
         self._computed: dict[tuple[Term, ...], Distribution] = {}
         self._variables: dict[Clause, list[Var]] = {}
+        self._disjunctions: dict[tuple[int, tuple[int, ...]], int] = {}  # a rule, by its choice and body
 
     def atom(self, term: Term) -> int:
         return self.atoms[(term.name, *term.args) if type(term) is Struct else (term,)]
@@ -100,6 +101,17 @@ class Builder:
         choice = self.choice(clause, (), clause.location) if clause.labels else None
         heads, body = tuple(map(self.atom, clause.heads)), tuple(map(self.literal, clause.body))
         self.rules.append(Rule(heads, body, choice, clause.location))
+
+    def add_outcome(
+        self, atom: int, body: tuple[int, ...], choice: int, position: int, location: Location
+    ) -> None:
+        """Derive one head of a choice. Heads that are derived from the same body end up in one rule."""
+        heads, index = [NO_HEAD] * len(self._distributions[choice].probabilities), len(self.rules)
+        earlier = self._disjunctions.setdefault((choice, body), index) if len(heads) > 1 else index
+        if earlier < index and self.rules[earlier].heads[position] in (NO_HEAD, atom):
+            heads, index = list(self.rules[earlier].heads), earlier
+        heads[position] = atom
+        self.rules[index : index + 1] = [Rule(tuple(heads), body, choice, location)]
 
     def program(self) -> GroundProgram:
         keys = self.atoms.keys_by_number

@@ -20,19 +20,13 @@ from plp.language.reader import read_clauses
 from plp.language.terms import Indicator, Term, arguments, indicator, is_ground
 
 SCANNED = 8  # so few clauses need no index
-UNSUPPORTED = {
-    "!": "the cut (!)",
-    "->": "if-then-else (->)",
-    "*->": "the soft cut (*->)",
-    **{
-        name: name
-        for name in (
-            "assert asserta assertz retract retractall subquery all all_or_none bagof setof once clause "
-            "possible try_call call_nc sample_uniform1 numbervars varnumbers subsumes_term error cmd_args "
-            "consult use_module create_scope call_in_scope subquery_in_scope find_scope enum_groups"
-        ).split()
-    },
-}
+_NAMED = (
+    "assert asserta assertz retract retractall subquery all all_or_none bagof setof once clause "
+    "possible try_call call_nc sample_uniform1 numbervars varnumbers subsumes_term error cmd_args "
+    "consult use_module create_scope call_in_scope subquery_in_scope find_scope enum_groups"
+)
+UNSUPPORTED = {"!": "the cut (!)", "->": "if-then-else (->)", "*->": "the soft cut (*->)"}
+UNSUPPORTED |= {name: name for name in _NAMED.split()}
 
 
 class Entry(NamedTuple):
@@ -105,12 +99,13 @@ class Database:
 
     def definition(self, predicate: Indicator, location: Location) -> Definition:
         """The user's clauses for a predicate that is not built in, or else the library's."""
-        found = self.own.get(predicate) or _library().get(predicate)
-        if found:
+        if found := self.own.get(predicate):
             return found
         name, program = predicate[0], self.program
         if is_auxiliary(name) or predicate in program.declared:
             return Definition()
+        if found := _library().get(predicate):
+            return found
         if name in UNSUPPORTED and not any(name == other for other, _ in self.own):
             raise InputError(f"{UNSUPPORTED[name]} is not supported", location.at(name))
         if program.unknown_fails and not program.missing_modules:
@@ -118,6 +113,20 @@ class Database:
         raise InputError(
             f"no clause defines {show_indicator(predicate)}{self._advice(predicate)}", location.at(name)
         )
+
+    def caveat(self, predicate: Indicator) -> str | None:
+        """Why ProbLog would answer differently, without complaint, for a call of the library."""
+        program = self.program
+        if predicate in self.own or predicate in program.declared or predicate not in _library():
+            return None
+        if program.unknown_fails and not program.libraries:
+            return (
+                f"{show_indicator(predicate)} is the library's, where ProbLog would let it fail as unknown\n"
+                "Add ':- use_module(library(lists)).' if the library's is meant."
+            )
+        if predicate == ("min_member", 2):
+            return "min_member/2 gives the least member here, where ProbLog's gives the greatest"
+        return None
 
     def _advice(self, predicate: Indicator) -> str:
         known = [*self.program.predicates, *sorted(PRIMITIVES | CONTROL), *_library()]
@@ -129,5 +138,6 @@ class Database:
             advice.append(f"Did you mean {' or '.join(matches)}?")
         for module in self.program.missing_modules:
             advice.append(f"It may come from {module.name} ({module.location}), which is not supported.")
-        fallback = f"If it is meant to be false, add ':- dynamic {show_indicator(predicate)}.' or ':- unknown(fail).'"
+        declaration = f":- dynamic {show_indicator(predicate)}."
+        fallback = f"If it is meant to be false, add '{declaration}' or ':- unknown(fail).'"
         return "\n" + "\n".join(advice or [fallback])

@@ -81,9 +81,7 @@ class _Search:
         return ((solution, rest) for solution in solutions)
 
     def _resolve(self, goal: Term, site: Site, rest: Goals) -> _Alternatives:
-        for _, clause, _, head in self._steps.database.definition(indicator(goal), site.location).candidates(
-            goal
-        ):
+        for _, clause, _, head in self._steps.definition(indicator(goal), site).candidates(goal):
             fresh: Bindings = {variable: Var(variable.name) for variable in clause.variables}
             solution: Bindings = {}
             if unify(substitute(head, fresh), goal, solution):

@@ -24,10 +24,23 @@ from plp.grounding.questions import Question
 from plp.grounding.resolver import Resolver
 from plp.grounding.rewrite import VIOLATED
 from plp.grounding.steps import Site, Steps
-from plp.language.goals import outer_variables
+from plp.language.goals import CONTROL, outer_variables
 from plp.language.printing import show
 from plp.language.program import Program
-from plp.language.terms import Term, Var, arguments, compound, indicator, is_ground, join, operands, variables
+from plp.language.terms import (
+    NOT,
+    Struct,
+    Term,
+    Var,
+    arguments,
+    compound,
+    indicator,
+    is_ground,
+    join,
+    operands,
+    split_sign,
+    variables,
+)
 from plp.language.unification import substitute
 
 Answers = list[tuple[Term, int]]  # the instances of a goal, and their atoms
@@ -66,12 +79,17 @@ class _Grounder:
         asked = questions.queries(self._database, self._resolver)
         seen = questions.evidence(self._database, self._resolver)
         constraints, odd = self._model_killers()
-        answers = iter(self._answer([*asked, *seen, *constraints, *odd]))
+        goals = [
+            q._replace(goal=split_sign(q.goal)[0]) if self._lists_negations(q.goal) else q for q in asked
+        ]
+        answers = iter(self._answer([*goals, *seen, *constraints, *odd]))
         queries: dict[str, int] = {}
         required = set()
         for question in asked:
             instances = next(answers)
-            if is_ground(question.goal) or not outer_variables([question.goal]):
+            if self._lists_negations(question.goal):
+                instances = [(Struct(NOT, (term,)), self._defined_by(-atom)) for term, atom in instances]
+            elif is_ground(question.goal) or not outer_variables([question.goal]):
                 required.add(show(question.goal))
                 instances = instances or [(question.goal, self._builder.new_atom())]
             queries.update((show(term), atom) for term, atom in instances)
@@ -84,6 +102,12 @@ class _Grounder:
             constraints=violations,
         )
         return program, queries.keys() - required
+
+    def _lists_negations(self, query: Term) -> bool:
+        """As in ProbLog, the query `\\+p(X)` asks about the negation of each instance of `p(X)`."""
+        atom, positive = split_sign(query)
+        is_open_literal = not positive and not is_ground(atom) and indicator(atom) not in CONTROL
+        return is_open_literal and not self._database.options.over_constants
 
     def _only(self, answers: Answers) -> int:
         return answers[0][1] if answers else self._builder.new_atom()
@@ -133,12 +157,12 @@ class _Grounder:
                     "Bind it in the rule's body, or let it range over the constants with --herbrand.",
                     location.at(unbound[0].name),
                 )
-            yield instance, answer.atom or self._fact()
+            yield instance, answer.atom or self._defined_by()
 
-    def _fact(self) -> int:
-        """An atom for an answer that is certain, and so has needed none until now."""
+    def _defined_by(self, *body: int) -> int:
+        """An atom for an answer that has needed none until now."""
         atom = self._builder.new_atom()
-        self._builder.rules.append(Rule((atom,), ()))
+        self._builder.rules.append(Rule((atom,), body))
         return atom
 
 

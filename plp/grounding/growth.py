@@ -67,7 +67,11 @@ class Growth:
         """For each of the user's predicates, a recursive one that calls it, if there is any."""
         graph = dependencies(self._program)
         drivers: dict[Indicator, Indicator | None] = dict.fromkeys(graph)
+
+        def undriven(predicate: Indicator) -> list[Indicator]:
+            return [edge.on for edge in graph.get(predicate, ()) if not drivers.get(edge.on)]
+
         for component in recursive_components(graph):
-            fresh = reachable(component, lambda p: [d.on for d in graph.get(p, ()) if not drivers.get(d.on)])
-            drivers |= dict.fromkeys(fresh, component[0]) | {member: member for member in component}
+            drivers |= dict.fromkeys(reachable(component, undriven), component[0])
+            drivers |= {member: member for member in component}
         return drivers

@@ -115,7 +115,7 @@ select_weighted(Id, Pairs, Value, Rest) :-
     Share is Weight / Left,
     Stop = '$stop'(Share, Id, Here, [Next|Values], Weights),
     (   call(Stop), Value = Here, Rest = [Next|Values]
-    ;   \+ Stop, Later is Left - Weight, Rest = [Here|Others],
+    ;   \+ Stop, Later is Left - Weight, Later > 0, Rest = [Here|Others],
         '$walk'([Next|Values], Weights, Later, Id, Value, Others)
     ).
 Share::'$stop'(Share, _, _, _, _).
@@ -131,9 +131,21 @@ maplist(_, [], []).
 maplist(Goal, [A|As], [B|Bs]) :- call(Goal, A, B), maplist(Goal, As, Bs).
 maplist(_, [], [], []).
 maplist(Goal, [A|As], [B|Bs], [C|Cs]) :- call(Goal, A, B, C), maplist(Goal, As, Bs, Cs).
+maplist(_, [], [], [], []).
+maplist(Goal, [A|As], [B|Bs], [C|Cs], [D|Ds]) :- call(Goal, A, B, C, D), maplist(Goal, As, Bs, Cs, Ds).
+
+convlist(_, [], []).
+convlist(Goal, [A|As], [B|Bs]) :- call(Goal, A, B), convlist(Goal, As, Bs).
+convlist(Goal, [A|As], Bs) :- \+ call(Goal, A, _), convlist(Goal, As, Bs).
+
+% As in ProbLog, the running values leave out the one that they start from.
+scanl(_, [], _, []).
+scanl(Goal, [A|As], Start, [Next|Later]) :- call(Goal, A, Start, Next), scanl(Goal, As, Next, Later).
 
 foldl(_, [], Result, Result).
 foldl(Goal, [A|As], Start, Result) :- call(Goal, A, Start, Next), foldl(Goal, As, Next, Result).
+foldl(_, [], [], Result, Result).
+foldl(Goal, [A|As], [B|Bs], Start, Result) :- call(Goal, A, B, Start, Next), foldl(Goal, As, Bs, Next, Result).
 
 include(Test, List, Passed) :- '$partition'(List, Test, Passed, _).
 exclude(Test, List, Failed) :- '$partition'(List, Test, _, Failed).

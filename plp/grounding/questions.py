@@ -81,7 +81,7 @@ def _instances(clause: Clause, resolver: Resolver) -> Iterator[tuple[tuple[Term,
     outputs = variables(head)
     table = resolver.solve(join(",", clause.body), outputs, Site(Struct(GOAL, ()), clause.location))
     for answer in table.answers.values():
-        values = {v: value for v, value in zip(outputs, arguments(answer.term), strict=True)}
+        values = dict(zip(outputs, arguments(answer.term), strict=True))
         yield arguments(substitute(head, values)), answer.certain
 
 

@@ -69,7 +69,7 @@ class Resolver:
 
     def _resolve(self, table: Table, goal: Term, site: Site) -> None:
         self._steps.growth.built(goal, site.location)
-        definition = self._steps.database.definition(indicator(goal), site.location)
+        definition = self._steps.definition(indicator(goal), site)
         for entry in reversed(definition.candidates(goal)):
             if unify(entry.head, goal, bindings := {}):
                 goals = push(entry.clause.body, site.enter(entry.head, entry.clause.location), None)
@@ -174,9 +174,8 @@ class Resolver:
         if entry and clause and clause.labels:
             names = self._builder.variables(clause)
             values = tuple([instance_value(variable, clause, bindings, location) for variable in names])
-            heads = tuple([substitute(head, bindings) for head in clause.heads])
             choice = self._builder.choice(clause, values, location)
-            table.derivations.append(Derivation(answer, conditions, location, choice, entry.position, heads))
+            table.derivations.append(Derivation(answer, conditions, location, choice, entry.position))
         elif conditions:
             table.derivations.append(Derivation(answer, conditions, location))
         else:

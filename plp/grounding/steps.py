@@ -1,16 +1,18 @@
 """One step of top-down evaluation, as far as it is the same for the resolver and for `findall`."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from compile.errors import InputError, PlpError
 from compile.monitor import Monitor
 from compile.source import Location
 from plp.grounding.auxiliary import DOMAIN, NONE, OPEN
-from plp.grounding.database import LIBRARY, Database
+from plp.grounding.database import LIBRARY, Database, Definition
 from plp.grounding.growth import Growth
 from plp.grounding.primitives import RELATIONS, TESTS, Unbound
-from plp.language.goals import TERM_COMPARISONS, add_arguments, outer_variables
+from plp.language.dialect import problog_order
+from plp.language.goals import TERM_COMPARISONS, add_arguments, indicators, outer_variables
 from plp.language.printing import show, show_indicator
 from plp.language.terms import (
     NIL,
@@ -26,10 +28,11 @@ from plp.language.terms import (
     split_list,
     variables,
 )
-from plp.language.unification import Bindings, substitute, unify, walk
+from plp.language.unification import Bindings, standard_order, substitute, unify, walk
 
 NUMBERS_PER_GROWTH = 100  # `between` always ends, so it may go much further than recursion
 _COMPUTING = {("is", 2), ("succ", 2), ("plus", 3)}
+_ORDERING = indicators("@</2 @>/2 @=</2 @>=/2 compare/3 sort/2")
 
 
 class Site(NamedTuple):
@@ -57,6 +60,13 @@ class Steps:
         self.database = database
         self.growth = Growth(database.program, database.options.max_growth)
         self._monitor = monitor
+        self._reordered: set[Location] = set()  # the clauses that `_check_dialect` has warned of
+
+    def definition(self, predicate: Indicator, site: Site) -> Definition:
+        found = self.database.definition(predicate, site.location)
+        if not site.in_library and (caveat := self.database.caveat(predicate)):
+            self._monitor.warn(caveat, site.location.at(predicate[0]))
+        return found
 
     def expand(self, goal: Term, site: Site, bindings: Bindings) -> list[list[Term]] | None:
         """The alternative goal lists that a control construct stands for. None for any other goal."""
@@ -87,6 +97,8 @@ class Steps:
         try:
             if predicate in TERM_COMPARISONS and not is_ground(goal):
                 self._check_order(written, goal, goals, bindings)
+            if predicate in _ORDERING:
+                self._check_dialect(goal, site)
             if predicate in TESTS:
                 return [{}] if TESTS[predicate](*args) else []
             solutions = []
@@ -152,6 +164,21 @@ class Steps:
                 site.location.at(show(written)),
             )
         return ((value, constant) for constant in self.database.constants)
+
+    def _check_dialect(self, goal: Term, site: Site) -> None:
+        """Warn where ProbLog would order the terms of a comparison or a sort differently."""
+        name, args = indicator(goal)[0], arguments(goal)
+        terms = split_list(args[0])[0] if name == "sort" else args[-2:]
+        if site.location not in self._reordered:
+            for low, high in pairwise(sorted(filter(is_ground, terms), key=standard_order())):
+                if problog_order(low) > problog_order(high):
+                    self._reordered.add(site.location)
+                    self._monitor.warn(
+                        f"{_brief(low)} comes before {_brief(high)} here, as in Prolog, but ProbLog orders "
+                        "them by their text and may answer differently",
+                        site.location.at(name),
+                    )
+                    return
 
     def _check_order(self, written: Term, goal: Term, goals: Goals, bindings: Bindings) -> None:
         """Refuse a comparison whose outcome a later goal could change."""

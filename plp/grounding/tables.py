@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from compile.ground import NO_HEAD, Rule
+from compile.ground import Rule
 from compile.source import Location
 from plp.grounding.auxiliary import GOAL
 from plp.grounding.builder import Builder
@@ -43,7 +43,6 @@ class Derivation(NamedTuple):
     location: Location
     choice: int | None = None
     position: int = 0  # of the answer among the heads
-    heads: tuple[Term, ...] = ()
 
 
 @dataclass(eq=False, slots=True)
@@ -68,16 +67,27 @@ def complete(tables: list[Table], builder: Builder) -> None:
         _borrow_atoms(tables[0])
     for table in tables:
         table.complete, table.impure = True, impure and not is_ground(table.call)
+        shared = _has_plain_answers(table)
         for answer in table.answers.values():
             if not answer.certain and not answer.atom:
-                shared = is_ground(answer.term) and not table.impure and not _is_goal(table)
                 answer.atom = builder.atom(answer.term) if shared else builder.new_atom()
     for table in tables:
         for derivation in table.derivations:
             if not derivation.answer.certain and (body := _body(derivation.conditions)) is not None:
-                heads = _heads(derivation, table, builder)
-                builder.rules.append(Rule(heads, body, derivation.choice, derivation.location))
+                answer, _, location, choice, position = derivation
+                if choice is None:
+                    builder.rules.append(Rule((answer.atom,), body, None, location))
+                else:
+                    builder.add_outcome(answer.atom, body, choice, position, location)
         table.derivations, table.consumers, table.absorbed = [], [], None
+
+
+def _has_plain_answers(table: Table) -> bool:
+    """Whether each answer holds just when a call of that very atom succeeds, so that both can be one atom.
+
+    Beside an open answer, a ground one lacks the proofs of the open one, and a later `==` can tell.
+    """
+    return not table.impure and not _is_goal(table) and all(is_ground(a.term) for a in table.answers.values())
 
 
 def _is_goal(table: Table) -> bool:
@@ -92,12 +102,6 @@ def _borrow_atoms(table: Table) -> None:
             case (int(atom),) if atom > 0 and counts[answer] == 1 and not answer.certain:
                 answer.atom = atom
     table.derivations = [derivation for derivation in table.derivations if not derivation.answer.atom]
-
-
-def _heads(derivation: Derivation, table: Table, builder: Builder) -> tuple[int, ...]:
-    heads = [NO_HEAD if table.impure else builder.atom(head) for head in derivation.heads] or [NO_HEAD]
-    heads[derivation.position] = derivation.answer.atom
-    return tuple(heads)
 
 
 def _body(conditions: tuple[Condition, ...]) -> tuple[int, ...] | None:

@@ -1,6 +1,10 @@
-"""Where ProbLog 2.3's vocabulary differs from plp's."""
+"""Where ProbLog 2.3's vocabulary and order of terms differ from plp's."""
+
+from collections.abc import Collection
 
 from plp.language.goals import PRIMITIVES, indicators
+from plp.language.printing import show, show_atom
+from plp.language.terms import Real, String, Struct, Term, Var, subterms
 
 PROBLOG_BUILTINS = (
     (PRIMITIVES - {("msort", 2)})
@@ -30,3 +34,24 @@ STAND_INS = {
         "plp_insert(X,[Y|Tail],[Y|Rest]) :- X @> Y, plp_insert(X,Tail,Rest)."
     ),
 }
+
+
+def problog_order(term: Term) -> list[tuple[object, ...]]:
+    """A sort key for ProbLog's order of terms, which goes by their text: `10 @< 9` and `'b c' @< a`."""
+
+    def rank(part: Term) -> tuple[object, ...]:
+        if type(part) is Struct:
+            return 3, len(part.args), part.name if part.name == "." else show_atom(part.name)
+        if type(part) is Var:
+            return (0,)
+        return {int: 1, Real: 1, String: 2}.get(type(part), 3), 0, show(part)
+
+    return [rank(part) for part in subterms(term)]
+
+
+def fresh_prefix(names: Collection[str]) -> str:
+    """A start for the names of auxiliary predicates that none of these names has."""
+    prefix = "plp_"
+    while any(name.startswith(prefix) for name in names):
+        prefix += "_"
+    return prefix

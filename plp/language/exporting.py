@@ -17,7 +17,7 @@ from plp.grounding.grounder import ground
 from plp.grounding.herbrand import domain, range_over_constants
 from plp.grounding.options import GroundingOptions
 from plp.grounding.rewrite import close, instance_variables
-from plp.language.dialect import PROBLOG_BUILTINS, PROBLOG_LIBRARIES, STAND_INS
+from plp.language.dialect import PROBLOG_BUILTINS, PROBLOG_LIBRARIES, STAND_INS, fresh_prefix
 from plp.language.goals import CONTROL, outer_variables
 from plp.language.printing import show, show_clause, show_fraction
 from plp.language.program import QUERY, Clause, Program
@@ -36,6 +36,9 @@ from plp.language.terms import (
     subterms,
     variables,
 )
+from plp.language.unification import substitute
+
+_OWN = re.compile(r"^plp_+own_")
 
 
 def to_problog(program: Program, options: GroundingOptions, monitor: Monitor) -> str:
@@ -54,15 +57,14 @@ def original_query(name: str) -> str:
         return args[0] if re.fullmatch(r"plp_+goal\d+", name) else compound(_OWN.sub("", name), args)
 
     def leaf(term: Term) -> Term:
-        return Var("_") if type(term) is Var else _OWN.sub("", term) if type(term) is str else term
+        if type(term) is Var or (type(term) is str and re.fullmatch("plp_+any", term)):
+            return Var("_")
+        return _OWN.sub("", term) if type(term) is str else term
 
     try:
         return show(fold(read_term(Source("<query>", name))[0], leaf, restore))
     except PlpError:
         return name
-
-
-_OWN = re.compile(r"^plp_+own_")
 
 
 class _Translation:
@@ -71,9 +73,7 @@ class _Translation:
         self._options = options
         self._defined = {*program.predicates, *program.declared}
         self._reserved = self._defined & PROBLOG_BUILTINS  # which ProbLog lets no program define
-        self._prefix = "plp_"
-        while any(name.startswith(self._prefix) for name, _ in self._defined):
-            self._prefix += "_"
+        self._prefix = fresh_prefix([name for name, _ in self._defined])
         self._numbers = count(1)
         self._needs_constants = False
 
@@ -114,7 +114,7 @@ class _Translation:
                 yield text.replace("plp_", self._prefix)
 
     def _called_open(self) -> set[Clause]:
-        """The probabilistic facts that some call leaves open. Only grounding can tell, and it warns of each."""
+        """The probabilistic facts that some call leaves open. Only grounding can tell: it warns of each."""
         facts = [c for c in self._program.clauses if c.labels and c.variables and not c.body]
         if not facts or self._options.over_constants:
             return set()
@@ -133,6 +133,9 @@ class _Translation:
             body: Sequence[Term] = operands(goal, ",")
             if self._options.over_constants:
                 body = range_over_constants(body, variables(goal))
+            else:  # ProbLog wants a ground answer, so a negation's own variables are only shown
+                local = set(variables(goal)).difference(outer_variables([*body, *clause.body]))
+                goal = substitute(goal, dict.fromkeys(local, f"{self._prefix}any"))
             goal = Struct(f"{self._prefix}goal{next(self._numbers)}", (goal,))
             yield self._line(goal, body)
         yield self._line(Struct(name, (goal, *value)), clause.body)

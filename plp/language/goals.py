@@ -39,7 +39,15 @@ PRIMITIVES = (
     | indicators("functor/3 arg/3 =../2 atom_number/2")
 )
 # The library's higher-order predicates, and how many of their arguments the closure does not get.
-_CLOSURE_TAKERS = {"maplist": 1, "foldl": 1, "convlist": 1, "include": 2, "exclude": 2, "partition": 3}
+_CLOSURE_TAKERS = {
+    "maplist": 1,
+    "foldl": 1,
+    "scanl": 1,
+    "convlist": 1,
+    "include": 2,
+    "exclude": 2,
+    "partition": 3,
+}
 
 
 def is_builtin(predicate: Indicator) -> bool:
@@ -61,7 +69,7 @@ def calls(goals: Sequence[Term]) -> Iterator[Call]:
             yield call
             if arity > 1 and name in _CLOSURE_TAKERS and is_callable(inner[0]):
                 closure = add_arguments(inner[0], [Var("_") for _ in range(arity - _CLOSURE_TAKERS[name])])
-                pending.append(Call(closure, call.negations + (name not in ("maplist", "foldl"))))
+                pending.append(Call(closure, call.negations + (name not in ("maplist", "foldl", "scanl"))))
         elif name == "call":
             goal = add_arguments(inner[0], inner[1:]) if is_callable(inner[0]) else inner[0]
             pending.append(Call(goal, call.negations))

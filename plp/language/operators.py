@@ -64,6 +64,8 @@ class OperatorStack:
     def infix(self, operator: Operator) -> bool:
         """Accept an infix operator, unless only brackets could say how it groups."""
         while self._waiting and self._waiting[-1].priority <= operator.left:
+            if self._waiting[-1].name == "^" and operator.priority == self._waiting[-1].priority:
+                return False  # ProbLog reads 2^3*2 as 2^(3*2), and every other Prolog as (2^3)*2
             self._reduce()
         clash = bool(self._waiting) and self._waiting[-1].right < operator.priority
         self._waiting.append(operator)

@@ -93,8 +93,9 @@ def _pieces(term: Term, priority: int) -> list[_Piece]:
     last = term.args[-1]
     gap = " " if term.name.isalpha() else ""
     pieces: list[_Piece] = [(term.args[0], operator.left), gap] if len(term.args) == 2 else []
-    pieces += [term.name, gap or _space_before(term.name, last), (last, operator.right)]
-    return ["(", *pieces, ")"] if operator.priority > priority else pieces
+    apart = term.name == "^"  # it has the priority of *, and only brackets say how the two group
+    pieces += [term.name, gap or _space_before(term.name, last), (last, operator.right - apart)]
+    return ["(", *pieces, ")"] if operator.priority + apart > priority else pieces
 
 
 def _space_before(operator: str, operand: Term) -> str:
