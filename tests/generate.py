@@ -8,24 +8,25 @@ import os
 from fractions import Fraction
 from itertools import pairwise, product
 
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 
-from tests.oracle import Case, Clause, count_worlds, ground
+from tests.oracle import Case, Clause, count_worlds, ground, well_founded
 
-MAX_WORLDS = 200
+MAX_WORLDS = 128
 CONSTANTS = ["a", "b", "c"]
 
 
 def seeded(examples):
-    """Hypothesis's settings. Its shrinking cannot see into a seed, so `smallest` does that."""
-    return settings(
+    """Give a test the same examples on every run. Hypothesis cannot shrink them, but `smallest` can."""
+    chosen = settings(
         max_examples=examples * int(os.environ.get("PLP_EFFORT", 1)),
         derandomize=True,
         deadline=None,
         phases=[Phase.explicit, Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
+    return lambda test: seed(0)(chosen(test))
 
 
 def cases(*families, constraints=False, evidence=True):
@@ -41,7 +42,7 @@ def random_case(rng, family, constraints=False, evidence=True):
         clauses += _constraints(rng, atoms)
     queries = [((atom, True),) for atom in rng.sample(atoms, min(len(atoms), rng.choice([1, 2, 8])))]
     queries += [_literals(rng, atoms, rng.randint(1, 3), 0.4) for _ in range(rng.randint(0, 2))]
-    observed = _literals(rng, atoms, rng.choice([0, 0, 1, 1, 2, 3]) if evidence else 0, 0.5)
+    observed = _evidence(rng, clauses, atoms) if evidence else ()
     return Case(tuple(clauses), tuple(dict.fromkeys(queries)), observed)
 
 
@@ -225,6 +226,16 @@ def _disjunction(rng, heads, body):
     shares = [rng.randint(1, 9) * (rng.random() < 0.94) for _ in heads]
     rest = rng.randint(1, 9) * (rng.random() < (0.94 if len(heads) == 1 else 0.25))
     return Clause(tuple(heads), body, tuple(Fraction(share, sum(shares) + rest or 1) for share in shares))
+
+
+def _evidence(rng, clauses, atoms):
+    """Mostly what holds in some world. Arbitrary literals are so often impossible."""
+    count = rng.choice([0, 0, 1, 1, 2, 3])
+    if rng.random() < 0.25:
+        return _literals(rng, atoms, count, 0.5)
+    world = [(rng.choice([*c.heads, *[None] * bool(c.chances)]), c.body) for c in ground(clauses) if c.heads]
+    true, _ = well_founded(world)
+    return tuple((atom, atom in true) for atom in rng.choices([*atoms, *sorted(true)], k=count))
 
 
 def _constraints(rng, atoms):

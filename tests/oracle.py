@@ -120,11 +120,13 @@ def well_founded(rules):
 
 
 def stable_models(rules):
-    """Try every set of atoms between the well-founded model's true and possible ones."""
+    """Try every guess at the negated atoms that the well-founded model leaves open."""
     true, possible = well_founded(rules)
-    free = sorted(possible - true)
+    negated = {atom for _, body in rules for atom, sign in body if not sign}
+    free = sorted(negated & (possible - true))
     guesses = (true.union(extra) for size in range(len(free) + 1) for extra in combinations(free, size))
-    return [guess for guess in guesses if _least(rules, guess) == guess]
+    tried = ((guess, _least(rules, guess)) for guess in guesses)
+    return [model for guess, model in tried if model & negated == guess & negated and None not in model]
 
 
 def _stable_table(case):

@@ -1,5 +1,6 @@
 """One suite for every exact backend: on random programs, each gives the oracle's answers or its refusal."""
 
+from functools import cache
 from itertools import chain
 
 import pytest
@@ -12,7 +13,7 @@ from tests import generate, oracle
 from tests.generate import STRATIFIED, UNSTRATIFIED, cases, seeded
 
 COMPLETE = ["sdd", "clingo", "auto"]
-PARTIAL = []  # these may raise `Unsuitable`
+PARTIAL = ["jtree"]  # these may raise `Unsuitable`
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::plp.PlpWarning"),
@@ -66,6 +67,7 @@ def is_close(found, wanted):
     return list(chain(*found)) == pytest.approx(list(map(float, chain(*wanted))), rel=1e-9, abs=0)
 
 
+@cache
 def expected(case, semantics):
     try:
         return oracle.bounds(case) if semantics == "credal" else oracle.marginals(case)
