@@ -7,7 +7,7 @@ from math import lcm, log10, prod
 from typing import NamedTuple
 
 from backends.clasp import NormalRule, Solver
-from compile.choices import Outcome, alternatives
+from compile.choices import Outcome, alternatives, in_source_order
 from compile.errors import LimitError
 from compile.ground import NO_HEAD, GroundProgram
 from compile.monitor import Monitor
@@ -28,8 +28,8 @@ class Worlds:
     def __init__(self, program: GroundProgram, shown: Collection[int], most: int, advice: str) -> None:
         self._program = program
         self._shown = frozenset(shown)
-        self._alternatives = alternatives(program)
-        self.choices = list(self._alternatives)
+        self.choices, outcomes = in_source_order(program), alternatives(program)
+        self._alternatives = {choice: outcomes[choice] for choice in self.choices}
         self._count = _count([len(options) for options in self._alternatives.values()], most, advice)
         self._scales = [lcm(*(p.denominator for p in o.values())) for o in self._alternatives.values()]
         self.scale = prod(self._scales)

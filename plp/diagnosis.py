@@ -29,7 +29,7 @@ def explain_impossible(program: GroundProgram, settings: Settings) -> Impossible
 
 
 def _conflict(program: GroundProgram, settings: Settings) -> list[Observation]:
-    """Few observations that are impossible together: drop ever smaller runs of them while the rest still are."""
+    """Few observations that are impossible together: drop ever smaller runs while the rest still are."""
     conflict, allowance = list(program.evidence), max(SEARCH_RULES, 3 * len(program.rules))
     run = len(conflict) // 2
     while run:
@@ -56,18 +56,30 @@ def _is_impossible(program: GroundProgram, settings: Settings) -> bool:
 
 
 def explain_undefined(program: GroundProgram, undefined: Sequence[Query]) -> str:
-    from plp.analysis.cycles import describe_cycle, find_cycle, ground_graph
-
-    component = _undecided_cycle(program, undefined[0].atom)
-    graph = ground_graph(program, component)
-    shown = describe_cycle(
-        graph, find_cycle(graph, negative=True), lambda a: program.names.get(a, "an inner goal")
-    )
     others = f" and {len(undefined) - 1:,} more are" if len(undefined) > 1 else " is"
     return (
-        f"{undefined[0].name}{others} undefined in some worlds, because of this cycle through negation:\n{shown}\n"
+        f"{undefined[0].name}{others} undefined in some worlds, because of this cycle through negation:\n"
+        f"{_describe(program, _undecided_cycle(program, undefined[0].atom))}\n"
         "For lower and upper probabilities over the stable models, use --semantics credal."
     )
+
+
+def _describe(program: GroundProgram, component: list[int]) -> str:
+    """A cycle through negation in a component, passing over the atoms that grounding has made up."""
+    from plp.analysis.cycles import describe_cycle, find_cycle, ground_graph
+
+    graph = ground_graph(program, component)
+    cycle = find_cycle(graph, negative=True)
+    first = next((index for index, (head, _, _) in enumerate(cycle) if head in program.names), 0)
+    steps = [cycle[first]]
+    for head, goal, is_negative in cycle[first + 1 :] + cycle[:first]:
+        if head in program.names or (is_negative and steps[-1][2]):
+            steps.append((head, goal, is_negative))
+        else:
+            start, _, was_negative = last = steps.pop()
+            graph.add_edge(start, goal, key=is_negative or was_negative, **graph.edges[last])
+            steps.append((start, goal, is_negative or was_negative))
+    return describe_cycle(graph, steps, lambda atom: program.names.get(atom, "an inner goal"))
 
 
 def _undecided_cycle(program: GroundProgram, atom: int) -> list[int]:

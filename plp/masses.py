@@ -1,18 +1,22 @@
-"""A program as a Dempster-Shafer mass function: each total choice puts its mass on its set of stable models."""
+"""A program as a Dempster-Shafer mass function: each total choice weighs on its set of stable models."""
 
 from dataclasses import replace
+from fractions import Fraction
 
 import bn
 from backends.protocol import Settings
-from backends.sdd.credal import StableModels
+from backends.sdd.credal import FocalSet, StableModels
 from backends.sdd.manager import on_large_stack
-from compile.errors import ImpossibleEvidence, InputError
+from compile.errors import ImpossibleEvidence, InputError, LimitError
+from compile.ground import GroundProgram
 from compile.monitor import Monitor
+from plp.answers import DIGITS
 from plp.diagnosis import explain_impossible
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
 from plp.language.program import Program
 
+MAX_ATOMS = 12
 VALUES = {True: "true", False: "false"}
 
 
@@ -23,16 +27,29 @@ def mass_function(
     grounded = ground(program, replace(options, stable=True, merge=True), monitor)
     if not grounded.queries:
         raise InputError("there is no atom to give a mass function for: name one that can be true")
-    settings, atoms = Settings("credal", exact), [query.atom for query in grounded.queries]
+    if len(grounded.queries) > MAX_ATOMS:
+        raise LimitError(
+            f"{len(grounded.queries):,} atoms are too many for a joint mass function: {MAX_ATOMS} at most"
+        )
+    settings = Settings("credal", exact)
     try:
-        masses = on_large_stack(lambda: StableModels(grounded, settings, monitor).masses(atoms))
+        masses = on_large_stack(lambda: _masses(grounded, settings, monitor))
     except ImpossibleEvidence:
         raise explain_impossible(grounded, settings) from None
     focal_sets = [
-        (
-            [tuple(VALUES[value] for value in values) for values in sorted(focal)],
-            mass if exact else float(mass),
-        )
-        for focal, mass in masses.items()
+        ([tuple(VALUES[value] for value in values) for values in focal], mass if exact else _rounded(mass))
+        for focal, mass in sorted(masses.items(), key=lambda item: (len(item[0]), sorted(item[0])))
     ]
     return bn.BasicAssignment({query.name: list(VALUES.values()) for query in grounded.queries}, focal_sets)
+
+
+def _masses(program: GroundProgram, settings: Settings, monitor: Monitor) -> dict[FocalSet, Fraction]:
+    models = StableModels(program, settings, monitor)
+    with monitor.stage("sdd: count") as details:
+        masses = models.masses([query.atom for query in program.queries])
+        details.update(focal_sets=len(masses))
+    return masses
+
+
+def _rounded(mass: Fraction) -> float:
+    return float(f"{float(mass):.{DIGITS}g}")

@@ -4,26 +4,23 @@ Each atom that is negated within a cycle gets a variable that guesses its value.
 away leaves a formula for the total choices in which some stable model has a given property.
 """
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from itertools import product
 
 from backends.protocol import Bounds, Settings, credal_bounds
 from backends.sdd.diagram import Diagram
 from backends.sdd.encoding import Request
 from backends.sdd.manager import Sdd
-from compile.algebra import all_of
-from compile.choices import no_stable_model
+from compile.choices import critical_part, no_stable_model
 from compile.errors import ImpossibleEvidence, LimitError
 from compile.ground import GroundProgram
 from compile.monitor import Monitor
-from compile.structure import cycles, has_odd_cycle, restrict
 
-MAX_JOINT_ATOMS = 12
 MAX_FOCAL_SETS = 100_000
 
-FocalSet = frozenset[tuple[bool, ...]]
+Values = tuple[bool, ...]
+FocalSet = frozenset[Values]
+Regions = dict[FocalSet, Sdd]  # the total choices whose stable models take just these values
 
 
 class StableModels:
@@ -51,26 +48,38 @@ class StableModels:
 
         Evidence removes the models that contradict it, which is Dempster's rule of conditioning.
         """
-        if len(atoms) > MAX_JOINT_ATOMS:
-            raise LimitError(
-                f"{len(atoms)} atoms are too many for a joint mass function: {MAX_JOINT_ATOMS} at most"
-            )
-        manager, formulas = self._manager, self._diagram.formulas
-        regions: dict[FocalSet, Sdd] = {frozenset(): self._diagram.worlds}
-        for values in product((True, False), repeat=len(atoms)):
-            cube = all_of(manager, [formulas.has_value(*pair) for pair in zip(atoms, values, strict=True)])
-            possible = self._in_some(manager.conjoin(self._diagram.observed, cube))
-            parts = [(f | {values}, manager.conjoin(region, possible)) for f, region in regions.items()]
-            parts += [(f, manager.conjoin(region, manager.negate(possible))) for f, region in regions.items()]
-            regions = {focal: region for focal, region in parts if not region.is_false()}
-            if len(regions) > MAX_FOCAL_SETS:
-                raise LimitError(
-                    f"the mass function has over {MAX_FOCAL_SETS:,} focal sets: ask for fewer atoms"
-                )
-        weights = {focal: self._counter.count(region) for focal, region in regions.items() if focal}
+        manager, diagram = self._manager, self._diagram
+        cubes: dict[Values, Sdd] = {(): diagram.observed}
+        regions = {frozenset(cubes): manager.conjoin(diagram.worlds, self._in_some(diagram.observed))}
+        for atom in atoms:  # each atom splits the regions further, so the work follows the size of the result
+            cubes = {
+                (*values, value): manager.conjoin(cubes[values], diagram.formulas.has_value(atom, value))
+                for values in set().union(*regions)
+                for value in (True, False)
+            }
+            regions = self._refined(regions, {values: self._in_some(cube) for values, cube in cubes.items()})
+        weights = {focal: self._counter.count(region) for focal, region in regions.items()}
         if not (total := sum(weights.values())):
             raise ImpossibleEvidence
         return {focal: weight / total for focal, weight in weights.items()}
+
+    def _refined(self, regions: Regions, possible: Mapping[Values, Sdd]) -> Regions:
+        """Split each focal set's total choices by which extensions of its members some stable model has."""
+        manager, refined = self._manager, dict[FocalSet, Sdd]()
+        for coarse, whole in regions.items():
+            parts: Regions = {frozenset(): whole}
+            for values in ((*member, value) for member in coarse for value in (True, False)):
+                sides = ([values], possible[values]), (list[Values](), manager.negate(possible[values]))
+                split = (
+                    (f.union(more), manager.conjoin(r, side))
+                    for f, r in parts.items()
+                    for more, side in sides
+                )
+                parts = {focal: region for focal, region in split if not region.is_false()}
+                if len(refined) + len(parts) > MAX_FOCAL_SETS:
+                    raise LimitError(f"there are over {MAX_FOCAL_SETS:,} focal sets: ask for fewer atoms")
+            refined |= parts
+        return refined
 
     def _bounds(self, query: Sdd) -> Bounds:
         manager, observed = self._manager, self._diagram.observed
@@ -91,10 +100,9 @@ class StableModels:
 
 def _require_consistency(program: GroundProgram, settings: Settings, monitor: Monitor) -> None:
     """Refuse unless every total choice has a stable model, whatever the evidence says about it."""
-    odd = [component[0] for component in cycles(program) if has_odd_cycle(program, component)]
-    if not odd and not program.constraints:
+    core = critical_part(program)
+    if not core.rules:
         return
-    core = restrict(replace(program, queries=(), evidence=()), [*odd, *program.constraints])
     diagram = Diagram(Request(core, guessing=True), monitor, settings.budget)
     manager = diagram.manager
     failing = manager.conjoin(diagram.worlds, manager.negate(manager.exists(diagram.guesses, diagram.stable)))
