@@ -16,6 +16,11 @@ def show_number(number: Number) -> str:
     return show_ratio(number) if isinstance(number, Fraction) else f"{number:.8g}"
 
 
+def ratio_cell(ratio: str) -> str:
+    """A ratio for CSV. Without the spaces, a spreadsheet would take 1/2 for a date."""
+    return ratio.replace("/", " / ")
+
+
 def as_text(answers: Answers) -> str:
     return "".join(f"{answer.query}:\t{_text(answer)}\n" for answer in answers.values())
 
@@ -47,7 +52,8 @@ def _text(answer: Answer) -> str:
         text += f"\tUNDEFINED with probability {shown['undefined']}"
     if answer.interval:
         low, high = answer.interval
-        text += f"\t(sampled: 95% interval {low:.4g} to {high:.4g}, {answer.effective_samples:,.0f} effective samples)"
+        effective = f"{answer.effective_samples:,.0f} effective samples"
+        text += f"\t(sampled: 95% interval {low:.5g} to {high:.5g}, {effective})"
     return text
 
 
@@ -67,7 +73,6 @@ def _record(answer: Answer) -> dict[str, Any]:
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    # A ratio gets spaces around its slash, or a spreadsheet would take 1/2 for a date.
-    exact = {f"exact_{name}": ratio.replace("/", " / ") for name, ratio in record.pop("exact", {}).items()}
+    exact = {f"exact_{name}": ratio_cell(ratio) for name, ratio in record.pop("exact", {}).items()}
     interval = dict(zip(("interval_low", "interval_high"), record.pop("interval", ()), strict=False))
     return record | exact | interval

@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -15,11 +16,27 @@ def emit(content: str | bytes, path: Path | None = None, force: bool = False) ->
     if path is None:
         click.echo(content.encode() if isinstance(content, str) else content, nl=False)
         return
-    from bn import BeliefError
     from bn.files import write_file
 
-    try:
+    with _as_input_error():
         write_file(path, content, force=force)
+
+
+def require_writable(path: Path | None, force: bool = False) -> None:
+    """Refuse now a path that `emit` would refuse after the work."""
+    if path is not None:
+        from bn.files import check_writable
+
+        with _as_input_error():
+            check_writable(path, force=force)
+
+
+@contextmanager
+def _as_input_error() -> Iterator[None]:
+    from bn import BeliefError
+
+    try:
+        yield
     except BeliefError as error:
         raise InputError(str(error)) from None
 
