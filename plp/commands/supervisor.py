@@ -81,7 +81,11 @@ def _check_memory(child: BaseProcess, limit: int | None, stage: str) -> None:
     import psutil
 
     limit = limit or int(psutil.virtual_memory().total * DEFAULT_MEMORY_SHARE)
-    if psutil.Process(child.pid).memory_info().rss > limit:
+    try:
+        used = psutil.Process(child.pid).memory_info().rss
+    except psutil.NoSuchProcess:  # it has just ended, and the pipe says how
+        return
+    if used > limit:
         raise LimitError(f"the memory limit of {limit / 2**20:,.0f} MB was reached in the stage '{stage}'")
 
 
