@@ -1,0 +1,1 @@
+"""The polynomial cases of Cozman and Mauá's slides: recognise them, and answer them without grounding."""

@@ -1,0 +1,135 @@
+"""Whether a whole program, with its questions, lies in the tractable fragment.
+
+The slides have two polynomial cases, both for positive queries: ground definite programs in which no atom
+heads two clauses, and programs of unary and binary predicates whose clauses have a few set forms.
+They are recognised as one fragment, since the same count serves a mixture of the two.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+
+from compile.errors import InputError
+from compile.source import Location
+from plp.grounding.database import Database
+from plp.grounding.options import GroundingOptions
+from plp.grounding.questions import Question
+from plp.language.printing import show, show_indicator
+from plp.language.program import QUERY, QUESTIONS, Clause, Program
+from plp.language.terms import Indicator, Struct, Term, arguments, indicator, is_ground, operands
+from plp.lifted.forms import Obstacle, check_form, observed
+
+ENDS = 50  # clauses
+
+
+class Fragment:
+    """A program's clauses by what they define. Raises the first `Obstacle` if there is one."""
+
+    def __init__(self, program: Program) -> None:
+        self.ground: dict[Term, Clause] = {}  # by their heads
+        self.general: dict[Indicator, Clause] = {}  # the clauses with variables
+        self.heads: dict[Indicator, list[Term]] = {}  # of each predicate's ground clauses
+        self.queries: list[Question] = []
+        self.evidence: list[Question] = []
+        questions = []
+        for clause in program.clauses:
+            check_form(clause)
+            if clause.is_question:
+                questions.append(clause)
+            else:
+                self._add(clause)
+        for clause in sorted(questions, key=lambda clause: indicator(clause.heads[0])):
+            self._add_question(clause)
+        self.relations = self._quantified_relations()
+        self._check_overlaps()
+        self._check_goals(program)
+
+    def _add(self, clause: Clause) -> None:
+        head = clause.heads[0]
+        heads = self.heads.setdefault(indicator(head), [])
+        if clause.variables:
+            earlier = self.general.setdefault(indicator(head), clause)
+        elif (earlier := self.ground.setdefault(head, clause)) is clause:
+            heads.append(head)
+        if earlier is not clause and not (is_certain_fact(earlier) and is_certain_fact(clause)):
+            raise _two_clauses(head, clause, earlier)
+
+    def _add_question(self, clause: Clause) -> None:
+        if indicator(clause.heads[0]) == QUERY:
+            self.queries.append(Question(arguments(clause.heads[0])[0], clause.location))
+        elif (goal := observed(clause)) is not None:
+            self.evidence.append(Question(goal, clause.location))
+
+    def _quantified_relations(self) -> list[Indicator]:
+        """The binary predicates that occur with variables. Each is a matrix with one probability."""
+        atoms = (atom for clause in self.general.values() for atom in (*clause.heads, *clause.body))
+        return [predicate for predicate in dict.fromkeys(map(indicator, atoms)) if predicate[1] == 2]
+
+    def _check_overlaps(self) -> None:
+        for predicate in dict.fromkeys([*self.general, *self.relations]):
+            for head in self.heads.get(predicate, ()):
+                if is_certain_fact(clause := self.ground[head]):
+                    continue
+                if predicate[1] == 2:
+                    raise Obstacle(
+                        "the cells of a binary relation must be certain or share one probability, "
+                        f"but {show(head)} has a {'rule' if clause.body else 'probability'} of its own",
+                        clause.location,
+                    )
+                if clause.body or self.general[predicate].body:
+                    raise _two_clauses(head, clause, self.general[predicate])
+
+    def _check_goals(self, program: Program) -> None:
+        known = set(self.heads)
+        for atom, place in self._goals():
+            if (predicate := indicator(atom)) not in known:
+                _check_is_false(predicate, program, place)
+                known.add(predicate)
+        for goal, place, _ in self.queries:
+            if not is_ground(goal) and indicator(goal) in self.general and len(arguments(goal)) == 2:
+                raise Obstacle("a query on a binary relation must be ground, but this has a variable", place)
+        heads = ((head, clause.location) for head, clause in self.ground.items())
+        for atom, place in chain(heads, self._goals()) if self.general else ():
+            if type(atom) is Struct and atom.depth > 1:
+                raise Obstacle(f"a program with variables must have no functions, as in {show(atom)}", place)
+
+    def _goals(self) -> Iterator[tuple[Term, Location]]:
+        for clause in chain(self.general.values(), self.ground.values()):
+            for goal in clause.body:
+                yield goal, clause.location
+        for question in chain(self.queries, self.evidence):
+            for goal in operands(question.goal, ","):
+                yield goal, question.location
+
+
+def recognise(program: Program) -> Fragment | None:
+    """The program as a fragment, if it is one. Most others are turned down without being read through."""
+    clauses = program.clauses
+    with suppress(Obstacle):
+        # Questions tend to stand at either end, and the rules of a large table of facts anywhere.
+        for clause in chain(clauses[-ENDS:], clauses[:ENDS], (c for c in clauses if c.variables)):
+            check_form(clause)
+        return Fragment(program)
+    return None
+
+
+def is_certain_fact(clause: Clause) -> bool:
+    return not clause.body and not clause.labels
+
+
+def _two_clauses(head: Term, clause: Clause, other: Clause) -> Obstacle:
+    there = other.location
+    where = f"line {there.line}" if there.source is clause.location.source else str(there)
+    message = f"no atom may head two clauses, but {show(head)} heads this one and the one at {where}"
+    return Obstacle(message, clause.location)
+
+
+def _check_is_false(predicate: Indicator, program: Program, place: Location) -> None:
+    """A predicate with no clause is false if the program says so. Else it is the library's, or a mistake."""
+    with suppress(InputError):
+        directives = Database(replace(program, clauses=()), GroundingOptions())
+        if predicate not in QUESTIONS and not directives.definition(predicate, place).entries:
+            return
+    message = f"goals must be the program's own atoms, but no clause defines {show_indicator(predicate)}"
+    raise Obstacle(message, place.at(predicate[0]))
