@@ -79,19 +79,17 @@ class _Grounder:
         asked = questions.queries(self._database, self._resolver)
         seen = questions.evidence(self._database, self._resolver)
         constraints, odd = self._model_killers()
-        goals = [
-            q._replace(goal=split_sign(q.goal)[0]) if self._lists_negations(q.goal) else q for q in asked
-        ]
-        answers = iter(self._answer([*goals, *seen, *constraints, *odd]))
+        affirmed = list(map(self._affirmed, asked))
+        answers = iter(self._answer([*affirmed, *seen, *constraints, *odd]))
         queries: dict[str, int] = {}
         required = set()
-        for question in asked:
+        for question, (goal, _, _) in zip(asked, affirmed, strict=True):
             instances = next(answers)
-            if self._lists_negations(question.goal):
-                instances = [(Struct(NOT, (term,)), self._defined_by(-atom)) for term, atom in instances]
-            elif is_ground(question.goal) or not outer_variables([question.goal]):
+            if is_ground(goal) or not outer_variables([goal]):
                 required.add(show(question.goal))
-                instances = instances or [(question.goal, self._builder.new_atom())]
+                instances = instances or [(goal, self._builder.new_atom())]
+            if goal is not question.goal:
+                instances = [(Struct(NOT, (term,)), self._defined_by(-atom)) for term, atom in instances]
             queries.update((show(term), atom) for term, atom in instances)
         evidence = [Observation(show(q.goal), self._only(next(answers)), q.value, q.location) for q in seen]
         violations = [atom for _ in constraints for _, atom in next(answers)]
@@ -103,11 +101,12 @@ class _Grounder:
         )
         return program, queries.keys() - required
 
-    def _lists_negations(self, query: Term) -> bool:
-        """As in ProbLog, the query `\\+p(X)` asks about the negation of each instance of `p(X)`."""
-        atom, positive = split_sign(query)
-        is_open_literal = not positive and not is_ground(atom) and indicator(atom) not in CONTROL
-        return is_open_literal and not self._database.options.over_constants
+    def _affirmed(self, query: Question) -> Question:
+        """The atom of a negated query. As in ProbLog, `\\+p(X)` asks about each instance of `p(X)`."""
+        atom, positive = split_sign(query.goal)
+        if positive or indicator(atom) in CONTROL or (self._database.options.over_constants and variables(atom)):
+            return query
+        return query._replace(goal=atom)
 
     def _only(self, answers: Answers) -> int:
         return answers[0][1] if answers else self._builder.new_atom()

@@ -31,6 +31,7 @@ class _Writer:
         self._names = {atom: self._definable(name) for atom, name in own.items()}
         self._atoms = {name: atom for atom, name in self._names.items()}
         self._aliases: list[str] = []
+        self._unasked: set[int] = set()  # atoms that only stand for a query which is a negated literal
 
     def lines(self) -> Iterator[str]:
         program = self._program
@@ -49,9 +50,11 @@ class _Writer:
 
     def _rules(self) -> Iterator[str]:
         """In text each clause is a choice of its own, so a choice that rules share becomes a clause apart."""
-        uses = Counter(rule.choice for rule in self._program.rules)
+        unasked = self._unasked.difference(self._names)
+        rules = [rule for rule in self._program.rules if rule.heads[0] not in unasked]
+        uses = Counter(rule.choice for rule in rules)
         shared: dict[int, list[str]] = {}
-        for rule in self._program.rules:
+        for rule in rules:
             heads = {place: self._name(head) for place, head in enumerate(rule.heads) if head != NO_HEAD}
             body = self._body(rule)
             if rule.choice is None:
@@ -88,6 +91,7 @@ class _Writer:
         if is_ground(atom) and indicator(atom) not in CONTROL and not _is_comparison(atom):
             name = self._definable(show(atom, ARGUMENT))
             if not positive and self._atoms.get(name) and self._negates(query.atom, self._atoms[name]):
+                self._unasked.add(query.atom)
                 return f"\\+{name}"
             if name not in self._atoms:
                 return self._define(name, query.atom, positive)
