@@ -11,8 +11,9 @@ The names in `__all__` are the public API. Importing them loads no solver.
 from compile.errors import ImpossibleEvidence, InputError, LimitError, PlpError
 from plp.answers import Answer, Answers
 from plp.api import PlpWarning, belief, compile, load, load_facts, parse, query
-from plp.compiled import CompiledProgram, Parameter
+from plp.compiled import CompiledProgram
 from plp.language.program import Program
+from plp.parameters import Parameter
 
 __all__ = [
     "Answer",

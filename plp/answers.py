@@ -6,9 +6,8 @@ from fractions import Fraction
 
 from backends.protocol import Bounds, Estimate, Number, Result, Semantics
 from compile.errors import InputError
-from compile.source import Source
+from plp.asking import read_goal
 from plp.language.printing import show
-from plp.language.reader import read_term
 
 DIGITS = 12  # beyond these, a float shows only the rounding of the backend that computed it
 
@@ -47,7 +46,7 @@ class Answers(Mapping[str, Answer]):
     def __getitem__(self, query: str) -> Answer:
         try:
             return self._answers.get(query) or self._answers[canonical(query)]
-        except InputError:
+        except (InputError, TypeError):
             raise KeyError(query) from None
 
     def __iter__(self) -> Iterator[str]:
@@ -63,7 +62,7 @@ class Answers(Mapping[str, Answer]):
 
 def canonical(goal: str) -> str:
     """A goal's text as plp prints it."""
-    return show(read_term(Source("<query>", goal))[0])
+    return show(read_goal(goal, "<query>")[0])
 
 
 def to_answer(query: str, result: Result, exact: bool) -> Answer:

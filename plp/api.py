@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
@@ -14,7 +15,7 @@ from compile.errors import InputError
 from compile.monitor import Monitor
 from plp.answers import Answers
 from plp.asking import truth_value, with_evidence, with_queries
-from plp.compiled import CompiledProgram, compile_program
+from plp.compiled import CompiledProgram
 from plp.grounding.options import DEFAULT_MAX_GROWTH, GroundingOptions
 from plp.inference import BACKEND_NAMES, infer
 from plp.language.loader import load_files, load_text
@@ -36,6 +37,8 @@ def load(*paths: str | PathLike[str]) -> Program:
 
 def parse(text: str) -> Program:
     """Read a program from a string. Files that it consults are relative to the working directory."""
+    if not isinstance(text, str):
+        raise TypeError(f"expected a program's text, not {type(text).__name__}: plp.load reads files")
     with _reporting() as monitor:
         return _linted(load_text(text), monitor)
 
@@ -72,10 +75,9 @@ def query(
     """
     _require_one_of("semantics", semantics, get_args(Semantics))
     _require_one_of("backend", backend, BACKEND_NAMES)
-    options, settings = (
-        GroundingOptions(herbrand, domain, max_growth),
-        Settings(semantics, exact, samples, seed),
-    )
+    _require_at_least("samples", samples, 1)
+    _require_at_least("seed", seed, 0)
+    options, settings = _reading(herbrand, domain, max_growth), Settings(semantics, exact, samples, seed)
     with _reporting() as monitor:
         return infer(_asking(program, queries, evidence), options, settings, backend, monitor)
 
@@ -91,12 +93,18 @@ def compile(
     """Compile these queries, or else the program's own, to be asked with varying evidence and probabilities.
 
     Evidence may later be given on the `observable` atoms, which may have variables, and on those that
-    the program itself observes.
+    the program itself asks about or observes.
+
+    >>> import plp
+    >>> program = plp.parse("0.3::rain. 0.5::sprinkler. wet :- rain ; sprinkler.")
+    >>> compiled = plp.compile(program, "rain", observable=["wet"])
+    >>> compiled.query({"wet": True}, {"sprinkler": 0})
+    Answers({'rain': 1.0})
     """
-    options = GroundingOptions(herbrand, domain, max_growth, keep_choices=True)
+    options = _reading(herbrand, domain, max_growth)
     atoms = [observable] if isinstance(observable, str) else list(observable)
     with _reporting() as monitor:
-        return compile_program(_asking(program, queries, None), atoms, options, monitor)
+        return CompiledProgram(_asking(program, queries, None), atoms, options, monitor)
 
 
 def belief(
@@ -111,7 +119,7 @@ def belief(
     """The mass function that the program's stable models induce on these atoms' joint truth values."""
     from plp.masses import mass_function
 
-    options = GroundingOptions(herbrand, domain, max_growth)
+    options = _reading(herbrand, domain, max_growth)
     with _reporting() as monitor:
         return mass_function(_asking(program.without(QUERY), atoms, evidence), options, exact, monitor)
 
@@ -119,10 +127,24 @@ def belief(
 def _asking(program: Program, queries: tuple[str, ...], evidence: Mapping[str, bool] | None) -> Program:
     if not isinstance(program, Program):
         raise TypeError(f"expected a Program, from plp.load or plp.parse, not {type(program).__name__}")
+    if not isinstance(evidence, Mapping | None):
+        raise TypeError(f"expected evidence such as {{'alarm': True}}, not {type(evidence).__name__}")
     asked = with_queries(program.without(QUERY), queries) if queries else program
     return with_evidence(
         asked, [(atom, truth_value(atom, value)) for atom, value in (evidence or {}).items()]
     )
+
+
+def _reading(herbrand: bool, domain: int | None, max_growth: int) -> GroundingOptions:
+    if domain is not None:
+        _require_at_least("domain", domain, 0)
+    _require_at_least("max_growth", max_growth, 1)
+    return GroundingOptions(herbrand, None if domain is None else int(domain), int(max_growth))
+
+
+def _require_at_least(name: str, value: object, least: int) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}")
 
 
 def _require_one_of(name: str, value: str, choices: tuple[str, ...]) -> None:

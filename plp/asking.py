@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 
 from compile.errors import InputError
-from compile.source import Source
+from compile.source import Location, Source
 from plp.language.program import QUERY, Clause, Program
 from plp.language.reader import read_term
-from plp.language.terms import Struct, Term, Var, compound, indicator, operands, split_sign
+from plp.language.terms import Indicator, Struct, Term, Var, compound, indicator, operands, split_sign
 
 
 def with_queries(program: Program, queries: Iterable[str], origin: str = "<query>") -> Program:
     clauses = []
     for text in queries:
-        goal, variables, location = read_term(Source(origin, text))
+        goal, variables, location = read_goal(text, origin)
         clauses.append(Clause((Struct("query", (goal,)),), (), location, variables))
     return program + Program(tuple(clauses)) if clauses else program
 
@@ -23,7 +23,7 @@ def with_evidence(
     """Each text is a literal, `atom=true` or `atom=false`, or a conjunction of those that is true."""
     clauses = []
     for text, value in evidence:
-        goal, variables, location = read_term(Source(origin, text))
+        goal, variables, location = read_goal(text, origin)
         for part in operands(goal, ",") if value else [goal]:
             clauses.append(Clause((_observation(part, value),), (), location, variables))
     return program + Program(tuple(clauses)) if clauses else program
@@ -37,14 +37,24 @@ def truth_value(atom: str, value: object) -> bool:
 
 def ask_everything(program: Program) -> Program:
     """The program with a query for every atom that it can derive, in place of its own queries."""
+    return with_instances(program.without(QUERY), program.predicates)
+
+
+def with_instances(program: Program, predicates: Iterable[Indicator]) -> Program:
+    """The program with a further query for all the instances of each of these predicates of its own."""
     places = {indicator(split_sign(h)[0]): c.location for c in reversed(program.clauses) for h in c.heads}
     clauses = []
-    for name, arity in program.predicates:
+    for name, arity in predicates:
         variables = tuple(Var("_") for _ in range(arity))
-        clauses.append(
-            Clause((Struct("query", (compound(name, variables),)),), (), places[name, arity], variables)
-        )
-    return program.without(QUERY) + Program(tuple(clauses))
+        head = Struct("query", (compound(name, variables),))
+        clauses.append(Clause((head,), (), places[name, arity], variables))
+    return program + Program(tuple(clauses))
+
+
+def read_goal(text: str, origin: str) -> tuple[Term, tuple[Var, ...], Location]:
+    if not isinstance(text, str):
+        raise TypeError(f"expected a goal as a string, such as 'calls(1)', not {type(text).__name__}")
+    return read_term(Source(origin, text))
 
 
 def _observation(goal: Term, value: bool) -> Term:

@@ -1,62 +1,67 @@
 """A program that is compiled once and asked many times."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from fractions import Fraction
-from typing import TypeAlias
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
-from backends.sdd.diagram import Diagram
-from backends.sdd.encoding import Request
-from backends.sdd.manager import on_large_stack
-from compile.choices import first_rules
 from compile.errors import ImpossibleEvidence, InputError
-from compile.ground import Distribution, GroundProgram, Observation, Query
+from compile.ground import Observation
 from compile.monitor import Monitor
-from plp.answers import Answers, canonical, to_answer
-from plp.asking import truth_value, with_queries
+from plp.answers import Answers, to_answer
+from plp.asking import read_goal, truth_value, with_queries
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
 from plp.inference import require_query
-from plp.language.probabilities import distribution
+from plp.language.printing import show
 from plp.language.program import Program
+from plp.language.terms import arguments, is_ground, split_sign
+from plp.language.unification import unify
+from plp.parameters import Parameter, Parameters, Probability
 
-Probability: TypeAlias = float | Fraction | str
+Key = TypeVar("Key", bound=str | Parameter)
 
-
-@dataclass(frozen=True)
-class Parameter:
-    """The probability of one head of one ground instance of a probabilistic clause."""
-
-    head: str
-    line: int
-    probability: Fraction
-    _coin: tuple[int, int] = field(repr=False)
+MAX_LISTED = 8
 
 
 class CompiledProgram:
     """The SDD for some queries and observable atoms. Get one from `plp.compile`."""
 
     def __init__(
-        self, program: GroundProgram, queries: Sequence[Query], observable: Sequence[Query], monitor: Monitor
+        self, program: Program, observable: Sequence[str], options: GroundingOptions, monitor: Monitor
     ) -> None:
-        self._queries = queries
-        self._observable = {query.name: query.atom for query in observable}
-        self._evidence = program.evidence
-        self._choices = program.choices
+        from backends.sdd.diagram import Diagram
+        from backends.sdd.encoding import Request
+        from backends.sdd.manager import on_large_stack
+
+        require_query(program)
+        options = replace(options, keep_choices=True)
+        watched = with_queries(program, observable, "<observable>")
+        grounded = ground(watched, options, monitor)
+        # Grounded on their own, the queries show which instances are theirs and which are only observable.
+        asked = {query.name for query in (ground(program, options) if observable else grounded).queries}
+        self._queries = [query for query in grounded.queries if query.name in asked]
+        self._evidence = grounded.evidence
+        self._atoms = {q.name: q.atom for q in grounded.queries} | {e.name: e.atom for e in grounded.evidence}
+        self._patterns = [read_goal(text, "<observable>")[0] for text in observable]
+        self._constants = set(watched.constants if observable else ())
+        self._parameters = Parameters(program, grounded)
         # Even the program's own evidence stays outside the diagram, so that later evidence can replace it.
-        self._observable |= {observation.name: observation.atom for observation in program.evidence}
-        bare = replace(program, queries=queries, evidence=())
-        request = Request(bare, observable=list(self._observable.values()), fixed_probabilities=False)
+        bare = replace(grounded, queries=self._queries, evidence=())
+        request = Request(bare, observable=list(self._atoms.values()), fixed_probabilities=False)
         self._diagram = on_large_stack(lambda: Diagram(request, monitor))
-        self.parameters: tuple[Parameter, ...] = tuple(_parameters(program))
-        self._by_head: dict[str, list[Parameter]] = {}
-        for parameter in self.parameters:
-            self._by_head.setdefault(parameter.head, []).append(parameter)
+
+    def __repr__(self) -> str:
+        return f"<CompiledProgram of {len(self._queries):,} queries and {len(self.parameters):,} parameters>"
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        """The probabilities that the queries and the observable atoms depend on, in the program's order."""
+        return self._parameters.all
 
     def query(
         self,
         evidence: Mapping[str, bool] | None = None,
-        probabilities: Mapping[str, Probability] | Mapping[Parameter, Probability] | None = None,
+        probabilities: Mapping[Key, Probability] | None = None,
         *,
         exact: bool = False,
     ) -> Answers:
@@ -65,75 +70,42 @@ class CompiledProgram:
         `evidence` is on observable atoms, and replaces the program's own on the same atoms.
         A key of `probabilities` is one of `parameters`, or the head of just one of them.
         """
-        given = [self._observation(atom, value) for atom, value in (evidence or {}).items()]
+        from backends.sdd.manager import on_large_stack
+
+        given = [found for pair in (evidence or {}).items() if (found := self._observation(*pair))]
         replaced = {observation.name for observation in given}
         given += [observation for observation in self._evidence if observation.name not in replaced]
-        choices = self._with_probabilities((probabilities or {}).items())
+        choices = self._parameters.changed((probabilities or {}).items())
         atoms = [query.atom for query in self._queries]
         try:
             results = on_large_stack(lambda: self._diagram.marginals(atoms, exact, choices, given))
         except ImpossibleEvidence:
-            raise ImpossibleEvidence(
-                f"the evidence has probability 0: {', '.join(map(str, given))}"
-            ) from None
+            raise _impossible(given) from None
         pairs = zip(self._queries, results, strict=True)
-        return Answers(
-            (to_answer(query.name, result, exact) for query, result in pairs), "well-founded", "sdd"
-        )
+        return Answers((to_answer(q.name, result, exact) for q, result in pairs), "well-founded", "sdd")
 
-    def _observation(self, atom: str, value: bool) -> Observation:
-        name = atom if atom in self._observable else canonical(atom)
-        if name not in self._observable:
-            raise InputError(f"{name} is not observable here: list it in `observable` when you compile")
-        return Observation(name, self._observable[name], truth_value(atom, value))
-
-    def _with_probabilities(
-        self, changes: Iterable[tuple[str | Parameter, Probability]]
-    ) -> list[Distribution]:
-        choices, changed = list(self._choices), dict[int, list[Fraction]]()
-        for key, value in changes:
-            choice, outcome = self._parameter(key)._coin
-            try:
-                changed.setdefault(choice, list(choices[choice].probabilities))[outcome] = Fraction(
-                    str(value)
-                )
-            except (ValueError, ZeroDivisionError):
-                raise InputError(f"{value!r} is not a probability") from None
-        for choice, values in changed.items():
-            choices[choice] = distribution(values)
-        return choices
-
-    def _parameter(self, key: str | Parameter) -> Parameter:
-        head = key.head if isinstance(key, Parameter) else key if key in self._by_head else canonical(key)
-        matches = [p for p in self._by_head.get(head, ()) if isinstance(key, str) or p == key]
-        if not matches:
-            raise InputError(
-                f"{head} heads no probabilistic clause that the queries or observable atoms depend on"
-            )
-        if len(matches) > 1:
-            lines = ", ".join(map(str, sorted({parameter.line for parameter in matches})))
-            raise InputError(
-                f"{head} has {len(matches)} probabilities (line {lines}): pick one from `parameters`"
-            )
-        return matches[0]
+    def _observation(self, text: str, value: bool) -> Observation | None:
+        """None if it denies an atom that is false anyway."""
+        value = truth_value(text, value)
+        if text in self._atoms and not text.startswith("\\+"):
+            return Observation(text, self._atoms[text], value)
+        literal = read_goal(text, "<evidence>")[0]
+        atom, positive = split_sign(literal)
+        for goal, holds in (atom, value == positive), (literal, value):
+            if (name := show(goal)) in self._atoms:
+                return Observation(name, self._atoms[name], holds)
+        if not is_ground(atom):
+            raise InputError(f"evidence must be ground, but {show(atom)} has a variable")
+        # An instance over the constants would have been listed if it could be true. Others may not be.
+        is_covered = any(unify(pattern, atom, {}) for pattern in self._patterns)
+        if not (is_covered and self._constants.issuperset(arguments(atom))):
+            raise InputError(f"{show(atom)} is not observable here: list it in `observable` when you compile")
+        if value == positive:
+            raise _impossible([Observation(show(atom), 0, True)])
+        return None
 
 
-def compile_program(
-    program: Program, observable: Sequence[str], options: GroundingOptions, monitor: Monitor
-) -> CompiledProgram:
-    require_query(program)
-    # Grounded on their own, the queries show which instances are theirs and which are only observable.
-    grounded = asked = ground(program, options, monitor)
-    if observable:
-        grounded = ground(with_queries(program, observable, "<observable>"), options, monitor)
-    names = {query.name for query in asked.queries}
-    queries = [query for query in grounded.queries if query.name in names]
-    return CompiledProgram(grounded, queries, grounded.queries, monitor)
-
-
-def _parameters(program: GroundProgram) -> Iterable[Parameter]:
-    for choice, rule in sorted(first_rules(program).items()):
-        for outcome, head in enumerate(rule.heads):
-            if name := program.names.get(head):
-                line = rule.location.line if rule.location else 0
-                yield Parameter(name, line, program.choices[choice].probabilities[outcome], (choice, outcome))
+def _impossible(given: Sequence[Observation]) -> ImpossibleEvidence:
+    more = f", and {len(given) - MAX_LISTED:,} more" if len(given) > MAX_LISTED else ""
+    listed = ", ".join(map(str, given[:MAX_LISTED]))
+    return ImpossibleEvidence(f"the evidence has probability 0: it cannot be that {listed}{more}")
