@@ -12,7 +12,7 @@ from plp.language.program import Program
 
 MAX_SHOWN = 12
 
-# An edge runs from a head to what it depends on. Its key says whether it is negative, and it has a `location`.
+# An edge runs from a head to what it depends on. It has a `location`, and its key says if it is negative.
 SignedGraph: TypeAlias = "nx.MultiDiGraph[Any]"
 Edge: TypeAlias = tuple[Hashable, Hashable, bool]
 

@@ -1,0 +1,145 @@
+"""The analysis behind `plp check`: first what the text shows, then whatever grounding can add."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from compile.errors import InputError, PlpError
+from compile.monitor import Monitor
+from plp.analysis import signs
+from plp.analysis.dependencies import dependencies, recursive_components
+from plp.analysis.instances import with_uncertain
+from plp.analysis.report import Cause, Counterexample, Place, Report, Scope, Verdict
+from plp.analysis.signs import Dependencies
+from plp.analysis.size import estimated_width, ground_size
+from plp.analysis.syntax import describe_syntax
+from plp.asking import with_instances
+from plp.grounding.grounder import ground
+from plp.grounding.herbrand import check_domain_size
+from plp.grounding.options import GroundingOptions
+from plp.language.program import Program
+from plp.lifted.forms import Obstacle
+from plp.lifted.fragment import Fragment
+
+# These are properties of the ground instances. They hold if they hold of the predicates.
+LOCAL: dict[str, Callable[[Dependencies], Counterexample]] = {
+    "locally stratified": Dependencies.negative_cycle,
+    "tight": Dependencies.positive_cycle,
+    "order-consistent": Dependencies.odd_cycle,
+}
+UNASKED_GROWTH = 2_000  # recursions that no question needs are often endless, and should not hold us up
+
+
+def read_off(program: Program) -> Report:
+    """All that can be said without grounding."""
+    syntax, predicates = describe_syntax(program), signs.of_predicates(program)
+    verdicts = {
+        "acyclic": _verdict(predicates.cycle(), "predicates"),
+        "stratified": _verdict(predicates.negative_cycle(), "predicates"),
+        "strict": _verdict(predicates.paths_of_both_signs(), "predicates"),
+    }
+    for name, check in LOCAL.items():
+        found = () if verdicts["acyclic"].holds else check(predicates)
+        verdicts[name] = Verdict(None if found else True, "predicates", found)
+    if syntax.propositional and not all(verdict.holds for verdict in verdicts.values()):
+        atoms = signs.of_written_atoms(program)
+        verdicts = _judged(verdicts, atoms, "instances")
+        if not verdicts["strict"].holds:
+            verdicts["strict"] = _verdict(atoms.paths_of_both_signs(), "instances")
+    strata = _strata(program, predicates) if verdicts["stratified"].holds else None
+    return Report(syntax, verdicts, strata, _obstacle(program))
+
+
+def refinements(
+    report: Report, program: Program, options: GroundingOptions, monitor: Monitor
+) -> Iterator[Report]:
+    """Ever fuller reports. Any step may run out of time or memory, and the last report then stands."""
+    asked = report.syntax.has_questions
+    options = replace(options, stable="integrity constraints" in report.syntax.extensions)
+    try:
+        if options.domain is not None:
+            check_domain_size(program, options.domain)
+        needed = program if asked else with_instances(program, program.predicates)
+        grounded = ground(needed, replace(options, merge=True), monitor if asked else Monitor())
+    except PlpError as error:
+        is_mistake = asked and isinstance(error, InputError)
+        report = replace(
+            report,
+            unfinished=f"the program could not be grounded: {_cause(error)}",
+            mistake=error if is_mistake else None,
+        )
+        yield report
+        if is_mistake:
+            return
+    else:
+        size = ground_size(grounded)
+        # A cycle that survives simplification is real, but the lack of one shows nothing.
+        verdicts = _judged(report.verdicts, signs.of_ground_cycles(grounded), None)
+        yield (report := replace(report, ground=size, verdicts=verdicts))
+        with monitor.stage("width"):
+            report = replace(report, ground=replace(size, width=estimated_width(grounded)))
+        yield report
+    yield from _from_instances(report, program, options, monitor)
+
+
+def _from_instances(
+    report: Report, program: Program, options: GroundingOptions, monitor: Monitor
+) -> Iterator[Report]:
+    if not any(map(_is_open, report.verdicts.values())):
+        return
+    recursive = dict.fromkeys(p for part in recursive_components(dependencies(program)) for p in part)
+    uncertain = with_uncertain(program, recursive)
+    options = replace(options, keep_choices=True)
+    cautious = replace(options, max_growth=min(options.max_growth, UNASKED_GROWTH))
+    trials: list[tuple[Scope, Program, GroundingOptions]] = []
+    if report.syntax.has_questions and report.ground:
+        trials.append(("questions", uncertain, options))
+    trials.append(("instances", with_instances(uncertain, recursive), cautious))
+    for scope, trial, reading in trials:
+        if any(map(_is_open, report.verdicts.values())):
+            try:
+                with monitor.stage(f"cycles: {scope}"):
+                    graph = signs.of_ground_cycles(ground(trial, reading))
+                report = replace(report, verdicts=_judged(report.verdicts, graph, scope))
+            except PlpError as error:
+                why = f"not every instance of the recursive rules could be grounded: {_cause(error)}"
+                report = replace(report, unfinished=report.unfinished or why)
+            yield report
+
+
+def _verdict(counterexample: Counterexample, scope: Scope) -> Verdict:
+    return Verdict(not counterexample, scope, counterexample)
+
+
+def _is_open(verdict: Verdict) -> bool:
+    return verdict.holds is None or verdict.scope == "questions"
+
+
+def _judged(verdicts: dict[str, Verdict], graph: Dependencies, scope: Scope | None) -> dict[str, Verdict]:
+    """The verdicts in the light of a ground graph, which has all the cycles that there are in `scope`."""
+    judged = dict(verdicts)
+    for name, check in LOCAL.items():
+        if _is_open(verdicts[name]):
+            if found := check(graph):
+                judged[name] = Verdict(False, "instances", found)
+            elif scope:
+                judged[name] = Verdict(True, scope)
+    return judged
+
+
+def _strata(program: Program, predicates: Dependencies) -> list[list[str]]:
+    defined = set(program.predicates)
+    return [[predicates.name(p) for p in stratum if p in defined] for stratum in predicates.strata()]
+
+
+def _obstacle(program: Program) -> Cause | None:
+    try:
+        Fragment(program)
+    except Obstacle as obstacle:
+        assert obstacle.location
+        return Cause(obstacle.message, Place.of(obstacle.location))
+    return None
+
+
+def _cause(error: PlpError) -> str:
+    cause = error.message.partition("\n")[0]
+    return f"{cause} ({error.location.source.name}:{error.location.line})" if error.location else cause

@@ -1,0 +1,56 @@
+"""What the text of a program shows, with no regard to its dependencies."""
+
+from collections.abc import Collection, Iterator
+
+from compile.source import Location
+from plp.analysis.report import Place, Syntax
+from plp.language.goals import ARITHMETIC, OUTPUT, calls, indicators, is_builtin
+from plp.language.program import Clause, Program
+from plp.language.terms import Indicator, Struct, Var, arguments, indicator, split_sign, subterms
+
+# These add nothing to what plain rules over the constants can say.
+_LOGICAL = indicators(r"true/0 fail/0 false/0 =/2 \=/2 ==/2 \==/2") | OUTPUT
+
+
+def describe_syntax(program: Program) -> Syntax:
+    rules = [clause for clause in program.clauses if not clause.is_question]
+    defined = set(program.predicates)
+    extensions: dict[str, Location] = {}
+    for clause in program.clauses:
+        for name in _extensions(clause, defined):
+            extensions.setdefault(name, clause.location)
+    called = {indicator(call.goal) for clause in rules if clause.body for call in calls(clause.body)}
+    arities = [p[1] for p in defined | called if p in defined or not is_builtin(p)]
+    return Syntax(
+        clauses=len(rules),
+        predicates=len(defined),
+        constants=len(program.constants),
+        max_arity=max([0, *arities]),
+        propositional=not any(clause.variables for clause in rules),
+        definite=not any(map(_negates, rules)),
+        has_questions=len(rules) < len(program.clauses),
+        extensions={name: Place.of(location) for name, location in extensions.items()},
+    )
+
+
+def _negates(clause: Clause) -> bool:
+    if not all(split_sign(head)[1] for head in clause.heads):
+        return True
+    return bool(clause.body) and any(call.negations for call in calls(clause.body))
+
+
+def _extensions(clause: Clause, defined: Collection[Indicator]) -> Iterator[str]:
+    if not clause.heads:
+        yield "integrity constraints"
+    if not clause.distribution and any(type(label) is Struct for label in clause.labels):
+        yield "arithmetic"
+    heads = arguments(clause.heads[0])[:1] if clause.is_question else clause.heads
+    for goal, _ in calls([*heads, *clause.body]):
+        predicate = indicator(goal)
+        is_own = predicate in defined or not is_builtin(predicate)
+        if type(goal) is Var or not (is_own or predicate in _LOGICAL):
+            yield "arithmetic" if predicate in ARITHMETIC else "built-in predicates"
+        elif type(goal) is Struct and goal.depth > 1 and predicate not in OUTPUT:
+            yield "functions"
+    if any(indicator(part) == ("findall", 3) for part in subterms(*clause.body)):
+        yield "built-in predicates"

@@ -1,0 +1,185 @@
+"""The report of `plp check`, as text and as JSON."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from plp.analysis.complexity import theorems, why_not_covered
+from plp.analysis.report import Counterexample, GroundSize, Place, Report, Step, Verdict
+
+MAX_STEPS = MAX_STRATA = MAX_PREDICATES = 12
+MARGIN = 18
+
+MEANINGS = {
+    "acyclic": "it specifies a Bayesian network",
+    "stratified": "each total choice has one model, and it specifies a chain graph",
+    "locally stratified": "each total choice has one model",
+    "not stratified": "whether it is locally stratified is unknown",
+    "not locally stratified": "a total choice may leave atoms undefined, or have no stable model or several",
+}
+NEXT_CLASS_UP = {
+    "stratified": "acyclic",
+    "locally stratified": "stratified",
+    "not stratified": "stratified",
+    "not locally stratified": "locally stratified",
+}
+# What each property guarantees, and what it forbids.
+PROPERTIES = {
+    "tight": ("the stable models are just the models of the Clark completion", "a positive cycle"),
+    "strict": (
+        "the well-founded model is just what all the stable models agree on",
+        "a dependency through both an even and an odd number of negations",
+    ),
+    "order-consistent": (
+        "each total choice has a stable model",
+        "a cycle through an odd number of negations",
+    ),
+}
+
+
+def as_text(report: Report) -> str:
+    sections = {
+        "program": _program(report),
+        "class": _class(report),
+        "strata": _strata(report.strata or []),
+        **{name: _property(name, report) for name in PROPERTIES},
+        "complexity": _complexity(report),
+        "tractable": _tractable(report),
+        "ground program": _ground(report),
+        "incomplete": iter([report.unfinished] if report.unfinished else []),
+    }
+    return "".join(
+        f"{'' if index else title + ':':<{MARGIN}}{line}\n"
+        for title, lines in sections.items()
+        for index, line in enumerate(lines)
+    )
+
+
+def as_json(report: Report) -> str:
+    syntax, obstacle = report.syntax, report.obstacle
+    counted = "clauses", "predicates", "constants", "max_arity", "propositional", "definite"
+    document = {
+        **{name: getattr(syntax, name) for name in counted},
+        "extensions": {name: place._asdict() for name, place in syntax.extensions.items()},
+        "class": report.program_class,
+        "strata": report.strata,
+        "properties": {name: _verdict_record(verdict) for name, verdict in report.verdicts.items()},
+        "theorems": [theorem._asdict() for theorem in theorems(report)],
+        "tractable": obstacle is None,
+        "obstacle": obstacle and {"message": obstacle.message, **obstacle.place._asdict()},
+        "ground": report.ground and asdict(report.ground),
+        "incomplete": report.unfinished,
+    }
+    return json.dumps(document) + "\n"
+
+
+def _verdict_record(verdict: Verdict) -> dict[str, Any]:
+    def record(step: Step) -> dict[str, Any]:
+        return dict(zip(step._fields[:3], step, strict=False)) | (step.place._asdict() if step.place else {})
+
+    paths = [[record(step) for step in path] for path in verdict.counterexample]
+    return {"holds": verdict.holds, "scope": verdict.scope, "counterexample": paths}
+
+
+def _program(report: Report) -> Iterator[str]:
+    syntax = report.syntax
+    kinds = (
+        "propositional" if syntax.propositional else "relational",
+        "definite" if syntax.definite else "normal",
+    )
+    yield ", ".join([*kinds, *(f"with {name}" for name in syntax.extensions)])
+    counts = (syntax.clauses, "clause"), (syntax.predicates, "predicate"), (syntax.constants, "constant")
+    yield f"{', '.join(_count(*count) for count in counts)}, maximum arity {syntax.max_arity}"
+
+
+def _class(report: Report) -> Iterator[str]:
+    name = report.program_class
+    verdict = report.verdicts.get(name)
+    extent, proviso = (_extent(verdict), _proviso(report)) if verdict else ("", "")
+    yield f"{name}{extent}: {MEANINGS[name]}{proviso}"
+    if above := NEXT_CLASS_UP.get(name):
+        yield f"not {above}, because of this cycle:" if verdict else "because of this cycle:"
+        yield from _paths(report.verdicts[above].counterexample)
+
+
+def _strata(strata: list[list[str]]) -> Iterator[str]:
+    for level, names in enumerate(strata[:MAX_STRATA]):
+        yield f"{level}: {', '.join([*names[:MAX_PREDICATES], *_more(len(names), MAX_PREDICATES)])}".rstrip()
+    yield from _more(len(strata), MAX_STRATA)
+
+
+def _property(name: str, report: Report) -> Iterator[str]:
+    verdict, (guarantee, forbidden) = report.verdicts[name], PROPERTIES[name]
+    if verdict.holds:
+        yield f"yes{_extent(verdict)}: {guarantee}{_proviso(report)}"
+        return
+    if verdict.holds is None:
+        yield f"unknown: the predicates have {forbidden}, and their instances may:"
+    else:
+        yield f"no: it has {forbidden}:"
+    yield from _paths(verdict.counterexample)
+
+
+def _extent(verdict: Verdict) -> str:
+    return ", in the part that the queries and evidence need" if verdict.scope == "questions" else ""
+
+
+def _proviso(report: Report) -> str:
+    return ", before the constraints apply" if "integrity constraints" in report.syntax.extensions else ""
+
+
+def _complexity(report: Report) -> Iterator[str]:
+    if not (found := theorems(report)):
+        yield f"no theorem applies: {why_not_covered(report)}"
+    for measure, complexity, programs in found:
+        yield f"{measure}: {complexity}{'-equivalent' if complexity.startswith('#') else ''}, for {programs}"
+
+
+def _tractable(report: Report) -> Iterator[str]:
+    if report.obstacle:
+        yield f"no: {report.obstacle.message}"
+        yield f"  {_place(report.obstacle.place)}"
+    else:
+        proviso = "" if report.syntax.has_questions else ", if queries and evidence are positive"
+        yield f"yes{proviso}: the lifted backend answers without grounding"
+
+
+def _ground(report: Report) -> Iterator[str]:
+    if (size := report.ground) is None:
+        yield "unknown" if report.obstacle else "unknown, and not needed"
+        return
+    counts = (size.atoms, "atom"), (size.rules, "rule"), (size.choices, "choice")
+    extent = "for the queries and evidence" if report.syntax.has_questions else "for a query on every atom"
+    yield f"{', '.join(_count(*count) for count in counts)}, {extent}, once simplified"
+    yield _cycles(size)
+    yield f"estimated width {'unknown' if size.width is None else size.width}"
+
+
+def _cycles(size: GroundSize) -> str:
+    if not size.cycles:
+        return "no cycle"
+    return (
+        f"{_count(size.cycles, 'cyclic component')}, of up to {_count(size.largest_cycle, 'atom')}, "
+        f"{size.negative_cycles or 'none'} through negation"
+    )
+
+
+def _paths(counterexample: Counterexample) -> Iterator[str]:
+    for index, path in enumerate(counterexample):
+        yield from ["and also:"] if index else []
+        for head, goal, negations, place in path[:MAX_STEPS]:
+            yield f"  {head} depends on {'not ' * negations}{goal}{f'    {_place(place)}' if place else ''}"
+        yield from (f"  {more} steps" for more in _more(len(path), MAX_STEPS))
+
+
+def _place(place: Place) -> str:
+    return f"{place.file}:{place.line}: {place.clause}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _more(count: int, shown: int) -> list[str]:
+    return [f"and {count - shown:,} more"] if count > shown else []
