@@ -1,11 +1,129 @@
-"""The choice among the backends."""
+"""The choice among the backends. It rests on counts of work and never on the clock, so it is repeatable.
+
+A junction tree's cost is known before it runs. An SDD's is not, since it profits from structure that width
+does not show, so it gets a budget.
+"""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from backends.protocol import Result, Settings, backend
+from backends.protocol import Result, Settings, Unsuitable, backend
+from compile.errors import LimitError
 from compile.ground import GroundProgram
 from compile.monitor import Monitor
 
+if TYPE_CHECKING:
+    from backends.jtree.backend import JunctionTree
 
-def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> tuple[str, Sequence[Result]]:
+TINY = 40  # literals in all rules: an SDD is done before NumPy has loaded
+BUNDLE = 1_000  # rules
+CHEAP = 2e8  # table entries, a few seconds' work
+ENTRIES_FOR_A_RULE = 2_000  # as cheap as grounding it was
+ENTRIES_FOR_AN_ELEMENT = 300  # so that an SDD's trial takes a fraction of the junction tree's time
+QUICK_BUDGET = 2e6  # SDD elements, a few seconds' work
+FULL_BUDGET = 4e7  # about 4 GB
+ELEMENTS_FOR_A_RULE = 400
+
+Solved = tuple[str, Sequence[Result]]  # with the backend's name
+WAY_OUT = "For an estimate with a confidence interval, use --backend sample."
+
+
+def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Solved:
+    if len(program.rules) <= TINY and sum(len(r.heads) + len(r.body) for r in program.rules) <= TINY:
+        return _sdd(program, settings, monitor, "the program is tiny")
+    tree = _junction_tree(program, settings, monitor)
+    if isinstance(tree, str) or not _is_cheap(tree, program, settings):
+        parts = _parts(program, settings)
+        if len(parts) > 1:
+            return _by_parts(program, parts, settings, monitor)
+    return _whole(program, tree, settings, monitor)
+
+
+def _junction_tree(program: GroundProgram, settings: Settings, monitor: Monitor) -> "JunctionTree | str":
+    """The program's junction tree, or why it has none."""
+    from backends.jtree.backend import JunctionTree
+
+    try:
+        return JunctionTree(program, settings, monitor)
+    except Unsuitable as refusal:
+        return refusal.message.splitlines()[0]
+
+
+def _is_cheap(tree: "JunctionTree", program: GroundProgram, settings: Settings) -> bool:
+    return tree.cost(settings.exact) <= _allowance(program)
+
+
+def _allowance(program: GroundProgram) -> float:
+    return CHEAP + ENTRIES_FOR_A_RULE * len(program.rules)
+
+
+def _parts(program: GroundProgram, settings: Settings) -> list[GroundProgram]:
+    from compile.parts import independent_parts
+    from compile.structure import is_stratified
+
+    parts = independent_parts(program, BUNDLE)
+    # Evidence whose own probability is imprecise widens the bounds even of what is independent of it.
+    if settings.semantics == "credal" and any(part.evidence and not is_stratified(part) for part in parts):
+        return [program]
+    return parts
+
+
+def _by_parts(
+    program: GroundProgram, parts: list[GroundProgram], settings: Settings, monitor: Monitor
+) -> Solved:
+    names, found = set(), dict[int, Result]()
+    for part in parts:
+        name, results = _whole(part, _junction_tree(part, settings, monitor), settings, monitor)
+        names.add(name)
+        found.update(zip([query.atom for query in part.queries], results, strict=True))
+    return "+".join(sorted(names)), [found[query.atom] for query in program.queries]
+
+
+def _whole(
+    program: GroundProgram, tree: "JunctionTree | str", settings: Settings, monitor: Monitor
+) -> Solved:
+    if isinstance(tree, str):
+        return _last_resort(program, settings, monitor, tree)
+    cost = tree.cost(settings.exact)
+    reason = f"a junction tree of width {tree.width} costs {cost:.2g} entries"
+    if not tree.fits:
+        return _last_resort(program, settings, monitor, reason)
+    if not _is_cheap(tree, program, settings):
+        with suppress(LimitError):
+            budget = min(cost / ENTRIES_FOR_AN_ELEMENT, FULL_BUDGET)
+            return _sdd(
+                program, replace(settings, budget=budget), monitor, f"{reason}, so an SDD gets a trial"
+            )
+    _announce(monitor, "jtree", reason)
+    try:
+        return "jtree", tree.solve(max(cost, _allowance(program)), monitor)
+    except LimitError as refusal:
+        return _last_resort(program, settings, monitor, refusal.message.splitlines()[0])
+
+
+def _last_resort(program: GroundProgram, settings: Settings, monitor: Monitor, reason: str) -> Solved:
+    """An SDD, with a warning once it is clear that it will not be quick."""
+    linear = ELEMENTS_FOR_A_RULE * len(program.rules)
+    try:
+        return _sdd(program, replace(settings, budget=QUICK_BUDGET + linear), monitor, reason)
+    except LimitError as refusal:
+        monitor.warn(f"exact inference may be out of reach: {refusal.message}\n{WAY_OUT}")
+    try:
+        return _sdd(program, replace(settings, budget=FULL_BUDGET + linear), monitor, "nothing else is left")
+    except LimitError as refusal:
+        raise LimitError(
+            f"exact inference is out of reach: {refusal.message}\n{WAY_OUT}\n"
+            "To go on until memory runs out, use --backend sdd."
+        ) from None
+
+
+def _sdd(program: GroundProgram, settings: Settings, monitor: Monitor, reason: str) -> Solved:
+    _announce(monitor, "sdd", reason)
     return "sdd", backend("sdd").solve(program, settings, monitor)
+
+
+def _announce(monitor: Monitor, name: str, reason: str) -> None:
+    with monitor.stage("auto") as details:
+        details.update(chose=name, because=reason)

@@ -18,7 +18,6 @@ BACKENDS = {
     "sdd": "backends.sdd.backend",
     "clingo": "backends.enumeration",
     "jtree": "backends.jtree.backend",
-    "frontier": "backends.frontier",
     "sample": "backends.sample",
 }
 

@@ -31,7 +31,7 @@ class Circuit:
             return left
         if FALSE in (left, right) or left == -right:
             return FALSE
-        return self._gate((left, right) if left < right else (right, left))
+        return self.gate(left, right)
 
     def disjoin(self, left: int, right: int) -> int:
         return -self.conjoin(-left, -right)
@@ -41,9 +41,7 @@ class Circuit:
 
     def as_gate(self, literal: int) -> int:
         """An equivalent literal that is not an input's."""
-        return (
-            literal if abs(literal) == TRUE or abs(literal) in self.gates else self._gate((literal, literal))
-        )
+        return literal if abs(literal) == TRUE or abs(literal) in self.gates else self.gate(literal, literal)
 
     def cone(self, literals: Iterable[int]) -> list[int]:
         """The inputs and gates that these literals depend on, operands first."""
@@ -54,7 +52,9 @@ class Circuit:
         """These literals, and those that hold with them because a true gate needs both its operands."""
         return set(reachable([TRUE, *literals], lambda literal: self.gates.get(literal, ())))
 
-    def _gate(self, operands: tuple[int, int]) -> int:
+    def gate(self, left: int, right: int) -> int:
+        """An and-gate, even where a simpler literal would do."""
+        operands = (left, right) if left < right else (right, left)
         if operands not in self._built:
             self._built[operands] = node = self.input()
             self.gates[node] = operands

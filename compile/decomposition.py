@@ -13,7 +13,8 @@ from compile.orders import Cost, Graph, adjacency, candidate_orders
 
 ROOT = -1
 TRIAL_COST = 300  # of finding one order, for each vertex and edge, in table entries
-MAX_TRIAL_EDGES = 600_000  # over all trials
+MAX_TRIAL_EDGES = 200_000  # over all trials
+HOPELESS = 1e20  # no other order would make this cost bearable
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def decompose(
         assert best
         if best.cost * patience <= trial * TRIAL_COST * (count + len(edges)):
             break
-        if trial > 4 and trial * len(edges) > MAX_TRIAL_EDGES:
+        if best.cost > HOPELESS or (trial > 4 and trial * len(edges) > MAX_TRIAL_EDGES):
             break
     assert best
     return best

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import TypeAlias
 
 from compile.algebra import Algebra, F, all_of, any_of
-from compile.decomposition import decompose
+from compile.decomposition import Decomposition, decompose
 
 # Each atom is the disjunction of its terms. A term is a known formula and the atoms conjoined with it.
 Equations: TypeAlias = Mapping[int, list[tuple[F, list[int]]]]
@@ -57,9 +57,15 @@ def _min_fill(equations: Equations[F]) -> list[int]:
     atoms = list(equations)
     if len(atoms) <= 3:
         return atoms
-    number = {atom: index for index, atom in enumerate(atoms)}
-    edges = ((number[atom], number[other]) for atom in atoms for _, read in equations[atom] for other in read)
-    return [atoms[index] for index in decompose(len(atoms), edges, patience=0).order]
+    reads = {atom: [other for _, read in terms for other in read] for atom, terms in equations.items()}
+    return [atoms[index] for index in atom_decomposition(reads).order]
+
+
+def atom_decomposition(reads: Mapping[int, Collection[int]]) -> Decomposition:
+    """A quick decomposition of a cycle's atoms, which are numbered in the order given."""
+    number = {atom: index for index, atom in enumerate(reads)}
+    edges = ((number[atom], number[other]) for atom, others in reads.items() for other in others)
+    return decompose(len(number), edges, patience=0)
 
 
 def _gaussian_elimination(

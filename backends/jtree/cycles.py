@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 from backends.jtree.gates import Gates
 from backends.jtree.network import ALWAYS, NEVER, Cycle, Factor, Network, Row, Tables
 from backends.jtree.templates import Closure, Truth
-from backends.protocol import Unsuitable
 
 # A row, and the atoms of its body that are on the cycle.
 Step = tuple[Row, tuple[int, ...]]
@@ -16,8 +15,6 @@ def add_cycle(
     tables: Tables, gates: Gates, atoms: Sequence[int], steps: Sequence[Step], wanted: Collection[int]
 ) -> None:
     network = tables.network
-    if any(literal < 0 for _, body in steps for literal in body):
-        raise Unsuitable("the jtree backend takes only stratified programs: use --backend sdd")
     steps = [(row, body) for row, body in steps if row[1][0] not in body]
     cycle = Cycle(len(network.sizes), ordered=not _is_symmetric(steps))
     levels = {atom: network.new_variable(1) for atom in atoms}

@@ -1,7 +1,7 @@
 """What tables look like, apart from their probabilities. All tables of one template are filled at once.
 
 `fill` takes a row of `parameters` for each outcome of each rule, with its rest, and a column for each table.
-It gives an axis for each ordinary variable, then one for the atoms on a cycle if any, then one for the tables.
+It gives an axis for each ordinary variable, then one for any atoms on a cycle, then one for the tables.
 """
 
 from collections.abc import Sequence

@@ -26,13 +26,17 @@ class Strata(NamedTuple):
     cycles: dict[int, list[list[int]]]  # the others
 
 
-def translate(program: GroundProgram) -> Network:
+def translate(program: GroundProgram) -> Network | None:
+    """None if the program is not stratified."""
     program = fold_private_facts(detach_choices(program, shared_choices(program)))
     strata = _stratify(program)
     on_cycles = (r for found in strata.cycles.values() for c in found for p in c for r in strata.pieces[p])
     if disjunctions := {r.choice for r in on_cycles if r.choice is not None and len(r.heads) > 1}:
         program = detach_choices(program, disjunctions)
         strata = _stratify(program)
+    for cycle in (set(cycle) for found in strata.cycles.values() for cycle in found):
+        if any(-literal in cycle for atom in cycle for rule in strata.pieces[atom] for literal in rule.body):
+            return None
     return _Translator(program, strata).run()
 
 
@@ -99,7 +103,7 @@ class _Translator:
         ]
 
     def _add_siblings(self, parents: tuple[int, ...], group: Sequence[list[Row]]) -> None:
-        """Join each piece to those before it while they stay exclusive: a table's rows are written together."""
+        """Join pieces in the program's order while they stay exclusive: a table's rows stand together."""
         cells = self._network.cell_count(parents)
         fits = cells <= SMALL_TABLE or cells <= min(MAX_CELLS, _worth(group))
         run: list[Family] = []

@@ -38,7 +38,9 @@ class Diagram:
         self._variables = {node: number for number, node in enumerate(nodes, 1)}
         placed = {i: self._variables[node] for i, node in enumerate(encoding.nodes) if node in is_variable}
         with monitor.stage("sdd: compile") as details:
-            self.manager = Manager(vtree_text(encoding.decomposition, placed), budget)
+            self.manager = Manager(
+                vtree_text(encoding.decomposition, placed), encoding.decomposition.width, budget
+            )
             self.worlds = self._define_gates(monitor)
             self.formulas, self.stable, self.observed = self._define_inlined(request, monitor)
             if not request.guessing:

@@ -12,13 +12,15 @@ from dataclasses import dataclass, field
 from compile.circuit import Circuit
 from compile.coins import Biases, Coin, Outcomes
 from compile.decomposition import Decomposition, decompose
+from compile.fixpoint import atom_decomposition
 from compile.formulas import Formulas
 from compile.ground import GroundProgram
 from compile.structure import body_atoms, components, is_cyclic, negated_within
 
-MAX_UNROLLED = 20_000  # rule instances, for a cycle that only iteration can solve
+MAX_UNROLLED = 4_000  # rule instances, for a cycle that only iteration can solve
+MAX_SUBSTITUTED_WIDTH = 3  # of a linear cycle's atoms: its circuit's width is about the square
 MAX_CYCLIC_WIDTH = 13  # of the circuit: beyond it, cycles are better inlined
-PATIENCE = 30  # an SDD's element costs about so many entries of a table
+PATIENCE = 5  # an element costs some 30 table entries, but an SDD is much smaller than its width allows
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,10 @@ def _must_inline(request: Request, component: list[int]) -> bool:
     rules = [rule for atom in component for rule in program.definitions[atom]]
     if negated:
         return request.guessing or len(component) ** 2 * len(rules) > MAX_UNROLLED
-    is_linear = all(len(members.intersection(rule.body)) <= 1 for rule in rules)
-    return len(component) * len(rules) > MAX_UNROLLED * (1_000 if is_linear else 1)
+    if any(len(members.intersection(rule.body)) > 1 for rule in rules):
+        return len(component) * len(rules) > MAX_UNROLLED
+    reads = {atom: members.intersection(body_atoms(program, atom)) for atom in component}
+    return len(reads) > MAX_SUBSTITUTED_WIDTH + 1 and atom_decomposition(reads).width > MAX_SUBSTITUTED_WIDTH
 
 
 def _encode(request: Request, parts: list[list[int]], seeds: set[int]) -> Encoding:

@@ -45,7 +45,7 @@ def on_large_stack(work: Callable[[], T]) -> T:
 class Manager:
     """An algebra of SDDs over one vtree. It gives up once it has built more elements than the budget."""
 
-    def __init__(self, vtree_text: str, budget: float | None = None) -> None:
+    def __init__(self, vtree_text: str, width: int, budget: float | None = None) -> None:
         from pysdd.sdd import SddManager, Vtree
 
         with TemporaryDirectory() as folder:  # PySDD reads a vtree only from a file
@@ -54,6 +54,7 @@ class Manager:
             self._manager = SddManager.from_vtree(Vtree.from_file(bytes(path)))
         self.true: Sdd = self._manager.true()
         self.false: Sdd = self._manager.false()
+        self._width = width
         self._budget = budget or math.inf
         self._collected = 0
 
@@ -97,7 +98,7 @@ class Manager:
     def _account(self, result: Sdd) -> Sdd:
         manager = self._manager
         if manager.size() + self._collected > self._budget:
-            raise LimitError(f"the SDD passed {self._budget:,.0f} elements")
+            raise LimitError(f"at width {self._width}, the SDD passed {self._budget:,.0f} elements")
         if (dead := manager.dead_size()) > COLLECT_AT and 2 * dead > manager.size():
             self._collected += dead
             manager.garbage_collect()
