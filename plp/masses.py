@@ -40,7 +40,9 @@ def mass_function(
         ([tuple(VALUES[value] for value in values) for values in focal], mass if exact else _rounded(mass))
         for focal, mass in sorted(masses.items(), key=lambda item: (len(item[0]), sorted(item[0])))
     ]
-    return bn.BasicAssignment({query.name: list(VALUES.values()) for query in grounded.queries}, focal_sets)
+    variables = {query.name: list(VALUES.values()) for query in grounded.queries}
+    about = "Conditioned on the program's evidence by Dempster's rule." if grounded.evidence else ""
+    return bn.BasicAssignment(variables, focal_sets, about)
 
 
 def _masses(program: GroundProgram, settings: Settings, monitor: Monitor) -> dict[FocalSet, Fraction]:

@@ -19,7 +19,7 @@ from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
 from plp.language.program import Program
 
-MAX_MODELS = 2**16
+MAX_MODELS = 2**14
 ADVICE = "With -q GOAL, the table has only what that goal depends on."
 
 

@@ -126,13 +126,24 @@ limit_options = _group(
     click.option("--stats", is_flag=True, help="Report each stage's time and size on standard error."),
 )
 semantics_option = click.option(
-    "--semantics", type=click.Choice(get_args(Semantics)), default="well-founded", show_default=True
+    "--semantics",
+    type=click.Choice(get_args(Semantics)),
+    default="well-founded",
+    show_default=True,
+    help="What a cycle through negation means.",
 )
 exact_option = click.option("--exact", is_flag=True, help="Give rational numbers, with no rounding.")
 
 
 def format_option(*formats: str) -> Decorator:
-    return click.option("--format", "form", type=click.Choice(formats), default=formats[0], show_default=True)
+    return click.option(
+        "--format",
+        "form",
+        type=click.Choice(formats),
+        default=formats[0],
+        show_default=True,
+        help="The form of the result.",
+    )
 
 
 def output_options(command: Command) -> Command:

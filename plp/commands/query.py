@@ -23,12 +23,23 @@ from plp.inference import BACKEND_NAMES, infer
 @click.command("query")
 @program_options
 @semantics_option
-@click.option("--backend", type=click.Choice(BACKEND_NAMES), default="auto", show_default=True)
+@click.option(
+    "--backend",
+    type=click.Choice(BACKEND_NAMES),
+    default="auto",
+    show_default=True,
+    help="The method of inference.",
+)
 @exact_option
 @click.option(
-    "--samples", type=click.IntRange(1), default=Settings.samples, metavar="N", help="For --backend sample."
+    "--samples",
+    type=click.IntRange(1),
+    default=Settings.samples,
+    metavar="N",
+    show_default=True,
+    help="How many worlds --backend sample draws.",
 )
-@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="For --backend sample.")
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="The seed of --backend sample.")
 @format_option("text", "json", "csv")
 @limit_options
 def command(
