@@ -63,7 +63,7 @@ def loop_formulas(theory: Theory, max_loops: int = MAX_LOOPS) -> list[LoopFormul
 
     for component in theory.components:
         graph = {atom: _positive(theory.bodies.get(atom, ())) for atom in component}
-        found = []
+        found: list[list[int]] = []
         for loop in loops(graph, spend):
             if len(formulas) + len(found) == max_loops:
                 raise _too_many(f"the program has more loops than the limit of {max_loops:,}")

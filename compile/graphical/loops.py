@@ -1,10 +1,11 @@
-"""The loops of a graph: the sets of nodes in which each node reaches each, itself included, within the set."""
+"""The loops of a graph: the sets of nodes that are strongly connected by their own edges."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from compile.components import reachable, strong_components
 
 Graph = Mapping[int, Sequence[int]]
+Search = Iterator[tuple[list[int], frozenset[int]]]  # loops, each with the nodes that smaller ones must hold
 
 
 def loops(graph: Graph, spend: Callable[[int], None] = lambda _: None) -> Iterator[list[int]]:
@@ -13,7 +14,7 @@ def loops(graph: Graph, spend: Callable[[int], None] = lambda _: None) -> Iterat
     A smaller loop lies in a strong component of a loop less one node. So that none is found twice, the
     loops that lack a node must hold all the nodes that were left out before it.
     """
-    pending = [((loop, frozenset[int]()) for loop in _largest(graph, graph))]
+    pending: list[Search] = [((loop, frozenset()) for loop in _largest(graph, graph))]
     while pending:
         for loop, required in pending[-1]:
             yield loop
@@ -23,9 +24,7 @@ def loops(graph: Graph, spend: Callable[[int], None] = lambda _: None) -> Iterat
             pending.pop()
 
 
-def _smaller(
-    loop: Graph, required: frozenset[int], spend: Callable[[int], None]
-) -> Iterator[tuple[list[int], frozenset[int]]]:
+def _smaller(loop: Graph, required: frozenset[int], spend: Callable[[int], None]) -> Search:
     size = len(loop) + sum(map(len, loop.values()))
     spend(size)
     required = _forced(loop, required)
@@ -38,7 +37,7 @@ def _smaller(
 
 
 def _forced(graph: Graph, nodes: Iterable[int]) -> frozenset[int]:
-    """A loop that holds a node holds its only successor too. This keeps a long ring from taking quadratic time."""
+    """A loop that holds a node holds its only successor too. So a long ring takes linear time."""
     return frozenset(reachable(nodes, lambda node: graph[node] if len(graph[node]) == 1 else ()))
 
 

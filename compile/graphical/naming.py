@@ -20,7 +20,7 @@ def with_names(program: GroundProgram) -> GroundProgram:
     fresh = count(program.atom_count + 1)
     names: dict[int, str] = {}
     atoms: dict[str, int] = {}
-    for name, atom, *_ in (*program.queries, *program.evidence):
+    for name, atom in [*program.queries, *((seen.name, seen.atom) for seen in program.evidence)]:
         if name in atoms:
             continue
         if names.get(atom, program.names.get(atom, name)) != name:  # as in query(call(a))

@@ -7,7 +7,7 @@ import click
 
 from compile.monitor import Monitor
 from plp.commands.options import Inputs, limit_options, output_options, program_options
-from plp.commands.output import emit
+from plp.commands.output import emit, require_writable
 from plp.commands.supervisor import Limits, supervise
 
 whole_option = click.option(
@@ -17,7 +17,11 @@ whole_option = click.option(
 
 @click.command("export")
 @click.option(
-    "--to", "form", type=click.Choice(["bif", "completion", "uai", "cnf", "problog"]), required=True
+    "--to",
+    "form",
+    type=click.Choice(["bif", "completion", "uai", "cnf", "problog"]),
+    required=True,
+    help="The format.",
 )
 @program_options
 @whole_option
@@ -35,6 +39,7 @@ def command(inputs: Inputs, form: str, whole: bool, output: Path | None, force: 
 
     A model covers what the queries and the evidence depend on, or every atom if there is no query.
     """
+    require_writable(output, force)
     emit(supervise(partial(_export, inputs, form, whole), limits), output, force)
 
 

@@ -10,7 +10,7 @@ import click
 from compile.monitor import Monitor
 from plp.commands.export import whole_option
 from plp.commands.options import Inputs, limit_options, output_options, program_options
-from plp.commands.output import emit
+from plp.commands.output import emit, require_writable
 from plp.commands.supervisor import Limits, supervise
 from plp.graphical.rendering import Drawing, render
 
@@ -19,7 +19,7 @@ FORMATS = ("dot", "svg", "png", "pdf")
 
 
 @click.command("graph")
-@click.option("--kind", type=click.Choice(KINDS), default=KINDS[0], show_default=True)
+@click.option("--kind", type=click.Choice(KINDS), default=KINDS[0], show_default=True, help="What to draw.")
 @click.option("--format", "form", type=click.Choice(FORMATS), help="By default the output's suffix, or dot.")
 @program_options
 @whole_option
@@ -41,6 +41,7 @@ def command(
     form = form or _format_of(output)
     if form in ("png", "pdf") and output is None and sys.stdout.isatty():
         raise click.UsageError(f"a terminal cannot show a {form.upper()}: name a file with -o")
+    require_writable(output, force)
     start = time.monotonic()
     drawing = supervise(partial(_draw, inputs, kind, whole), limits)
     left = limits.timeout and limits.timeout - (time.monotonic() - start)

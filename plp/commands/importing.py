@@ -7,7 +7,7 @@ import click
 
 from compile.monitor import Monitor
 from plp.commands.options import limit_options, output_options
-from plp.commands.output import emit
+from plp.commands.output import emit, require_writable
 from plp.commands.supervisor import Limits, supervise
 
 
@@ -18,6 +18,7 @@ from plp.commands.supervisor import Limits, supervise
 @limit_options
 def command(file: Path, no_queries: bool, output: Path | None, force: bool, limits: Limits) -> None:
     """Write a Bayesian network as a program."""
+    require_writable(output, force)
     emit(supervise(partial(_import, file, not no_queries), limits), output, force)
 
 

@@ -138,7 +138,7 @@ def draw_chain(subject: Subject) -> Drawing:
     if (lines := sum(len(c.members) * (len(c.members) - 1) // 2 for c in graph.components)) > MAX_LINES:
         raise LimitError(f"the chain graph has {lines:,} undirected edges, and the limit is {MAX_LINES:,}")
     canvas = _Canvas(_variables(theory, dict(enumerate(graph.variables))))
-    row = {}  # two members a row, since Graphviz would otherwise stack a component into a column
+    row: dict[int, int] = {}  # two members a row, or Graphviz would stack a component into a column
     for members, _ in graph.components:
         row |= {member: index // 2 for index, member in enumerate(members)}
         if len(members) > 1:

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 from itertools import product
 from math import prod
+from operator import mul
 
 from compile.errors import LimitError
 from compile.graphical.chain import ChainGraph, Factor, Prior
 from compile.graphical.cnf import WeightedCnf
-from compile.graphical.completion import Definition
+from compile.graphical.completion import LoopFormula
 from compile.graphical.decimals import decimal
 from compile.graphical.network import BayesianNetwork, Row
 from compile.graphical.theory import Condition, Variable
@@ -52,16 +53,19 @@ def uai(graph: ChainGraph, evidence: Sequence[Condition]) -> Iterator[str]:
     """A Markov network. Each observation is one more factor, which is 1 for the observed state."""
     factors = [*graph.factors, *(_indicator(graph, seen) for seen in evidence)]
     _check_sizes(graph, factors)
+    # The format has a scope's last variable change fastest. pyAgrum takes the lowest numbered, and only
+    # one factor for a scope. With descending scopes, each given once, it reads what the others do.
+    by_scope: dict[tuple[int, ...], list[Factor]] = {}
+    for factor in factors:
+        by_scope.setdefault(tuple(reversed(factor.scope)), []).append(factor)
     yield f"MARKOV\n{len(graph.variables)}"
     yield " ".join(str(len(variable.states)) for variable in graph.variables)
-    yield str(len(factors))
-    yield from (" ".join(map(str, [len(factor.scope), *factor.scope])) for factor in factors)
-    for factor in factors:
-        if isinstance(factor, Prior):
-            entries = [decimal(probability) for probability in factor.probabilities]
-        else:
-            entries = ["1" if value else "0" for value in graph.table(factor).ravel().tolist()]
-        yield f"\n{len(entries)}\n{' '.join(entries)}"
+    yield str(len(by_scope))
+    yield from (" ".join(map(str, [len(scope), *scope])) for scope in by_scope)
+    text = cache(lambda value: repr(value).removesuffix(".0"))
+    for group in by_scope.values():
+        entries = reduce(mul, map(graph.table, group)).transpose().ravel().tolist()
+        yield f"\n{len(entries)}\n{' '.join(map(text, entries))}"
     # The format has no names. They come last, where a reader that knows no comments has already stopped.
     yield ""
     yield from (f"# {number} {_legend(variable)}" for number, variable in enumerate(graph.variables))
@@ -77,8 +81,8 @@ def _check_sizes(graph: ChainGraph, factors: Sequence[Factor]) -> None:
     sizes = [prod(graph.shape(factor)) for factor in factors]
     for factor, size in zip(factors, sizes, strict=True):
         if size > MAX_TABLE:
-            kind = "the definition of" if isinstance(factor, Definition) else "a loop formula for"
-            variable = factor.atom if isinstance(factor, Definition) else factor.scope[-1]
+            kind = "a loop formula for" if isinstance(factor, LoopFormula) else "the definition of"
+            variable = factor.loop[0] if isinstance(factor, LoopFormula) else factor[0]
             raise LimitError(
                 f"{kind} {graph.variables[variable].name} has {len(factor.scope):,} variables, "
                 f"so its table passes the limit of {MAX_TABLE:,} entries\n{advice}"

@@ -23,7 +23,7 @@ def render(drawing: Drawing, form: str, timeout: float | None = None) -> bytes:
     if drawing.nodes > MAX_NODES or drawing.edges > MAX_EDGES:
         raise LimitError(
             f"the drawing has {drawing.nodes:,} nodes and {drawing.edges:,} edges, "
-            f"and the limits are {MAX_NODES:,} and {MAX_EDGES:,}\nAsk for less, or write it with --format dot."
+            f"and the limits are {MAX_NODES:,} and {MAX_EDGES:,}\nAsk for less, or use --format dot."
         )
     try:
         # The graphviz package could run it too, but not stop it.
