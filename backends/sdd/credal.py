@@ -33,15 +33,16 @@ class StableModels:
 
     def bounds(self, atoms: Sequence[int]) -> list[Bounds]:
         diagram = self._diagram
-        # If no evidence depends on a guess, an atom below every guess simply has a probability.
-        precise = [atom for atom in atoms if diagram.is_named(atom)] if diagram.observed.is_true() else []
-        marginals = dict(zip(precise, diagram.marginals(precise, self._exact), strict=True))
-        return [
-            Bounds(marginals[atom].probability, marginals[atom].probability)
-            if atom in marginals
-            else self._bounds(diagram.formulas.true[atom])
-            for atom in atoms
-        ]
+        below = [atom for atom in atoms if diagram.is_named(atom)]  # these depend on no guess
+        if diagram.observed.is_true():  # nor does the evidence, so they simply have probabilities
+            marginals = zip(below, diagram.marginals(below, self._exact), strict=True)
+            found = {atom: Bounds(marginal.probability, marginal.probability) for atom, marginal in marginals}
+        else:
+            found = self._bounds_together(below)
+        for atom in atoms:
+            if atom not in found:
+                found[atom] = self._bounds(diagram.formulas.true[atom])
+        return [found[atom] for atom in atoms]
 
     def masses(self, atoms: Sequence[int]) -> dict[FocalSet, Fraction]:
         """The mass of each set of joint values that the stable models of a total choice take.
@@ -80,6 +81,29 @@ class StableModels:
                     raise LimitError(f"there are over {MAX_FOCAL_SETS:,} focal sets: ask for fewer atoms")
             refined |= parts
         return refined
+
+    def _bounds_together(self, atoms: Sequence[int]) -> dict[int, Bounds]:
+        """Two passes give the bounds of the atoms below every guess, unless the evidence settles them."""
+        formulas = {atom: self._diagram.formulas.true[atom] for atom in atoms}
+        variables = {atom: formula.literal for atom, formula in formulas.items() if formula.is_literal()}
+        if not variables:
+            return {}
+        literals = [sign * literal for literal in variables.values() for sign in (1, -1)]
+        every = self._weights(self._in_all(self._diagram.observed), literals)
+        some = self._weights(self._in_some(self._diagram.observed), literals)
+        return {
+            atom: credal_bounds(every[literal], some[literal], some[-literal], every[-literal])
+            for atom, literal in variables.items()
+            if some[literal] and some[-literal]  # a share of 0 may be an underflow, and the bounds jump there
+        }
+
+    def _weights(self, region: Sdd, literals: Sequence[int]) -> dict[int, Fraction]:
+        """The weight of the total choices in a region that have each literal."""
+        worlds = self._manager.conjoin(self._diagram.worlds, region)
+        if not (total := self._counter.count(worlds)):
+            return dict.fromkeys(literals, total)
+        shares = self._counter.marginals(worlds, literals)
+        return {literal: total * Fraction(share) for literal, share in zip(literals, shares, strict=True)}
 
     def _bounds(self, query: Sdd) -> Bounds:
         manager, observed = self._manager, self._diagram.observed
