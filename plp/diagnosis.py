@@ -1,19 +1,26 @@
 """Explanations, in the user's terms, for what a backend has found."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from backends import auto
-from backends.protocol import Marginal, Settings
-from compile.components import reachable
-from compile.errors import ImpossibleEvidence, LimitError
+from backends.protocol import Bounds, Result, Settings, backend
+from compile.errors import ImpossibleEvidence, LimitError, PlpError
 from compile.ground import GroundProgram, Observation, Query
-from compile.monitor import Monitor
-from compile.structure import body_atoms, cycles, negated_within, restrict
+from compile.monitor import Monitor, Notice
+from compile.structure import cycles, negated_within, restrict
 
 MAX_LISTED = 8
-MAX_SUSPECTS = 40
 SEARCH_RULES = 400_000  # solved in all, while looking for the observations that conflict
+FEW_SAMPLES = Settings(samples=2_000)
+
+
+class _Impatient(Monitor):
+    """An explanation is not worth the long work of which `auto` warns."""
+
+    def show(self, notice: Notice) -> None:
+        raise LimitError(notice.message)
 
 
 def explain_impossible(program: GroundProgram, settings: Settings) -> ImpossibleEvidence:
@@ -39,20 +46,15 @@ def _conflict(program: GroundProgram, settings: Settings) -> list[Observation]:
             allowance -= len(trial.rules) + SEARCH_RULES // 400
             if allowance < 0:
                 return conflict
-            if trial.evidence and _is_impossible(trial, settings):
+            try:
+                if trial.evidence:
+                    auto.solve(trial, replace(settings, exact=False), _Impatient())
+            except ImpossibleEvidence:
                 conflict = list(trial.evidence)
+            except LimitError:
+                return conflict
         run //= 2
     return conflict
-
-
-def _is_impossible(program: GroundProgram, settings: Settings) -> bool:
-    try:
-        auto.solve(program, replace(settings, exact=False), Monitor())
-    except ImpossibleEvidence:
-        return True
-    except LimitError:
-        pass
-    return False
 
 
 def explain_undefined(program: GroundProgram, undefined: Sequence[Query]) -> str:
@@ -83,20 +85,24 @@ def _describe(program: GroundProgram, component: list[int]) -> str:
 
 
 def _undecided_cycle(program: GroundProgram, atom: int) -> list[int]:
-    """The nearest component below an atom that negates its own atoms and does leave some undefined."""
-    negated = {
-        other: component for component in cycles(program) for other in negated_within(program, component)
-    }
-    below = reachable([atom], lambda other: body_atoms(program, other))
-    suspects = [other for other in below if other in negated][:MAX_SUSPECTS]
-    if any(negated[suspect] is not negated[suspects[0]] for suspect in suspects):
-        trial = replace(program, queries=[Query("", suspect) for suspect in suspects])
-        try:
-            _, results = auto.solve(restrict(trial, trial.targets), Settings(), Monitor())
-        except LimitError:
-            return negated[suspects[0]]
-        guilty = (
-            s for s, r in zip(suspects, results, strict=True) if isinstance(r, Marginal) and r.undefined
-        )
-        return negated[next(guilty, suspects[0])]
-    return negated[suspects[0]]
+    """The lowest component below an atom that negates its own atoms and does leave some undefined."""
+    below = restrict(program, [atom])
+    suspects = {other: component for component in cycles(below) for other in negated_within(below, component)}
+    lowest = next(iter(suspects.values()))
+    if all(component is lowest for component in suspects.values()):
+        return lowest
+    trial = replace(program, queries=[Query("", suspect) for suspect in suspects])
+    trial = restrict(trial, trial.targets)
+    # A few samples mostly find one at once, even where exact inference would not end.
+    with suppress(PlpError):
+        if guilty := _first_undefined(trial, backend("sample").solve(trial, FEW_SAMPLES, Monitor())):
+            return suspects[guilty]
+    with suppress(LimitError):
+        if guilty := _first_undefined(trial, auto.solve(trial, Settings(), _Impatient())[1]):
+            return suspects[guilty]
+    return lowest
+
+
+def _first_undefined(program: GroundProgram, results: Sequence[Result]) -> int | None:
+    pairs = zip(program.queries, results, strict=True)
+    return next((q.atom for q, result in pairs if not isinstance(result, Bounds) and result.undefined), None)
