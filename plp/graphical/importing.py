@@ -8,12 +8,15 @@ from bn.bif import BayesianNetwork, Node, read_bif
 from bn.dag import topological_order
 from compile.errors import InputError, LimitError
 from compile.graphical.decimals import decimals
-from plp.graphical.vocabulary import Vocabulary, is_boolean, vocabulary
+from plp.graphical.vocabulary import Vocabulary, atoms_of, is_boolean, vocabulary
 
 
 def network_as_program(path: Path, queries: bool = True) -> str:
     """The program of a BIF file. With `queries`, it asks for every marginal."""
-    network = read_network(path)
+    return program_text(read_network(path), queries)
+
+
+def program_text(network: BayesianNetwork, queries: bool) -> str:
     literals = vocabulary(network)
     order = topological_order({name: node.parents for name, node in network.nodes.items()})
     paragraphs = [_table(network.nodes[name], literals) for name in order]
@@ -53,4 +56,4 @@ def _heads(node: Node, literals: Vocabulary) -> list[tuple[int, str]]:
 
 def _queries(node: Node, literals: Vocabulary) -> str:
     # A query with a variable would leave out the states that are impossible.
-    return " ".join(f"query({atom})." for _, atom in _heads(node, literals))
+    return " ".join(f"query({atom})." for atom in atoms_of(literals[node.name]))

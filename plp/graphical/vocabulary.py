@@ -42,6 +42,11 @@ def vocabulary(network: BayesianNetwork) -> Vocabulary:
     return literals
 
 
+def atoms_of(literals: Mapping[str, str]) -> list[str]:
+    """The atoms whose probabilities are a variable's marginal."""
+    return [literal for literal in literals.values() if not literal.startswith(NOT)]
+
+
 def _signs(atom: str) -> dict[str, str]:
     return {"true": atom, "false": NOT + atom}
 

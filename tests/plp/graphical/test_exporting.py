@@ -1,6 +1,5 @@
 """Each exported file, read by another tool, gives the probabilities that enumerating the worlds gives."""
 
-
 import pytest
 from hypothesis import assume, given
 
