@@ -27,11 +27,14 @@ def strong_components(
         for node in pending:
             seen = position.get(node)
             if seen is None:
-                position[node] = len(path)
-                boundaries.append(len(path))
-                search.append((len(path), iter(successors(node))))
-                path.append(node)
-                break
+                if waiting := [other for other in successors(node) if position.get(other) != finished]:
+                    position[node] = len(path)
+                    boundaries.append(len(path))
+                    search.append((len(path), iter(waiting)))
+                    path.append(node)
+                    break
+                seen = position[node] = finished
+                yield [node]
             while seen != finished and boundaries[-1] > seen:
                 boundaries.pop()
         else:

@@ -26,7 +26,7 @@ def simplify(
         else:
             facts.decide(component[0], merge)
     simple = facts.apply()
-    return restrict(simple, _roots(simple, stable))
+    return simple if facts.is_empty else restrict(simple, _roots(simple, stable))
 
 
 def _roots(program: GroundProgram, stable: bool) -> list[int]:
@@ -45,6 +45,8 @@ def _without_certain_choices(program: GroundProgram) -> GroundProgram:
         heads = zip(rule.heads, chances.probabilities, strict=True)
         return rule._replace(heads=tuple([head if p else NO_HEAD for head, p in heads]))
 
+    if not any(chances.has_certainty for chances in set(program.choices)):
+        return program
     return replace(program, rules=[settle(rule) for rule in program.rules])
 
 
@@ -56,6 +58,11 @@ class _Facts:
         self._values: dict[int, bool] = {}  # of literals
         self._equal: dict[int, int] = {}  # from a literal to the one that stands for it
         self._open: set[int] = set()
+
+    @property
+    def is_empty(self) -> bool:
+        """Then no rule changes, so the open atoms are still exactly those that are needed."""
+        return not self._values and not self._equal
 
     def decide(self, atom: int, merge: bool) -> None:
         bodies, has_choice = [], False
@@ -119,6 +126,8 @@ class _Facts:
     def _reduce(self, body: tuple[int, ...]) -> tuple[int, ...] | None:
         """The body without its true literals, or None if it has a false one."""
         values, equal = self._values, self._equal
+        if not body or (self._open.issuperset(body) and len(set(body)) == len(body)):
+            return body
         kept: dict[int, None] = {}
         for literal in body:
             if literal not in values:

@@ -22,9 +22,10 @@ def components(program: GroundProgram, roots: Iterable[int] | None = None) -> It
 
 def is_cyclic(program: GroundProgram, component: list[int]) -> bool:
     atom = component[0]
-    return len(component) > 1 or any(
-        atom in r.body or -atom in r.body for r in program.definitions.get(atom, ())
-    )
+    for rule in program.definitions.get(atom, ()):
+        if atom in rule.body or -atom in rule.body:
+            return True
+    return len(component) > 1
 
 
 def negated_within(program: GroundProgram, component: list[int]) -> list[int]:

@@ -6,6 +6,8 @@ The last axis of an array runs over the tables of a batch.
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
+from math import log
+from sys import float_info
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,8 @@ from backends.jtree.templates import Array
 from backends.protocol import Number
 from compile.errors import ImpossibleEvidence
 from compile.ground import Distribution
+
+DRIFT = 1e9  # a table that is this near to 1 is left as it is
 
 
 class Floats:
@@ -30,20 +34,28 @@ class Floats:
 
     def parameters(self, columns: Sequence[Sequence[Distribution]]) -> Array:
         values = np.array([[p for chances in column for p in chances.floats] for column in columns]).T
-        suspects = {chances for column in columns for chances in column if 0 in chances.floats}
-        if any(c.floats.count(0) > (*c.probabilities, c.rest).count(0) for c in suspects):
-            raise FloatingPointError
+        for chances in {chances for column in columns for chances in column}:
+            pairs = zip(chances.floats, (*chances.probabilities, chances.rest), strict=True)
+            if any(rounded < float_info.min and exact for rounded, exact in pairs):
+                raise FloatingPointError
         return values
 
     def encode(self, table: Array) -> Array:
         return table
 
     def rescale(self, table: Array) -> Array:
-        peaks = np.abs(table.reshape(-1, table.shape[-1])).max(axis=0)
-        if not peaks.all():
+        if table.shape[-1] > 1:
+            peaks = np.abs(table.reshape(-1, table.shape[-1])).max(axis=0)
+            if not peaks.all():
+                raise ImpossibleEvidence
+            self.log_scale += np.log(peaks).sum()
+            return np.asarray(table / peaks)
+        if not (peak := float(table.max()) or -float(table.min())):
             raise ImpossibleEvidence
-        self.log_scale += np.log(peaks).sum()
-        return table / peaks
+        if table.size > 1 and 1 / DRIFT < abs(peak) < DRIFT:
+            return table
+        self.log_scale += log(abs(peak))
+        return table / abs(peak)
 
     def shares(self, weights: Array) -> Sequence[Sequence[Number]]:
         """For each column, its entries as shares of their sum."""
@@ -67,7 +79,7 @@ class Logarithms(Floats):
         peaks = table.reshape(-1, table.shape[-1]).max(axis=0)
         if np.isinf(peaks).any():
             raise ImpossibleEvidence
-        return np.subtract(table, peaks)
+        return np.asarray(table - peaks)
 
     def shares(self, weights: Array) -> Sequence[Sequence[Number]]:
         with np.errstate(under="ignore"):

@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 
 from backends.jtree.arithmetic import Floats
+from backends.jtree.kernels import total
 from backends.jtree.levels import Integers, Levels, Small, state_count
 from backends.jtree.network import Cycle
 from backends.jtree.plan import Plan, Scope
@@ -66,8 +67,8 @@ class Axes:
             return self._sum(table, (0,))
         axis, count = self._cycle_axis(scope, cycle)
         weighted = table * _along(axis, self._weights(count, cycle.ordered))
-        total: Array = np.add.reduceat(weighted, self._levels(cycle.ordered).placements(count).first, axis)
-        return total if count > 1 else total.squeeze(axis)
+        summed: Array = np.add.reduceat(weighted, self._levels(cycle.ordered).placements(count).first, axis)
+        return summed if count > 1 else summed.squeeze(axis)
 
     def spread(self, table: Array, scope: Scope) -> Array:
         """The transpose of `sum_out`."""
@@ -81,11 +82,7 @@ class Axes:
 
     def _sum(self, table: Array, axes: tuple[int, ...]) -> Array:
         with np.errstate(under="ignore"):  # a negligible term is no loss
-            if self._numbers.add is np.add:
-                return np.asarray(table.sum(axes))
-            for axis in reversed(axes):
-                table = self._numbers.add.reduce(table, axis)
-        return table
+            return total(self._numbers.add, table, axes)
 
     def _split(self, scope: Scope) -> tuple[Scope, dict[Cycle, list[int]]]:
         cycles = self._plan.cycles
@@ -128,10 +125,7 @@ def _along(axis: int, vector: Array) -> Array:
 def _scatter(table: Array, axis: int, index: Integers, length: int) -> Array:
     moved = np.moveaxis(table, axis, -1)
     rows = moved.reshape(-1, len(index))
-    total = np.zeros(len(rows) * length, table.dtype)
-    np.add.at(
-        total,
-        index if len(rows) == 1 else (length * np.arange(len(rows))[:, None] + index).ravel(),
-        rows.ravel(),
-    )
-    return np.moveaxis(total.reshape(*moved.shape[:-1], length), -1, axis)
+    places = index if len(rows) == 1 else (length * np.arange(len(rows))[:, None] + index).ravel()
+    sums = np.zeros(len(rows) * length, table.dtype)
+    np.add.at(sums, places, rows.ravel())
+    return np.moveaxis(sums.reshape(*moved.shape[:-1], length), -1, axis)

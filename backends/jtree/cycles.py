@@ -35,11 +35,11 @@ def add_cycle(
 def _is_symmetric(steps: Sequence[Step]) -> bool:
     """Whether each atom derives another exactly as that one derives it."""
     edges = Counter(
-        (heads, body, frozenset(masks.items()), distribution.probabilities)
+        (heads, body, (frozenset(masks.items()), distribution.probabilities))
         for (masks, heads, distribution), body in steps
         if body
     )
-    return all(edges[body, heads, *label] == count for (heads, body, *label), count in edges.items())
+    return all(edges[body, heads, label] == count for (heads, body, label), count in edges.items())
 
 
 def _add_truth(network: Network, atom: int, level: int, observed: bool | None) -> None:

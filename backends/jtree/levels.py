@@ -12,14 +12,14 @@ If the rules are symmetric, as on an undirected graph, nothing depends on the or
 A state is then a partition, of which there are far fewer, and the gaps are one place of weight -(m + 1).
 """
 
-from functools import cache, lru_cache
+from functools import cache
 from math import comb, factorial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Integers = NDArray[np.intp]
+Integers = NDArray[np.integer[Any]]
 Small = NDArray[np.int8]
 
 FALSE = 127
@@ -53,7 +53,7 @@ class Levels:
         self._ordered = ordered
         self.placements = cache(self._placements)
         self.values = cache(self._values)
-        self.restriction = lru_cache(maxsize=48)(self._restriction)
+        self.restriction = cache(self._restriction)
 
     def _placements(self, atoms: int) -> Placements:
         middle = _middle(self.values(atoms - 1)).max(axis=1, initial=0)
@@ -81,19 +81,18 @@ class Levels:
     def _restriction(self, atoms: int, kept: tuple[int, ...]) -> Integers:
         """For each state of so many atoms, the state of those at the kept positions."""
         if not kept:
-            return np.zeros(state_count(atoms, self._ordered), np.intp)
+            return np.zeros(state_count(atoms, self._ordered), np.uint8)
         parent, place, _, _ = self.placements(atoms)
         if kept[-1] != atoms - 1:
             return self.restriction(atoms - 1, kept)[parent]
         before = self.restriction(atoms - 1, kept[:-1])
         whole, part = self.values(atoms - 1), self.values(len(kept) - 1)[before]
-        renamed = np.zeros(
-            (len(before), atoms + 1), np.int8
-        )  # each level's number in the part, if it has one
+        renamed = np.zeros((len(before), atoms + 1), np.int8)  # each level's number in the part, or 0
         for column, position in enumerate(kept[:-1]):
             renamed[np.arange(len(before)), _middle(whole[:, position])] = _middle(part[:, column])
         first: Integers = self.placements(len(kept)).first[before]
-        return first[parent] + self._places(renamed)[parent, place]
+        index = first[parent] + self._places(renamed)[parent, place]
+        return index.astype(np.min_scalar_type(state_count(len(kept), self._ordered)))
 
     def _places(self, renamed: Small) -> Small:
         """For each place in the whole, the place in the part."""

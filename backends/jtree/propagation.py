@@ -11,6 +11,7 @@ import numpy as np
 
 from backends.jtree.arithmetic import Floats
 from backends.jtree.axes import Axes
+from backends.jtree.kernels import product
 from backends.jtree.plan import Leaves, Operand, Plan, Products
 from backends.jtree.templates import Array
 from backends.protocol import Number
@@ -41,6 +42,7 @@ class Propagation:
         self._plan = plan
         self._schedule = schedule
         self._numbers = numbers
+        self._multiply = partial(product, numbers.multiply)
         self._axes = axes
         self._monitor = monitor
         self._tables: dict[int, Array] = {}
@@ -51,7 +53,7 @@ class Propagation:
         schedule = self._schedule
         for number, batch in enumerate(self._batches):
             self._monitor.progress(number, 2 * len(self._batches))
-            table = self._fill(batch) if isinstance(batch, Leaves) else self._multiply(batch)
+            table = self._fill(batch) if isinstance(batch, Leaves) else self._step(batch)
             self._tables[number] = self._numbers.rescale(table)
             self._shapes.append(table.shape)
             for source in (
@@ -78,9 +80,9 @@ class Propagation:
         fill = partial(batch.template.fill, self._numbers.parameters(batch.distributions))
         return self._numbers.encode(self._axes.leaf(batch.scope, fill))
 
-    def _multiply(self, batch: Products) -> Array:
-        product = reduce(self._numbers.multiply, [self._read(operand, batch) for operand in batch.operands])
-        return self._axes.sum_out(product, batch.scope) if batch.sums else product
+    def _step(self, batch: Products) -> Array:
+        table = reduce(self._multiply, [self._read(operand, batch) for operand in batch.operands])
+        return self._axes.sum_out(table, batch.scope) if batch.sums else table
 
     def _read(self, operand: Operand, batch: Products) -> Array:
         table = self._tables[operand.batch][..., _selection(operand)]
@@ -90,9 +92,7 @@ class Propagation:
         for operand in batch.operands:
             if operand.batch in self._schedule.visited:
                 others = [self._read(other, batch) for other in batch.operands if other is not operand]
-                own = self._axes.narrow(
-                    reduce(self._numbers.multiply, others, context), batch.scope, operand.scope
-                )
+                own = self._axes.narrow(reduce(self._multiply, others, context), batch.scope, operand.scope)
                 self._context(operand.batch)[..., _selection(operand)] = self._numbers.rescale(own)
 
     def _context(self, number: int) -> Array:

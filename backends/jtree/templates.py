@@ -110,7 +110,7 @@ class Closure:
         head, body = levels[:, 0], levels[:, 1:].max(axis=1, initial=0)
         broken = np.flatnonzero(head != body if self.is_symmetric else head > body)
         table = np.ones((prod(self.sizes), len(levels), parameters.shape[1]), parameters.dtype)
-        table[np.ix_(cells(self.sizes, self.masks), broken)] = parameters[-1]
+        table[np.array(cells(self.sizes, self.masks))[:, None], broken] = parameters[-1]
         return table.reshape(*self.sizes, *table.shape[1:])
 
 
