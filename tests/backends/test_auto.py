@@ -1,0 +1,71 @@
+"""Which backend `auto` picks, and what it says when none will do."""
+
+from itertools import combinations
+
+import pytest
+
+import plp
+from backends import auto
+
+CHAIN = """0.5::on(0). 0.9::on(U) :- between(1,1200,U), T is U-1, on(T).
+0.1::on(U) :- between(1,1200,U), T is U-1, \\+on(T). query(on(1200))."""
+UNDECIDED = "0.3::r. p :- r, \\+q. q :- r, \\+p. query(p)."
+
+
+def entangled(count):
+    """Every pair of some facts has an observed effect, which no exact method can take apart."""
+    pairs = list(combinations(range(count), 2))
+    lines = [f"0.5::a({i})." for i in range(count)]
+    lines += [f"0.{n % 9 + 1}::e({n}) :- a({i}). 0.5::e({n}) :- a({j})." for n, (i, j) in enumerate(pairs)]
+    return plp.parse("\n".join([*lines, *(f"evidence(e({n}))." for n in range(len(pairs))), "query(a(0))."]))
+
+
+def test_a_tiny_program_goes_to_sdd_and_a_narrow_one_to_jtree():
+    assert plp.query(plp.parse("0.5::a. b :- \\+a. query(b).")).backend == "sdd"
+    assert plp.query(plp.parse(CHAIN)).backend == "jtree"
+
+
+def test_a_wide_program_over_few_choices_goes_to_sdd():
+    closure = """0.5::link(A,B) :- between(1,6,A), between(1,6,B), A < B.
+        joined(A,B) :- link(A,B) ; joined(B,A). joined(A,C) :- joined(A,B), joined(B,C)."""
+    answers = plp.query(plp.parse(closure), "joined(1,6)")
+    assert answers.backend == "sdd"
+    assert answers["joined(1,6)"].probability == pytest.approx(
+        plp.query(
+            plp.parse(closure + "r(1). r(B) :- r(A), (link(A,B) ; link(B,A))."), "r(6)", backend="jtree"
+        )["r(6)"].probability
+    )
+
+
+@pytest.mark.filterwarnings("ignore::plp.PlpWarning")
+def test_a_small_negative_cycle_does_not_take_the_rest_from_jtree():
+    answers = plp.query(plp.parse(CHAIN + "p :- on(1200), \\+q. q :- \\+p. query(p)."))
+    assert answers.backend == "jtree"
+    assert (answers["p"].probability, answers["p"].undefined) == pytest.approx((0, 0.5))
+
+
+def test_independent_parts_go_to_different_backends():
+    answers = plp.query(plp.parse(CHAIN + UNDECIDED), semantics="credal")
+    assert answers.backend == "jtree+sdd"
+    assert [(a.lower, a.upper) for a in answers.values()] == [(0.5, 0.5), (0, 0.3)]
+
+
+def test_imprecise_evidence_widens_the_bounds_of_an_independent_part():
+    answers = plp.query(plp.parse(CHAIN + UNDECIDED), evidence={"p": True}, semantics="credal")
+    assert (answers["on(1200)"].lower, answers["on(1200)"].upper) == (0, 1)
+
+
+def test_an_independent_part_without_a_stable_model_is_still_found():
+    with pytest.raises(plp.InputError, match="no stable model"):
+        plp.query(plp.parse(CHAIN + "0.1::r. p :- r, \\+p."), semantics="credal")
+
+
+def test_out_of_reach_is_said_early_and_then_for_good(monkeypatch):
+    monkeypatch.setattr(auto, "QUICK_BUDGET", 1_000)
+    monkeypatch.setattr(auto, "FULL_BUDGET", 50_000)
+    monkeypatch.setattr(auto, "ELEMENTS_FOR_A_RULE", 0)
+    with (
+        pytest.warns(plp.PlpWarning, match="may be out of reach: at width"),
+        pytest.raises(plp.LimitError, match=r"at width \d+(.|\n)*--backend sample"),
+    ):
+        plp.query(entangled(40))

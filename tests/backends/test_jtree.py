@@ -1,0 +1,191 @@
+"""The junction tree on programs that are too large for the oracle, against SDDs and closed forms."""
+
+from fractions import Fraction
+from itertools import combinations, product
+from random import Random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import plp
+from backends.jtree.kernels import LARGE, total
+from backends.jtree.kernels import product as table_product
+from backends.jtree.levels import FALSE, Levels, state_count
+from backends.protocol import Settings, backend
+from compile.monitor import Monitor
+from plp.grounding.grounder import ground
+from plp.grounding.options import GroundingOptions
+from tests.generate import seeded
+
+pytestmark = pytest.mark.filterwarnings("ignore::plp.PlpWarning")
+
+
+def chance(rng):
+    return rng.randint(1, 9) / 10
+
+
+def literals(rng, atoms, count):
+    return [rng.choice(["", "", "\\+"]) + atom for atom in rng.sample(atoms, min(count, len(atoms)))]
+
+
+def rule(head, body):
+    return f"{head} :- {', '.join(body)}." if body else f"{head}."
+
+
+def wide_gates(rng):
+    """Long bodies, many causes, and disjunctions that overlap."""
+    atoms = [f"f{i}" for i in range(9)]
+    lines = [f"{chance(rng)}::{atom}." for atom in atoms]
+    for i in range(4):
+        heads = [f"{chance(rng)}::a{i}", f"a{i}", f"0.3::a{i}; 0.5::b{i}"]
+        lines += [rule(rng.choice(heads), literals(rng, atoms, rng.choice([1, 1, 2, 7]))) for _ in range(6)]
+        lines.append(f"0.1::a{i}; 0.2::b{i}.")
+        atoms += [f"a{i}", f"b{i}"]
+    return lines, atoms
+
+
+def tables(rng):
+    """A Bayesian network with zeros, certain rows, and rows that are missing."""
+    lines, nodes = [], []
+    for i in range(6):
+        parents = rng.sample(nodes, min(len(nodes), rng.randint(0, 2)))
+        nodes.append([f"v{i}(s{state})" for state in range(rng.randint(2, 4))])
+        lines += [f"{atom} :- fail." for atom in nodes[-1]]
+        for row in product(*parents):
+            heads = rng.sample(nodes[-1], rng.randint(1, len(nodes[-1])))
+            weights = [rng.randint(1, 4) for _ in heads]
+            scale = sum(weights) + (rng.random() < 0.1)
+            lines.append(
+                rule("; ".join(f"{w}/{scale}::{h}" for w, h in zip(weights, heads, strict=True)), row)
+            )
+    return lines, [atom for node in nodes for atom in node]
+
+
+def cycles(rng):
+    """Two cycles, the second reading the first. Each is undirected, directed, or has longer bodies."""
+    lines, atoms = ["0.5::x. 0.4::y."], ["x", "y"]
+    for name in "pq":
+        own, kind = [f"{name}{i}" for i in range(5)], rng.choice(["mirrored", "shared", "directed", "joint"])
+        lines += [rule(f"{chance(rng)}::{atom}", literals(rng, atoms, rng.randint(0, 1))) for atom in own[:3]]
+        lines += [f"{atom} :- fail." for atom in own]
+        for a, b in rng.sample(list(combinations(own, 2)), 7):
+            p, outside = chance(rng), literals(rng, atoms, rng.choice([0, 0, 1]))
+            extra = [rng.choice(own)] if kind == "joint" and rng.random() < 0.5 else []
+            if kind == "shared":
+                lines += [f"{p}::e{a}{b}.", rule(a, [b, f"e{a}{b}"]), rule(b, [a, f"e{a}{b}"])]
+            else:
+                back = p if kind == "mirrored" else chance(rng)
+                lines += [rule(f"{p}::{a}", [b, *outside, *extra]), rule(f"{back}::{b}", [a, *outside])]
+        atoms += own
+    return lines, atoms
+
+
+def outcome(program, queries, evidence, **options):
+    try:
+        return [
+            answer.probability
+            for answer in plp.query(program, *queries, evidence=evidence, **options).values()
+        ]
+    except plp.ImpossibleEvidence:
+        return []
+
+
+@pytest.mark.parametrize("family", [wide_gates, tables, cycles])
+@seeded(20)
+@given(rng=st.randoms(use_true_random=True))
+def test_agrees_with_sdd(family, rng):
+    lines, atoms = family(rng)
+    program, queries = plp.parse("\n".join(lines)), rng.sample(atoms, rng.choice([1, 4, len(atoms)]))
+    evidence = {atom: rng.random() < 0.4 for atom in rng.sample(atoms, rng.randint(0, 3))}
+    expected = outcome(program, queries, evidence, backend="sdd", exact=True)
+    assert outcome(program, queries, evidence, backend="jtree", exact=True) == expected
+    assert outcome(program, queries, evidence, backend="jtree") == pytest.approx(expected, rel=1e-9, abs=0)
+
+
+def solved(text):
+    """The probabilities, and what the stages reported."""
+    monitor = Monitor()
+    program = ground(plp.parse(text), GroundingOptions(merge=True))
+    results = backend("jtree").solve(program, Settings(), monitor)
+    return [float(r.probability) for r in results], {
+        k: v for s in monitor.stages for k, v in s.details.items()
+    }
+
+
+def test_exclusive_atoms_become_one_variable():
+    dice = "".join(f"{'; '.join(f'1/6::die({d},{n})' for n in range(1, 7))}.\n" for d in "ab")
+    found, report = solved(dice + "sum(S) :- die(a,X), die(b,Y), S is X+Y. query(sum(7)). query(sum(_)).")
+    assert report["variables"] == 3
+    assert (found[0], sum(found)) == pytest.approx((1 / 6, 1))
+
+
+def test_opposed_observations_do_not_underflow():
+    found, report = solved(
+        """0.3::h. side(1,0.9,0.1). side(2,0.1,0.9).
+        P::seen(S,I) :- side(S,P,_), between(1,700,I), h.
+        P::seen(S,I) :- side(S,_,P), between(1,700,I), \\+h.
+        evidence(seen(S,I)) :- side(S,_,_), between(1,700,I). query(h)."""
+    )
+    assert found == pytest.approx([0.3], rel=1e-9)
+    assert report["numbers"] == "logarithms"
+
+
+def test_probabilities_too_small_for_floats_are_not_zero():
+    tiny = f"1/{10**400}"
+    found, report = solved(f"0.2::h. {tiny}::e :- h. {tiny}::e :- \\+h. evidence(e). query(h).")
+    assert (found, report["numbers"]) == ([0.2], "rationals")
+
+
+@pytest.mark.parametrize("p", ["0.5", "0.001", "0.000000001"])
+def test_cancellation_on_a_cycle_gives_no_wrong_number(p):
+    ring = " ".join(f"{p}::r({i}) :- r({(i + 1) % 8}). {p}::r({(i + 1) % 8}) :- r({i})." for i in range(8))
+    found, _ = solved(f"{ring} 0.5::r(0). query(r(4)).")
+    assert found == pytest.approx([float(1 - (1 - Fraction(p) ** 4) ** 2) / 2], rel=1e-9, abs=0)
+
+
+def test_thousands_of_causes_and_conditions():
+    facts = "".join(f"0.001::c({i}). 0.999::d({i}).\n" for i in range(1000))
+    body = ", ".join(f"d({i})" for i in range(1000))
+    found, report = solved(
+        f"{facts} some :- c(_). all :- {body}. query(some). query(all). query(c(_)). query(d(_))."
+    )
+    assert found[:2] == pytest.approx([1 - 0.999**1000, 0.999**1000], rel=1e-9)
+    assert report["width"] <= 4
+
+
+def test_a_wide_program_is_refused_with_its_width():
+    pairs = "".join(f"0.5::e({i},{j}) :- a({i}), a({j}).\n" for i, j in combinations(range(50), 2))
+    with pytest.raises(plp.LimitError, match=r"width 49(.|\n)*--backend sample"):
+        solved(f"0.5::a(I) :- between(0,49,I). {pairs} query(e(_,_)).")
+
+
+def canonical(levels, ordered):
+    middle = [level for level in dict.fromkeys(levels) if level not in (0, FALSE)]
+    names = sorted(middle) if ordered else middle
+    return tuple(names.index(level) + 1 if level in names else level for level in levels)
+
+
+@pytest.mark.parametrize("ordered", [True, False])
+def test_levels_list_each_state_once_and_restrict_it(ordered):
+    levels, atoms = Levels(ordered), 4
+    states = list(map(tuple, levels.values(atoms).tolist()))
+    every = {canonical(state, ordered) for state in product([*range(atoms + 1), FALSE], repeat=atoms)}
+    assert sorted(states) == sorted(every)
+    assert len(states) == state_count(atoms, ordered)
+    for kept in (kept for size in range(1, atoms) for kept in combinations(range(atoms), size)):
+        found = levels.values(len(kept))[levels.restriction(atoms, kept)].tolist()
+        assert list(map(tuple, found)) == [canonical([s[k] for k in kept], ordered) for s in states]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_kernels_equal_numpy(seed):
+    rng, numbers = Random(seed), np.random.default_rng(seed)
+    shape = [rng.choice([2, 2, 3]) for _ in range(14)]
+    left = numbers.random([*shape[:-1], 1])
+    right = numbers.random([rng.choice([1, length]) for length in shape])
+    axes = tuple(sorted(rng.sample(range(len(shape)), 5)))
+    assert left.size >= LARGE
+    assert np.array_equal(table_product(np.multiply, left, right), left * right)
+    assert np.allclose(total(np.add, left * right, axes), (left * right).sum(axes))
