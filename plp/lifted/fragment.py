@@ -5,7 +5,7 @@ heads two clauses, and programs of unary and binary predicates whose clauses hav
 They are recognised as one fragment, since the same count serves a mixture of the two.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -105,13 +105,22 @@ class Fragment:
 
 def recognise(program: Program) -> Fragment | None:
     """The program as a fragment, if it is one. Most others are turned down without being read through."""
-    clauses = program.clauses
     with suppress(Obstacle):
-        # Questions tend to stand at either end, and the rules of a large table of facts anywhere.
-        for clause in chain(clauses[-ENDS:], clauses[:ENDS], (c for c in clauses if c.variables)):
-            check_form(clause)
+        _screen(program.clauses)
         return Fragment(program)
     return None
+
+
+def _screen(clauses: Sequence[Clause]) -> None:
+    """Look where obstacles tend to be: in the questions at either end, and in the rules among the facts."""
+    for clause in chain(clauses[-ENDS:], clauses[:ENDS]):
+        check_form(clause)
+    rules: dict[Term, Clause] = {}
+    for clause in clauses:
+        if clause.body or clause.variables:
+            check_form(clause)
+            if (earlier := rules.setdefault(clause.heads[0], clause)) is not clause and clause.body:
+                raise _two_clauses(clause.heads[0], clause, earlier)
 
 
 def is_certain_fact(clause: Clause) -> bool:

@@ -63,10 +63,13 @@ def test_what_the_fragment_takes(clause):
     assert recognise(load_text(BASE + clause))
 
 
-@pytest.mark.parametrize("spoiler", ["path(X,Y) :- edge(X,Y).\n{0}", "{0}query(not edge(1,2))."])
+@pytest.mark.parametrize(
+    "spoiler",
+    ["path(X,Y) :- edge(X,Y).\n{0}", "p :- edge(1,2). p :- edge(2,3).\n{0}", "{0}query(not edge(1,2))."],
+)
 def test_a_large_table_is_turned_down_unread(spoiler, monkeypatch):
     table = "".join(f"0.5::edge({n},{n + 1}).\n" for n in range(1000))
     program, checked, check = load_text(table + spoiler.format(table)), [], fragment.check_form
     monkeypatch.setattr(fragment, "check_form", lambda clause: check(checked.append(clause) or clause))
     assert recognise(program) is None
-    assert len(checked) <= 2 * fragment.ENDS + 1
+    assert len(checked) <= 2 * fragment.ENDS + 2
