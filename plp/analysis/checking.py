@@ -101,8 +101,9 @@ def _from_instances(
                     graph = signs.of_ground_cycles(ground(trial, reading))
                 report = replace(report, verdicts=_judged(report.verdicts, graph, scope))
             except PlpError as error:
-                why = f"not every instance of the recursive rules could be grounded: {_cause(error)}"
-                report = replace(report, unfinished=report.unfinished or why)
+                if any(verdict.holds is None for verdict in report.verdicts.values()):
+                    why = f"the recursive rules could not be grounded in full: {_cause(error)}"
+                    report = replace(report, unfinished=report.unfinished or why)
             yield report
 
 

@@ -44,7 +44,7 @@ def find_cycle(graph: SignedGraph, negative: bool, starts: Iterable[Hashable] | 
     for head, goal, is_negative in graph.edges(starts, keys=True):
         if component[head] == component[goal] and (is_negative or not negative):
             back = pairwise(nx.shortest_path(graph, goal, head))
-            return [(head, goal, is_negative), *((u, v, min(graph[u][v])) for u, v in back)]
+            return [(head, goal, is_negative), *((u, v, bool(min(graph[u][v]))) for u, v in back)]
     return []
 
 

@@ -149,7 +149,7 @@ def _cycle(graph: SignedGraph, wanted: Callable[[int], bool]) -> list[Edge]:
         for head, goal, negations in graph.edges(component, keys=True):
             if goal in members and wanted(negations):
                 back = pairwise(nx.shortest_path(graph, goal, head))
-                return [(head, goal, negations), *((u, v, min(graph[u][v])) for u, v in back)]
+                return [(head, goal, negations), *((u, v, int(min(graph[u][v]))) for u, v in back)]
     return []
 
 

@@ -19,6 +19,7 @@ from plp.commands.supervisor import Limits, supervise
 
 # With no --timeout, grounding gets so many seconds, and so many more for each that reading took.
 GROUNDING_SECONDS, GROUNDING_FACTOR = 15, 3
+TRACTABLE_SECONDS = 3  # the ground size of such a program predicts nothing, so it is worth less of a wait
 
 
 @click.command("check")
@@ -30,7 +31,8 @@ def command(inputs: Inputs, form: str, limits: Limits) -> None:
     start = time.monotonic()
     report = supervise(partial(_read_off, inputs), limits)
     spent = time.monotonic() - start
-    seconds = limits.timeout - spent if limits.timeout else GROUNDING_SECONDS + GROUNDING_FACTOR * spent
+    allowance = (GROUNDING_SECONDS if report.obstacle else TRACTABLE_SECONDS) + GROUNDING_FACTOR * spent
+    seconds = limits.timeout - spent if limits.timeout else allowance
     report = _refined(report, inputs, replace(limits, timeout=max(round(seconds, 1), 0.1)))
     emit(as_json(report) if form == "json" else as_text(report))
     if report.mistake:
