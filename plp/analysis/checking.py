@@ -137,7 +137,12 @@ def _obstacle(program: Program) -> Cause | None:
         Fragment(program)
     except Obstacle as obstacle:
         assert obstacle.location
-        return Cause(obstacle.message, Place.of(obstacle.location))
+        source, start, _ = obstacle.location  # it may point at one goal, and the whole clause is wanted
+        places = (clause.location for clause in program.clauses)
+        whole = next(
+            (p for p in places if p.source is source and p.start <= start < p.end), obstacle.location
+        )
+        return Cause(obstacle.message, Place.of(whole))
     return None
 
 

@@ -157,3 +157,7 @@ def test_width_tells_a_long_rule_from_a_grid():
 def test_long_chains_need_no_recursion():
     report = check("0.5::a0. " + " ".join(f"a{n + 1} :- not a{n}." for n in range(1500)) + " query(a1500).")
     assert (len(report.strata), report.verdicts["strict"].holds, report.ground.rules) == (1501, True, 1501)
+
+
+def test_an_obstacle_shows_its_whole_clause():
+    assert check("0.5::e(1).\np(X) :- e(X),\n  X > 0.").obstacle.place[1:] == (2, "p(X) :- e(X), X > 0.")
