@@ -50,8 +50,9 @@ class BayesianNetwork:
         parents = self.parents(node)
         causes = [(frozenset(cause.body), 1 - cause.strength) for cause in self.causes[node]]
         known: dict[tuple[bool, ...], Row] = {}
-        for given in product(*([(p, s) for s in range(len(self.variables[p].states))] for p in parents)):
-            active = tuple([body.issubset(given) for body, _ in causes])
+        frames = ([(parent, s) for s in range(len(self.variables[parent].states))] for parent in parents)
+        for given in map(frozenset, product(*frames)):
+            active = tuple([body <= given for body, _ in causes])
             if active not in known:
                 fails = Fraction(prod(failure for (_, failure), on in zip(causes, active, strict=True) if on))
                 known[active] = 1 - fails, fails

@@ -1,9 +1,10 @@
 """Questions to a Bayesian network in its own names, as in `-q Disease -e ChestXray=Asy/Patch`."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from bn.errors import listing
+from bn.errors import listing, unknown
 from compile.errors import InputError
 from plp.asking import with_evidence, with_queries
 from plp.graphical.importing import program_text, read_network
@@ -31,6 +32,8 @@ def load_network(files: Sequence[Path], queries: Sequence[str], evidence: Sequen
 
 def _goal(text: str, literals: Vocabulary) -> str:
     name, equals, state = (part.strip() for part in text.partition("="))
+    if name not in literals and re.fullmatch(r"[A-Z]\w*(\s*=[^,;]*)?", text):  # no goal looks like this
+        raise InputError(str(unknown("variable", name, literals)))
     if not equals or name not in literals:
         return text
     if state not in literals[name]:

@@ -44,3 +44,9 @@ def test_the_queries_of_another_file_replace_the_marginals(tmp_path):
 def test_an_unknown_state_is_refused_with_the_known_ones():
     with pytest.raises(InputError, match="no state overcast: its states are clear, Overcast"):
         ask([], ["Sky=overcast"])
+
+
+@pytest.mark.parametrize(("queries", "evidence"), [(["Skie"], []), ([], ["Skie=clear"])])
+def test_so_is_an_unknown_variable(queries, evidence):
+    with pytest.raises(InputError, match="unknown variable 'Skie'; expected one of Sky"):
+        ask(queries, evidence)
