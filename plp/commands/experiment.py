@@ -185,6 +185,8 @@ def _run(sweep: Sweep, store: Store, jobs: int | None, scheduler: str | None) ->
         try:
             pools = dask_pool(scheduler, jobs) if scheduler else local_pool(jobs or 1)
             with pools as pool, progress(done, total) as show:
+                if not pool.slots():
+                    click.echo(Notice("the cluster has no workers, so the sweep waits for one"), err=True)
                 run_sweep(sweep, store, pool, show)
         finally:
             signal.signal(signal.SIGTERM, usual)

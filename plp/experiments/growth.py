@@ -4,7 +4,7 @@ Both models have a constant, for start-up, and so three parameters: c + a·n^k a
 measured between logarithms, as the values span orders of magnitude and their noise is relative.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,7 +17,7 @@ FEWEST_POINTS = 4
 FLAT = 2  # a curve is flat unless it rises by this factor
 MARGIN = 1.5  # the better model's error must be smaller by this factor
 NOISE = 0.05  # errors below this say nothing
-STEEPEST = 6  # no solver has a polynomial of higher degree: it only mimics an exponential over a short range
+STEEPEST = 5  # the highest degree: over a short range, a higher one would mimic any exponential
 
 
 @dataclass(frozen=True)
@@ -42,26 +42,27 @@ class Fit:
 
 @dataclass(frozen=True)
 class Growth:
-    verdict: Literal["polynomial", "exponential", "flat", "undecided", "too few sizes"]
-    fit: Fit | None = None  # the winner
+    verdict: Literal["polynomial", "exponential", "unclear", "flat", "too few sizes"]
+    fit: Fit | None = None  # the better one
 
     def __str__(self) -> str:
+        if self.fit and self.verdict == "unclear":
+            return f"unclear, leans {self.fit.kind}"
         return str(self.fit or self.verdict)
 
 
 def growth(sizes: Sequence[int], values: Sequence[float], passed: tuple[int, float] | None = None) -> Growth:
     """`passed` is a further size and a value that it is known to exceed, as by a time-out."""
-    rises = passed is not None or (bool(values) and values[-1] >= FLAT * min(values))
     if len(sizes) < FEWEST_POINTS:
         return Growth("too few sizes")
-    if not rises:
+    if not passed and values[-1] < FLAT * min(values):
         return Growth("flat")
     x, y = np.array(sizes, float), np.array(values, float)
-    polynomial = _best("polynomial", np.linspace(0.1, STEEPEST, 296), x, y, passed)
+    polynomial = _best("polynomial", np.linspace(0.1, STEEPEST, 246), x, y, passed)
     exponential = _best("exponential", np.geomspace(0.05, 200, 600) / x[-1], x, y, passed)
     better, worse = sorted((polynomial, exponential), key=lambda fit: fit.error)
     decided = worse.error > MARGIN * max(better.error, NOISE)
-    return Growth(better.kind, better) if decided else Growth("undecided")
+    return Growth(better.kind if decided else "unclear", better)
 
 
 def _term(kind: str, rate: float, sizes: Array, unit: float) -> Array:
@@ -81,7 +82,7 @@ def _best(
     fits = []
     for rate in rates:
         constant, scale = _line(_term(kind, rate, x, x[-1]), y)
-        model: Callable[[Array], Array] = Fit(kind, rate, constant, scale, x[-1], 0)
+        model = Fit(kind, rate, constant, scale, x[-1], 0)
         errors = np.log(model(x) / y)
         if passed:  # a bound counts only against a model that stays under it
             errors = np.append(errors, np.minimum(0, np.log(model(np.array([passed[0]], float)) / passed[1])))

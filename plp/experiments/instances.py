@@ -7,7 +7,7 @@ from threading import Event
 
 from compile.errors import InputError
 from plp.experiments.families import FAMILIES
-from plp.experiments.sweep import BuiltIn, Files, Generator, OwnProgram, Run, digest
+from plp.experiments.sweep import BuiltIn, Files, Generator, OwnProgram, Run, digest, file_digest
 from plp.grounding.options import GroundingOptions
 from plp.peers.driver import why_stopped
 from plp.peers.process import run_limited
@@ -24,10 +24,7 @@ class Instance:
 
     @property
     def digest(self) -> str:
-        try:
-            return digest(b"".join(path.read_bytes() for path in self.paths))
-        except OSError as error:
-            raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
+        return digest(b"".join(path.read_bytes() for path in self.paths))
 
 
 def prepare(run: Run, scratch: Path, cancel: Event | None) -> Instance:
@@ -45,17 +42,24 @@ def prepare(run: Run, scratch: Path, cancel: Event | None) -> Instance:
             path = written(family.text(run.size, run.seed), family.suffix)
             return Instance((path,), options, family.portable and not options.over_constants)
         case OwnProgram(path, query):
-            return Instance((path, written(_additions(run, query))), options, False)
+            return Instance((_unchanged(path, run), written(_additions(run, query))), options, False)
         case Generator() as generator:
             return Instance((written(_generate(generator, run, cancel), generator.suffix),), options, False)
         case Files(paths):
-            return Instance((paths[run.size - 1],), options, False)
+            return Instance((_unchanged(paths[run.size - 1], run),), options, False)
+
+
+def _unchanged(path: Path, run: Run) -> Path:
+    """The file may have been edited since the sweep began, and a worker may have another at its path."""
+    if file_digest(path) not in run.series.identity:
+        raise InputError(f"{path} is not as it was when the sweep began")
+    return path
 
 
 def _additions(run: Run, query: str | None) -> str:
     """What makes the user's program grow. On the domain axis, that is an option alone."""
     if query and run.series.axis == "query":
-        query = ", ".join(query.replace("{i}", str(i)) for i in range(1, run.size + 1))
+        query = ", ".join(f"({query.replace('{i}', str(i))})" for i in range(1, run.size + 1))
     asked = f"query(({query})).\n" if query else ""
     return f"size({run.size}).\n{asked}" if run.series.axis == "program" else asked
 

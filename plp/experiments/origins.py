@@ -8,13 +8,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from compile.errors import InputError, PlpError
+from compile.errors import PlpError
+from plp.asking import with_queries
 from plp.experiments.families import FAMILIES
 from plp.experiments.families.family import Axis
 from plp.experiments.settings import Settings, unknown
-from plp.experiments.sweep import BuiltIn, Files, Generator, Origin, OwnProgram, digest
+from plp.experiments.sweep import BuiltIn, Files, Generator, Origin, OwnProgram, digest, file_digest
+from plp.inference import require_query
 from plp.language.loader import load_files
+from plp.language.program import Program
+from plp.language.terms import indicator, subterms
 
+SIZE = ("size", 1)
 MOST_CONJUNCTS = 10**6
 UNITS = {"program": "size", "query": "conjuncts in the query", "domain": "constants"}
 
@@ -69,9 +74,19 @@ def _program(settings: Settings, folder: Path) -> Described:
         raise settings.error("sizes", f"a query may have at most {MOST_CONJUNCTS:,} conjuncts")
     if not path.is_file():
         raise settings.error("program", f"there is no file {path}")
-    identity = "program", *_program_digests(path), query or ""
+    program, query = load_files([path]), query and query.rstrip().removesuffix(".")
+    require_query(with_queries(program, [query.replace("{i}", "1")] if query else []))
+    if axis == "program" and (SIZE in program.predicates or not _mentions_size(program)):
+        message = f"on the program axis, {path.name} must read the fact size(N), and not define it"
+        raise settings.error("program", message)
+    identity = "program", *_program_digests(path, program), query or ""
     about = _as_name(path.stem), path.name, UNITS[axis], axis, _sizes(settings)
     return Described(OwnProgram(path.absolute(), query), identity, *about)
+
+
+def _mentions_size(program: Program) -> bool:
+    goals = (goal for clause in program.clauses for goal in clause.body)
+    return any(indicator(term) == SIZE for term in subterms(*goals))
 
 
 def _generator(settings: Settings, folder: Path) -> Described:
@@ -80,7 +95,7 @@ def _generator(settings: Settings, folder: Path) -> Described:
         raise settings.error("generator", "the generator's command must hold {size}")
     kind = settings.get("generates", "plp")
     scripts = [folder / word for word in argv if os.path.isfile(folder / word)]
-    identity = "generator", kind, *argv, *map(_digest_of, scripts)
+    identity = "generator", kind, *argv, *map(file_digest, scripts)
     name = _as_name(scripts[-1].stem) if scripts else "generated"
     about = name, "Generated inputs", UNITS[axis], axis, _sizes(settings)
     return Described(Generator(argv, folder.absolute(), f".{kind}"), identity, *about, kind == "bif")
@@ -115,26 +130,19 @@ def _as_name(stem: str) -> str:
     return re.sub(r"[^\w-]+", "-", re.sub(r"^[^A-Za-z]+", "", stem), flags=re.ASCII)[:60] or "program"
 
 
-def _digest_of(path: Path) -> str:
-    try:
-        return digest(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-
-
-def _program_digests(path: Path) -> list[str]:
+def _program_digests(path: Path, program: Program) -> list[str]:
     """Of the file, and of whatever it consults or loads facts from."""
-    sources = dict.fromkeys(clause.location.source for clause in load_files([path]).clauses)
+    sources = dict.fromkeys(clause.location.source for clause in program.clauses)
     others = [source for source in sources if source.name != str(path)]
-    return [_digest_of(path), *(digest(source.text.encode()) for source in others)]
+    return [file_digest(path), *(digest(source.text.encode()) for source in others)]
 
 
 def _file_digests(path: Path) -> list[str]:
     # Among many files, one that plp cannot read is a result like any other.
     if path.suffix.lower() != ".bif":
         with suppress(PlpError):
-            return _program_digests(path)
-    return [_digest_of(path)]
+            return _program_digests(path, load_files([path]))
+    return [file_digest(path)]
 
 
 _KINDS: dict[str, Callable[[Settings, Path], Described]] = {

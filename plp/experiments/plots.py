@@ -174,7 +174,7 @@ def _frame(axes: Axes, curves: Sequence[Curve], measure: str) -> None:
 
 
 def _tick(value: float, _: object = None) -> str:
-    for suffix, unit in ("G", 1e9), ("M", 1e6), ("k", 1e3):
+    for suffix, unit in ("B", 1e9), ("M", 1e6), ("k", 1e3):
         if value >= unit:
             return f"{value / unit:g}{suffix}"
     return f"{value:g}"

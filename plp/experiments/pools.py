@@ -15,7 +15,7 @@ CONNECT_TIMEOUT = 10  # seconds
 
 class Pool(NamedTuple):
     submit: Callable[[Run], Future[Measured]]
-    slots: Callable[[], int]  # how many runs may be under way at once
+    slots: Callable[[], int]  # how many runs may be under way at once; 0 for a cluster with no workers yet
 
 
 @contextmanager
@@ -41,7 +41,7 @@ def dask_pool(address: str, jobs: int | None) -> Iterator[Pool]:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
     def slots() -> int:
-        return jobs or max(1, sum(client.nthreads().values()))
+        return jobs or sum(client.nthreads().values())
 
     with client:
         executor = client.get_executor(pure=False)  # or Dask would take repeats for one task

@@ -22,7 +22,8 @@ def run_sweep(sweep: Sweep, store: Store, pool: Pool, show: Callable[[Row], None
     recorder, queue = _Recorder(sweep, store, show), _Queue(sweep, {row.key for row in store.rows})
     under_way: dict[Future[Measured], Run] = {}
     while queue or under_way:
-        while queue and len(under_way) < pool.slots():
+        slots = max(1, pool.slots())
+        while queue and len(under_way) < slots:
             run = queue.take(under_way.values())
             if reason := recorder.reason_to_skip(run):
                 recorder.record(run, Measured(Outcome("skipped", message=reason)))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from backends.protocol import Semantics
+from compile.errors import InputError
 from plp.experiments.families.family import Axis
 
 
@@ -126,3 +127,10 @@ class Sweep:
 def digest(content: bytes) -> str:
     """Starts with a letter other than e, so that a spreadsheet never takes it for a number."""
     return "h" + hashlib.sha256(content).hexdigest()[:11]
+
+
+def file_digest(path: Path) -> str:
+    try:
+        return digest(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None

@@ -39,7 +39,7 @@ def _random_row(states: int, rng: Random) -> Row:
 
 
 def _recent(number: int, count: int, window: int, rng: Random) -> list[int]:
-    """Parents among the nodes just before, which keeps the treewidth at most `window`."""
+    """Parents among the nodes just before, so that the treewidth is at most `window`."""
     candidates = range(max(0, number - window), number)
     return sorted(rng.sample(candidates, min(count, len(candidates))))
 
@@ -59,7 +59,7 @@ def gates(size: int, rng: Random) -> Lines:
     """Like win95pts and andes: two states, up to six parents, and tables that are noisy ands and ors."""
 
     def node(number: int) -> Node:
-        parents = _recent(number, rng.choice((0, 0, 1, 1, 2, 2, 3, 4, 6)), 30, rng)
+        parents = _recent(number, rng.choice((0, 0, 1, 1, 2, 2, 3, 4, 6)), 18, rng)
         if not parents:
             return Node(2, parents, lambda _: _random_row(2, rng))
         gate, slip, guess = rng.choice((all, any)), rng.choice((0, 100, 1000)), rng.choice((0, 1, 2000))
@@ -77,7 +77,7 @@ def _mendel(parents: tuple[int, ...]) -> Row:
 
 def pedigree(size: int, rng: Random) -> Lines:
     """Like pigs: a third of the animals are founders, and the others have two parents."""
-    parents = [() if n < 2 or rng.random() < 1 / 3 else _recent(n, 2, 25, rng) for n in range(size)]
+    parents = [() if n < 2 or rng.random() < 1 / 3 else _recent(n, 2, 14, rng) for n in range(size)]
     return _bif([Node(3, pair, _mendel) for pair in parents])
 
 

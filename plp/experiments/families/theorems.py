@@ -1,7 +1,11 @@
-"""A family for each theorem of Cozman and Mauá's slides, inside the class that the theorem is about."""
+"""A family for each theorem of Cozman and Mauá's slides, inside the class that the theorem is about.
+
+For one seed, a larger input extends a smaller one, so that a curve shows growth and not the luck of the draw.
+"""
 
 from collections.abc import Iterable
 from functools import partial
+from itertools import count, islice
 from random import Random
 
 from plp.experiments.families.family import Family, Lines
@@ -13,45 +17,43 @@ def _query(literals: Iterable[str]) -> str:
     return f"query(({', '.join(literals)}))."
 
 
-def _triples(items: int, rng: Random) -> list[list[int]]:
-    """Twice as many triples as items. So dense a random hypergraph has a treewidth linear in its size."""
-    return [rng.sample(range(items), 3) for _ in range(2 * items)]
-
-
-def _clauses(variables: int, chance: str, rng: Random) -> Lines:
+def _triples(variables: int, chance: str, rng: Random) -> Lines:
+    """Each fact meets two random earlier ones in a rule, which makes the treewidth linear in their number."""
     yield from (f"{chance}::x{i}." for i in range(variables))
-    for number, (a, b, c) in enumerate(_triples(variables, rng)):
-        yield f"t{number} :- x{a}, x{b}, x{c}."
+    for i in range(2, variables):
+        a, b = rng.sample(range(i), 2)
+        yield f"t{i} :- x{a}, x{b}, x{i}."
 
 
 def propositional(variables: int, rng: Random) -> Lines:
     """Counts the models of a monotone 3-CNF, with the negation in the program and none in the query."""
-    yield from _clauses(variables, "0.3", rng)
-    yield from (f"holds{number} :- \\+t{number}." for number in range(2 * variables))
-    yield _query(f"holds{number}" for number in range(2 * variables))
+    yield from _triples(variables, "0.3", rng)
+    yield from (f"holds{i} :- \\+t{i}." for i in range(2, variables))
+    yield _query(f"holds{i}" for i in range(2, variables))
 
 
 def definite(variables: int, rng: Random) -> Lines:
     """The same count, with the negation in the query and none in the program."""
-    yield from _clauses(variables, "0.3", rng)
-    yield _query(f"\\+t{number}" for number in range(2 * variables))
+    yield from _triples(variables, "0.3", rng)
+    yield _query(f"\\+t{i}" for i in range(2, variables))
 
 
 def definite_positive(variables: int, rng: Random) -> Lines:
     """The same rules, with negation nowhere. The facts are likelier, so that the answer stays far from 0."""
-    yield from _clauses(variables, "0.99999", rng)
-    yield _query(f"t{number}" for number in range(2 * variables))
+    yield from _triples(variables, "0.99999", rng)
+    yield _query(f"t{i}" for i in range(2, variables))
 
 
 def bounded_arity(vertices: int, rng: Random) -> Lines:
     """One rule asks whether a graph has a 3-colouring: seven atoms, and a ground rule for each colouring."""
     colours = ("red", "green", "blue")
     yield from (f"0.8::allowed({a},{b})." for a in colours for b in colours if a != b)
-    # The edges respect the colouring by remainders, so there is always one.
-    edges = {(vertex - 1, vertex) for vertex in range(1, vertices)}
-    chords = [(a, b) for b in range(vertices) for a in range(b - 1) if (b - a) % 3]
-    edges.update(rng.sample(chords, min(len(chords), vertices // 2)))
-    yield f"colourable :- {', '.join(f'allowed(V{a},V{b})' for a, b in sorted(edges))}."
+    edges = []
+    for b in range(1, vertices):
+        # The edges respect the colouring by remainders, so there is always one.
+        others = [a for a in range(b) if (b - a) % 3]
+        edges += [f"allowed(V{a},V{b})" for a in rng.sample(others, 2 - b % 2)]
+    yield f"colourable :- {', '.join(edges)}."
     yield "query(colourable)."
 
 
@@ -66,13 +68,13 @@ def unbounded_arity(arity: int, _: Random) -> Lines:
 
 
 def stratified(atoms: int, rng: Random) -> Lines:
-    """Propositional loops along a ring with random chords, under one negation."""
-    arcs = {(atom, (atom + 1) % atoms) for atom in range(atoms)}
-    arcs.update((a, b) for a, b in (rng.sample(range(atoms), 2) for _ in range(2 * atoms)))
+    """Propositional loops under a negation: each atom has wires to and from two random earlier ones."""
     yield "0.9::on0."
-    for a, b in sorted(arcs):
-        yield f"0.5::wire{a}_{b}. on{b} :- on{a}, wire{a}_{b}."
-    yield f"dark :- \\+on{atoms // 2}."
+    for new in range(1, atoms):
+        for old in rng.sample(range(new), min(new, 2)):
+            for a, b in (old, new), (new, old):
+                yield f"0.5::wire{a}_{b}. on{b} :- on{a}, wire{a}_{b}."
+    yield f"dark :- \\+on{atoms - 1}."
     yield "query(dark)."
 
 
@@ -80,9 +82,8 @@ def acyclic_query(literals: int, rng: Random) -> Lines:
     """The program is fixed, and the query alone spells out a monotone 2-CNF."""
     yield "0.2::chosen(X)."
     yield "clash(X,Y) :- chosen(X), chosen(Y)."
-    constants = max(2, literals // 3)
-    pairs = (rng.sample(range(constants), 2) for _ in range(literals))
-    yield _query(f"\\+clash(c{a},c{b})" for a, b in pairs)
+    pairs = ((old, new) for new in count(2) for old in rng.sample(range(new), 2))
+    yield _query(f"\\+clash(c{a},c{b})" for a, b in islice(pairs, literals))
 
 
 def _smokers() -> Lines:
@@ -103,7 +104,7 @@ def stratified_domain(_: int, __: Random) -> Lines:
 
 
 def acyclic_domain(_: int, __: Random) -> Lines:
-    """Three rules from the tractable fragment, but for the join in the last."""
+    """Facts of the tractable fragment, and one rule that leaves it by a join."""
     yield "0.3::active(X)."
     yield "0.1::link(X,Y)."
     yield "contact :- active(X), link(X,Y), active(Y)."
@@ -142,28 +143,30 @@ _OnDomain = partial(Family, unit="constants", smallest=3, largest=MOST_CONSTANTS
 # fmt: off
 FAMILIES = (
     Family("propositional", propositional, "Acyclic, propositional, positive query: #P",
-           "probabilistic facts", (10, 20, 30, 40, 50, 60, 70), 3, 10**6),
+           "probabilistic facts", (10, 20, 30, 35, 40, 44, 48, 52, 56, 60, 70), 3, 10**6),
     Family("definite", definite, "Definite, propositional, negative query: #P",
-           "probabilistic facts", (10, 20, 30, 40, 50, 60, 70), 3, 10**6),
+           "probabilistic facts", (10, 20, 30, 35, 40, 44, 48, 52, 56, 60, 70), 3, 10**6),
     Family("definite-positive", definite_positive, "Definite, propositional, positive query: polynomial",
-           "probabilistic facts", (10, 100, 1000, 3000, 10_000), 3, 10**6),
+           "probabilistic facts", (10, 1000, 3000, 10_000, 20_000, 40_000), 3, 10**6),
     Family("bounded-arity", bounded_arity, "Acyclic, arity 2: #NP",
-           "variables in the rule", (8, 12, 16, 20, 24, 28), 2, 1000, portable=True),
+           "variables in the rule", (8, 12, 16, 18, 20, 22, 24, 26), 2, 1000, portable=True),
     Family("unbounded-arity", unbounded_arity, "Acyclic, any arity: #EXP",
-           "arguments", (6, 8, 10, 12, 14, 16), 1, 1000, portable=True),
+           "arguments", (4, 8, 10, 12, 13, 14, 15, 16, 17, 18), 1, 1000, portable=True),
     Family("stratified", stratified, "Stratified, propositional: #P",
-           "atoms on the loops", (5, 10, 15, 20, 25, 30), 2, 10**6, portable=True),
+           "atoms on the loops", (5, 10, 15, 20, 24, 28, 32, 36, 40, 45, 50, 60), 2, 10**6, portable=True),
     Family("tractable", tractable, "The tractable fragment: polynomial",
-           "layers of rules", (10, 100, 300, 1000, 3000), 1, 10**6, herbrand=True),
+           "layers of rules", (10, 100, 300, 1000, 2000, 4000), 1, 10**6, herbrand=True),
     _OnQuery("acyclic-query", acyclic_query, "Acyclic, fixed program: #P",
-             sizes=(30, 60, 90, 120, 150, 180, 210), largest=10**6),
+             sizes=(20, 40, 60, 70, 80, 90, 100, 110, 120, 140), largest=10**6),
     _OnQuery("stratified-query", stratified_query, "Stratified, fixed program: #P",
-             sizes=(2, 4, 6, 8, 10, 12), largest=10**6),
+             sizes=(2, 4, 5, 6, 7, 8, 9, 10, 11, 12), largest=10**6),
     _OnQuery("tractable-query", tractable_query, "The tractable fragment: polynomial",
-             sizes=(2, 4, 8, 16, 100, 300, 1000), largest=10**6),
-    _OnDomain("acyclic-domain", acyclic_domain, "Acyclic, with a join", sizes=(4, 8, 12, 16, 20, 24)),
-    _OnDomain("stratified-domain", stratified_domain, "Stratified, with loops", sizes=(3, 4, 6, 8, 10, 12)),
+             sizes=(2, 4, 6, 7, 8, 10, 100, 1000, 3000, 6000), largest=10**6),
+    _OnDomain("acyclic-domain", acyclic_domain, "Acyclic, with a join",
+              sizes=(4, 8, 12, 16, 18, 20, 22, 24, 26, 28)),
+    _OnDomain("stratified-domain", stratified_domain, "Stratified, with loops",
+              sizes=(3, 4, 5, 6, 7, 8, 9, 10, 11, 12)),
     _OnDomain("tractable-domain", tractable_domain, "The tractable fragment: polynomial",
-              sizes=(3, 100, 1000, 10**4, 10**6, 10**9)),
+              sizes=(3, 100, 300, 1000, 3000, 10**4, 10**6, 10**9)),
 )
 # fmt: on
