@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from backends.protocol import Result, Settings, Unsuitable, backend
+from compile.decomposition import HOPELESS
 from compile.errors import LimitError
 from compile.ground import GroundProgram
 from compile.monitor import Monitor
@@ -24,7 +25,8 @@ ENTRIES_FOR_A_RULE = 2_000  # as cheap as grounding it was
 ENTRIES_FOR_AN_ELEMENT = 300  # so that an SDD's trial takes a fraction of the junction tree's time
 QUICK_BUDGET = 2e6  # SDD elements, a few seconds' work
 FULL_BUDGET = 4e7  # about 4 GB
-ELEMENTS_FOR_A_RULE = 400
+ELEMENTS_FOR_A_RULE = 200
+FEW_CHOICES = 40  # an SDD over so few is likely to be small, whatever the width
 
 Solved = tuple[str, Sequence[Result]]  # with the backend's name
 WAY_OUT = "For an estimate with a confidence interval, use --backend sample."
@@ -86,10 +88,9 @@ def _whole(
 ) -> Solved:
     if isinstance(tree, str):
         return _last_resort(program, settings, monitor, tree)
-    cost = tree.cost(settings.exact)
-    reason = f"a junction tree of width {tree.width} costs {cost:.2g} entries"
     if not tree.fits:
-        return _last_resort(program, settings, monitor, reason)
+        return _too_wide(program, tree, settings, monitor)
+    cost, reason = tree.cost(settings.exact), _reason(tree, settings)
     if not _is_cheap(tree, program, settings):
         with suppress(LimitError):
             budget = min(cost / ENTRIES_FOR_AN_ELEMENT, FULL_BUDGET)
@@ -103,20 +104,41 @@ def _whole(
         return _last_resort(program, settings, monitor, refusal.message.splitlines()[0])
 
 
+def _too_wide(program: GroundProgram, tree: "JunctionTree", settings: Settings, monitor: Monitor) -> Solved:
+    if len(program.used_choices) <= FEW_CHOICES:
+        return _last_resort(program, settings, monitor, _reason(tree, settings))
+    monitor.warn(f"exact inference may be out of reach: the program has width {tree.width}\n{WAY_OUT}")
+    budget = QUICK_BUDGET if tree.cost(exact=False) > HOPELESS else FULL_BUDGET
+    return _last_try(program, settings, monitor, _reason(tree, settings), budget)
+
+
 def _last_resort(program: GroundProgram, settings: Settings, monitor: Monitor, reason: str) -> Solved:
     """An SDD, with a warning once it is clear that it will not be quick."""
-    linear = ELEMENTS_FOR_A_RULE * len(program.rules)
     try:
-        return _sdd(program, replace(settings, budget=QUICK_BUDGET + linear), monitor, reason)
+        return _sdd(program, _within(QUICK_BUDGET, program, settings), monitor, reason)
     except LimitError as refusal:
         monitor.warn(f"exact inference may be out of reach: {refusal.message}\n{WAY_OUT}")
+    return _last_try(program, settings, monitor, "nothing else is left", FULL_BUDGET)
+
+
+def _last_try(
+    program: GroundProgram, settings: Settings, monitor: Monitor, reason: str, budget: float
+) -> Solved:
     try:
-        return _sdd(program, replace(settings, budget=FULL_BUDGET + linear), monitor, "nothing else is left")
+        return _sdd(program, _within(budget, program, settings), monitor, reason)
     except LimitError as refusal:
         raise LimitError(
             f"exact inference is out of reach: {refusal.message}\n{WAY_OUT}\n"
             "To go on until memory runs out, use --backend sdd."
         ) from None
+
+
+def _within(budget: float, program: GroundProgram, settings: Settings) -> Settings:
+    return replace(settings, budget=budget + ELEMENTS_FOR_A_RULE * len(program.rules))
+
+
+def _reason(tree: "JunctionTree", settings: Settings) -> str:
+    return f"a junction tree of width {tree.width} costs {tree.cost(settings.exact):.2g} entries"
 
 
 def _sdd(program: GroundProgram, settings: Settings, monitor: Monitor, reason: str) -> Solved:

@@ -20,7 +20,7 @@ from compile.structure import body_atoms, components, is_cyclic, negated_within
 MAX_UNROLLED = 4_000  # rule instances, for a cycle that only iteration can solve
 MAX_SUBSTITUTED_WIDTH = 3  # of a linear cycle's atoms: its circuit's width is about the square
 MAX_CYCLIC_WIDTH = 13  # of the circuit: beyond it, cycles are better inlined
-PATIENCE = 5  # an element costs some 30 table entries, but an SDD is much smaller than its width allows
+PATIENCE = 2  # an element costs some 30 table entries, but an SDD is much smaller than its width allows
 
 
 @dataclass(frozen=True)

@@ -60,12 +60,14 @@ def test_an_independent_part_without_a_stable_model_is_still_found():
         plp.query(plp.parse(CHAIN + "0.1::r. p :- r, \\+p."), semantics="credal")
 
 
-def test_out_of_reach_is_said_early_and_then_for_good(monkeypatch):
+@pytest.mark.parametrize("few_choices", [0, 10_000])
+def test_out_of_reach_is_said_early_and_then_for_good(monkeypatch, few_choices):
+    monkeypatch.setattr(auto, "FEW_CHOICES", few_choices)
     monkeypatch.setattr(auto, "QUICK_BUDGET", 1_000)
-    monkeypatch.setattr(auto, "FULL_BUDGET", 50_000)
+    monkeypatch.setattr(auto, "FULL_BUDGET", 5_000)
     monkeypatch.setattr(auto, "ELEMENTS_FOR_A_RULE", 0)
     with (
-        pytest.warns(plp.PlpWarning, match="may be out of reach: at width"),
+        pytest.warns(plp.PlpWarning, match="may be out of reach: .* width"),
         pytest.raises(plp.LimitError, match=r"at width \d+(.|\n)*--backend sample"),
     ):
-        plp.query(entangled(40))
+        plp.query(entangled(36))
