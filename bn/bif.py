@@ -27,19 +27,21 @@ __all__ = ["BayesianNetwork", "Node", "parse_bif", "read_bif"]
 # One `default` entry can stand for any number of rows.
 MAX_ROWS = 1_000_000
 
-# Commas are white space in BIF. A run of numbers is one token, which halves the time for large tables.
+# Commas are white space in BIF. A run of numbers is one token, and so are a row's states if they are
+# plain, since the time for a large table goes by its tokens.
 GRAMMAR = r"""
 start: (network | variable | probability)*
 network: "network" NAME* "{" _PROPERTY* "}"
 variable: "variable" NAME "{" _PROPERTY* "type" "discrete" "[" COUNT "]" "{" names "}" ";" _PROPERTY* "}"
 probability: "probability" "(" NAME "|"? names ")" "{" (row | table | default | _PROPERTY)* "}"
-row: OPEN names ")" numbers ";"
+row: (GIVEN | OPEN names ")") numbers ";"
 table: TABLE numbers ";"
 default: DEFAULT numbers ";"
 names: NAME*
 numbers: NUMBERS+
 
 OPEN: "("
+GIVEN.2: /\([^;|(){}"\/]*\)/
 TABLE: "table"
 DEFAULT: "default"
 COUNT: /\d{1,9}/
@@ -114,7 +116,7 @@ def _syntax_tree(text: str, source: str) -> Tree[Token]:
         raise BeliefError(f"{source}:{error.line}: unexpected {error.char!r}") from None
     except UnexpectedToken as error:
         found = "end of file" if error.token.type == "$END" else repr(error.token[:30])
-        expected = listing(sorted(map(_describe, error.accepts or error.expected)))
+        expected = listing(sorted(map(_describe, set(error.accepts or error.expected) - {"GIVEN"})))
         raise BeliefError(f"{source}:{error.line}: unexpected {found}; expected {expected}") from None
 
 
@@ -193,12 +195,17 @@ def _entries(entry: Tree[Token], frames: Sequence[States]) -> list[tuple[States 
     if entry.data == "default":
         return [(None, numbers)]
     if entry.data == "row":
-        return [(_given(_names(entry), frames), numbers)]
+        return [(_given(_row_states(entry), frames), numbers)]
     count = prod(map(len, frames))
     if len(numbers) % count:
         raise BeliefError(f"{len(numbers)} probabilities do not fill {count} rows")
     # In a `table` the node's own state changes slowest.
     return [(given, numbers[start::count]) for start, given in enumerate(product(*frames))]
+
+
+def _row_states(row: Tree[Token]) -> States:
+    opening = _words(row)[0]
+    return _names(row) if opening == "(" else tuple(opening[1:-1].replace(",", " ").split())
 
 
 def _given(given: States, frames: Sequence[States]) -> States:

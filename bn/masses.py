@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
+from math import lcm
 
 from bn.errors import BeliefError
 
@@ -42,19 +43,23 @@ def _parse(text: str) -> Fraction:
         numerator, denominator = Decimal(above), Decimal(below if slash else 1)
         if max(abs(numerator.adjusted()), abs(denominator.adjusted())) > MAX_EXPONENT + len(text):
             raise BeliefError(f"the exponent of {text} is beyond {MAX_EXPONENT:,}")
-        return Fraction(numerator) / Fraction(denominator)
+        return (
+            Fraction(numerator) / Fraction(denominator) if slash else Fraction(*numerator.as_integer_ratio())
+        )
     except (ArithmeticError, ValueError):
         raise BeliefError(f'a mass is a number or a fraction such as "3/7", not {text!r}') from None
 
 
 def rescaled(masses: Sequence[Fraction], what: str = "masses") -> tuple[Fraction, ...]:
     """Make masses that sum to 1 within the tolerance do so exactly."""
-    total = sum(masses, Fraction())
-    if total == 1:
+    scale = lcm(*[mass.denominator for mass in masses])  # integers add many times faster than fractions
+    shares = [mass.numerator * (scale // mass.denominator) for mass in masses]
+    total = sum(shares)
+    if total == scale:
         return tuple(masses)
-    if abs(total - 1) > TOLERANCE:
-        raise BeliefError(f"the {what} sum to {Decimal(total.numerator) / total.denominator:.9g}, not 1")
-    return tuple(mass / total for mass in masses)
+    if abs(total - scale) * TOLERANCE.denominator > scale * TOLERANCE.numerator:
+        raise BeliefError(f"the {what} sum to {Decimal(total) / scale:.9g}, not 1")
+    return tuple([Fraction(share, total) for share in shares])
 
 
 def fraction_text(mass: Fraction) -> str:

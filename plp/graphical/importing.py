@@ -38,8 +38,9 @@ def _table(node: Node, literals: Vocabulary) -> Iterator[str]:
     parents = [literals[parent] for parent in node.parents]
     is_empty = True
     for given, row in node.rows.items():
-        chances = decimals(row)
-        outcomes = [a if chances[i] == "1" else f"{chances[i]}::{a}" for i, a in heads if chances[i] != "0"]
+        possible = {column: probability for column, probability in enumerate(row) if probability}
+        chances = dict(zip(possible, decimals(list(possible.values())), strict=True))
+        outcomes = [a if chances[i] == "1" else f"{chances[i]}::{a}" for i, a in heads if i in chances]
         if outcomes:
             is_empty = False
             body = ", ".join([states[state] for states, state in zip(parents, given, strict=True)])
