@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 import signal
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -14,6 +15,7 @@ from compile.monitor import Notice
 from plp.experiments.families.family import Axis
 
 if TYPE_CHECKING:
+    from plp.experiments.pools import Pool
     from plp.experiments.store import Store
     from plp.experiments.sweep import Sweep
 
@@ -121,11 +123,11 @@ def command(
     folder = output or Path("results", name)
     if no_run and not (folder / RESULTS).is_file():
         raise click.UsageError(f"{folder} has no results to report")
-    if not no_run and not scheduler:
-        _require_solvers(sweep)
-    with open_store(folder, sweep, force) as store:
-        if not no_run:
-            _run(sweep, store, jobs, scheduler)
+    # The pool comes first, so that --force deletes nothing if the sweep cannot start.
+    pools = nullcontext() if no_run else _pool(sweep, jobs, scheduler)
+    with pools as pool, open_store(folder, sweep, force) as store:
+        if pool:
+            _run(sweep, store, pool)
         print_table(write_report(sweep, store.rows, folder, plots))
     click.echo(f"The report is {folder / REPORT}", err=True)
     if count := sum(bool(row.disagrees_with) for row in store.rows):
@@ -164,29 +166,31 @@ def _sweep(
     return sweep.series[0].name, sweep
 
 
-def _require_solvers(sweep: Sweep) -> None:
+def _pool(sweep: Sweep, jobs: int | None, scheduler: str | None) -> AbstractContextManager[Pool]:
+    from plp.experiments.pools import dask_pool, local_pool
     from plp.experiments.solvers import require
 
+    if scheduler:
+        return dask_pool(scheduler, jobs)
     for series in sweep.series:
         for solver in series.solvers:
             require(solver)
+    return local_pool(jobs or 1)
 
 
-def _run(sweep: Sweep, store: Store, jobs: int | None, scheduler: str | None) -> None:
-    from plp.experiments.pools import dask_pool, local_pool
+def _run(sweep: Sweep, store: Store, pool: Pool) -> None:
     from plp.experiments.progress import progress
     from plp.experiments.runner import run_sweep
 
     done, total = len(store.rows), sum(1 for _ in sweep.runs())
     if done:
         click.echo(f"{store.folder} already holds {done:,} of the {total:,} runs", err=True)
-    if done < total:
-        usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-        try:
-            pools = dask_pool(scheduler, jobs) if scheduler else local_pool(jobs or 1)
-            with pools as pool, progress(done, total) as show:
-                if not pool.slots():
-                    click.echo(Notice("the cluster has no workers, so the sweep waits for one"), err=True)
-                run_sweep(sweep, store, pool, show)
-        finally:
-            signal.signal(signal.SIGTERM, usual)
+    if done < total and not pool.slots():
+        click.echo(Notice("the cluster has no workers, so the sweep waits for one"), err=True)
+    # Leaving by an exception removes the temporary files of the runs under way.
+    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with progress(done, total) as show:
+            run_sweep(sweep, store, pool, show)
+    finally:
+        signal.signal(signal.SIGTERM, usual)

@@ -41,6 +41,8 @@ _STYLE = {
     "axes.axisbelow": True,
     "axes.titlesize": 10,
     "grid.color": "#e8e8e8",
+    "legend.borderaxespad": 0,
+    "legend.labelspacing": 0.25,
     "legend.fontsize": 8,
     "legend.frameon": False,
     "svg.fonttype": "none",
@@ -191,8 +193,8 @@ def _legend(axes: Axes, marks: dict[str, Line2D]) -> None:
     handles, labels = axes.get_legend_handles_labels()
     drop = -(axes.get_tightbbox() or axes.bbox).y0 + axes.bbox.y0
     below = axes.transAxes + ScaledTranslation(0, -drop / axes.figure.dpi, axes.figure.dpi_scale_trans)
-    place = {"loc": "upper left", "bbox_to_anchor": (0, 0), "bbox_transform": below, "borderaxespad": 0}
-    axes.legend([*handles, *marks.values()], [*labels, *marks], labelspacing=0.25, **place)
+    entries = [*handles, *marks.values()], [*labels, *marks]
+    axes.legend(*entries, loc="upper left", bbox_to_anchor=(0, 0), bbox_transform=below)
 
 
 def _colour(curve: Curve) -> str:

@@ -13,7 +13,7 @@ def solve(path: str) -> dict[str, Any]:
     start = time.perf_counter()
     network = pyagrum.loadBN(path)
     parsed = time.perf_counter()
-    engine = pyagrum.LazyPropagation(network)
+    engine: Any = pyagrum.LazyPropagation(network)  # type: ignore[no-untyped-call]
     engine.makeInference()
     answers = {}
     for node in sorted(network.nodes()):

@@ -63,7 +63,7 @@ def unbounded_arity(arity: int, _: Random) -> Lines:
     cell = f"faulty({','.join(variables)})"
     yield "bit(0). bit(1)."
     yield f"0.00001::{cell} :- {', '.join(f'bit({variable})' for variable in variables)}."
-    yield f"broken :- {cell}."
+    yield f"broken :- faulty({','.join('_' * arity)})."
     yield "query(broken)."
 
 
@@ -115,7 +115,7 @@ def tractable(layers: int, rng: Random) -> Lines:
     """Each layer has a relation of its own, and builds on two earlier layers."""
     yield "0.9::fit0(X)."
     for i in range(1, layers + 1):
-        yield f"0.99999::able{i}(X). 0.999::r{i}(X,Y). out{i}(X) :- r{i}(X,Y). in{i}(X) :- r{i}(Y,X)."
+        yield f"0.99999::able{i}(X). 0.999::r{i}(X,Y). out{i}(X) :- r{i}(X,_). in{i}(X) :- r{i}(_,X)."
         yield f"fit{i}(X) :- able{i}(X), out{i}(X), in{i}(X), fit{i - 1}(X), fit{rng.randrange(i)}(X)."
     yield _query(f"fit{layers}(c{i})" for i in range(2))
 
@@ -123,8 +123,8 @@ def tractable(layers: int, rng: Random) -> Lines:
 def _relays(asked: int, chance: str) -> Lines:
     yield "0.999::powered(X)."
     yield f"{chance}::hears(X,Y)."
-    yield "listens(X) :- hears(X,Y)."
-    yield "heard(X) :- hears(Y,X)."
+    yield "listens(X) :- hears(X,_)."
+    yield "heard(X) :- hears(_,X)."
     yield "relay(X) :- powered(X), listens(X), heard(X)."
     yield _query(f"relay(c{i})" for i in range(asked))
 

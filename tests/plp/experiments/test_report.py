@@ -1,0 +1,90 @@
+"""The report says who lost, and the plots mark what gave no answer."""
+
+from dataclasses import replace
+from xml.etree import ElementTree
+
+from plp.experiments.curves import contenders, curves
+from plp.experiments.outcome import Outcome
+from plp.experiments.report import write_report
+from plp.experiments.tables import duel_table, time_table
+from tests.plp.experiments.fakes import answered, carry_out, sweep_of
+
+TIMEOUT = Outcome("timeout", 20.0)
+
+
+def panel(sweep, folder, solver):
+    [series] = sweep.series
+    return contenders(series, curves(series, carry_out(sweep, folder, solver)[0]))
+
+
+def texts(path):
+    return [element.text for element in ElementTree.parse(path).iterfind(".//{*}text")]
+
+
+def test_the_best_compiler_is_right_then_far_then_fast(tmp_path):
+    def solver(run):
+        match run.solver, run.size:
+            case "problog:fsdd", _:
+                return answered(0.01, probability=0.4)
+            case "problog:ddnnf", size:
+                return TIMEOUT if size == 4 else answered(0.1)
+        return answered(2 if run.solver == "problog:sddx" else 3)
+
+    found = panel(sweep_of(solvers=["auto", "problog:best"]), tmp_path, solver)
+    assert [curve.solver for curve in found] == ["auto", "problog:sddx"]
+    assert not any(point.disputed for curve in found for point in curve.points)
+
+
+def test_with_no_majority_both_are_in_doubt(tmp_path):
+    sweep = sweep_of(solvers=["auto", "problog"], sizes=[2])
+    found = panel(sweep, tmp_path, lambda run: answered(probability=0.4 if run.solver == "auto" else 0.5))
+    assert time_table(found).rows == [["2", "1.00 s, disagrees", "1.00 s, disagrees"]]
+
+
+def test_a_point_is_a_median_in_which_failures_count(tmp_path):
+    times = {2: [1, 9, 2], 3: [1, None, 5], 4: [None, None, 1]}
+
+    def solver(run):
+        seconds = times[run.size][run.seed]
+        return answered(seconds) if seconds else TIMEOUT
+
+    cells = [row[1] for row in time_table(panel(sweep_of(seeds=[0, 1, 2]), tmp_path, solver)).rows]
+    assert cells == ["2.00 s", "5.00 s (2 of 3 finished)", "out of time (1 of 3 finished)"]
+
+
+def test_a_win_at_the_end_does_not_hide_a_loss_at_the_start(tmp_path):
+    sweep = sweep_of(solvers=["auto", "problog"])
+    found = panel(sweep, tmp_path, lambda run: answered(3 if run.solver == "auto" else 2 ** (run.size - 1)))
+    assert duel_table([found]).rows == [
+        ["grid", "4+ in 3.00 s", "ProbLog", "4+ in 8.00 s", "2.7× faster at 4", "2 (1.5× slower)"]
+    ]
+
+
+def test_report_of_a_loss(tmp_path):
+    def solver(run):
+        if run.solver == "problog":
+            return answered(0.5)
+        return TIMEOUT if run.size > 5 else answered(0.25 * 2 ** (run.size - 2))
+
+    title = r"$\bad$ <b>|*"
+    sweep = replace(sweep_of(solvers=["auto", "problog"], sizes=[2, 3, 4, 5, 6]), title=title)
+    write_report(sweep, carry_out(sweep, tmp_path, solver)[0], tmp_path, "svg")
+    report = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert report.startswith(r"# \$\\bad\$ \<b\>\|\*")
+    assert "| grid | **5 in 2.00 s** | ProbLog | 6+ in 0.50 s | **4.0× slower at 5** |" in report
+    assert "**4 (2.0× slower); 5 (4.0× slower); 6 (no answer)**" in report
+    assert "| solver 1.0 | a machine |" in report
+    labels = {title, "out of time", "plp: unclear, leans exponential", "ProbLog: flat"}
+    assert labels <= set(texts(tmp_path / "overview.svg"))
+    assert "grid,2,0,auto,1,ground,rules,5\n" in (tmp_path / "stages.csv").read_text()
+
+
+def test_report_with_no_answer_and_missing_runs(tmp_path):
+    sweep = sweep_of()
+    rows, _ = carry_out(sweep, tmp_path, lambda run: Outcome("refused", 0.1, message="=no | thanks"))
+    write_report(sweep, rows[:2], tmp_path, "svg")
+    report = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "1 of its runs are missing" in report
+    assert r"| grid | 2 | plp | =no \| thanks |" in report
+    assert "refused" in texts(tmp_path / "series-grid.svg")
+    assert ",'=no | thanks," in (tmp_path / "results.csv").read_text()
