@@ -11,10 +11,15 @@ from plp.grounding.builder import AtomKey, Builder
 from plp.grounding.database import Database
 from plp.grounding.gringo import LeastModel, Row
 from plp.grounding.magic import Instances, MagicSets
-from plp.grounding.modes import Modes, OpenAnswer, Pattern, is_fact, pattern_of
+from plp.grounding.modes import Modes, OpenAnswer, Pattern, Step, is_fact, pattern_of
 from plp.grounding.resolver import Resolver
+from plp.grounding.steps import Site
+from plp.grounding.tables import CERTAIN
+from plp.language.goals import ARITHMETIC
 from plp.language.terms import Struct, Term, Var, arguments, compound, indicator, is_ground, split_sign
-from plp.language.unification import substitute
+from plp.language.unification import Bindings, substitute
+
+_DIRECT = ARITHMETIC | {("=", 2), ("=..", 2)}
 
 
 class BottomUp:
@@ -24,6 +29,7 @@ class BottomUp:
         self, seeds: Sequence[Term], database: Database, modes: Modes, resolver: Resolver, builder: Builder
     ) -> None:
         self._resolver = resolver
+        self._steps = resolver.steps
         self._builder = builder
         self._datalog = datalog = MagicSets(database, modes).rewrite(seeds)
         self._model = LeastModel(datalog.rules, self._solve)
@@ -66,11 +72,26 @@ class BottomUp:
         bindings = {
             variable: symbols.terms[symbol] for variable, symbol in zip(step.inputs, inputs, strict=True)
         }
+        if indicator(step.goal) in _DIRECT and self._steps.is_primitive(indicator(step.goal)):
+            yield from self._compute(step, site, bindings)
+            return
         table = self._resolver.solve(substitute(step.goal, bindings), step.outputs, site)
         if table.impure or not all(is_ground(answer.term) for answer in table.answers.values()):
             raise OpenAnswer
         for answer in table.answers.values():
             yield *(symbols[value] for value in arguments(answer.term)), answer.atom
+
+    def _compute(self, step: Step, site: Site, bindings: Bindings) -> Iterator[Row]:
+        """Solve a built-in without the resolver, whose table would cost more than the arithmetic."""
+        goal, symbols = substitute(step.goal, bindings), self._datalog.symbols
+        for solution in self._steps.solve(step.goal, goal, (step.goal, site, None), bindings):
+            values = [substitute(variable, solution) for variable in step.outputs]
+            for value in values:
+                if not is_ground(value):
+                    raise OpenAnswer
+                if type(value) is Struct and value not in symbols:
+                    self._steps.growth.constructed(site.head, site.location)
+            yield *[symbols[value] for value in values], CERTAIN
 
     def _uncertain_patterns(self, modes: Modes) -> set[Pattern]:
         """The patterns whose answers may be false in some world. The others need no ground rules."""

@@ -9,7 +9,7 @@ from compile.source import Location
 from plp.grounding.auxiliary import is_auxiliary
 from plp.grounding.rewrite import instance_variables
 from plp.language.printing import show
-from plp.language.probabilities import distribution, probability
+from plp.language.probabilities import distribution, probability, refuse_other_tasks
 from plp.language.program import Clause
 from plp.language.terms import (
     Struct,
@@ -139,6 +139,8 @@ def instance_value(variable: Var, clause: Clause, bindings: Bindings, location: 
     collected = [arguments(goal)[2] for goal in clause.body if indicator(goal) == ("findall", 3)]
     if variable in collected and variable not in variables(*clause.labels, *clause.heads):
         return variant_key(value)  # the copies of an unbound template
+    for label in clause.labels:
+        refuse_other_tasks(label, location)
     raise InputError(
         f"nothing binds the variable {variable} of this probabilistic clause\n"
         "Check its spelling, bind it in the body, or let it range over the constants with --herbrand.",

@@ -104,7 +104,11 @@ class _Grounder:
     def _affirmed(self, query: Question) -> Question:
         """The atom of a negated query. As in ProbLog, `\\+p(X)` asks about each instance of `p(X)`."""
         atom, positive = split_sign(query.goal)
-        if positive or indicator(atom) in CONTROL or (self._database.options.over_constants and variables(atom)):
+        if (
+            positive
+            or indicator(atom) in CONTROL
+            or (self._database.options.over_constants and variables(atom))
+        ):
             return query
         return query._replace(goal=atom)
 

@@ -15,9 +15,10 @@ from plp.analysis.dependencies import dependencies, recursive_components
 from plp.grounding.auxiliary import public_name
 from plp.language.printing import show_indicator
 from plp.language.program import Program
-from plp.language.terms import Indicator, Struct, Term, indicator
+from plp.language.terms import Indicator, Struct, Term, indicator, split_sign
 
 NEW_TERM = 10  # what a new term costs, where computing a known number again costs 1
+COPIES = 4
 SLACK = 3  # calls wrap the text's terms a little, even in a finite program
 
 
@@ -34,10 +35,14 @@ class Growth:
         size = number.bit_length() >> 10 if type(number) is int else 0
         self._spend(cost * (1 + size), clause_head, location, "numbers")
 
+    def constructed(self, clause_head: Term, location: Location) -> None:
+        """A clause has made a new structure. Trees multiply so fast that their depth would show too late."""
+        self._spend(NEW_TERM, clause_head, location, "terms")
+
     def built(self, atom: Term, location: Location) -> None:
         if type(atom) is Struct and atom.depth > SLACK and atom.depth > self._written_depth + SLACK:
-            copied = 0 if atom.ground else atom.depth  # an open term is copied at each step
-            self._spend(NEW_TERM + copied, atom, location, "larger terms")
+            copied = 0 if atom.ground else COPIES * atom.depth  # an open term is copied at each step
+            self._spend(NEW_TERM + copied, atom, location, "terms")
 
     def exceeded(self, cause: str, location: Location) -> LimitError:
         return LimitError(
@@ -51,11 +56,16 @@ class Growth:
         predicate = public_name(name), arity
         self._spent[predicate] += cost
         if self._spent[predicate] > NEW_TERM * (self.limit + 1):
-            if culprit := self._drivers.get(predicate, predicate):
-                raise self.exceeded(
-                    f"{show_indicator(culprit)} keeps growing: it makes ever more {what}", location
-                )
+            if culprit := self._drivers[predicate] if predicate in self._drivers else self._caller(location):
+                cause = f"{show_indicator(culprit)} keeps growing: it makes ever more {what}"
+                raise self.exceeded(cause, location)
             self._spent[predicate] = 0
+
+    def _caller(self, location: Location) -> Indicator:
+        """The user's predicate to blame for what the library makes, or a goal of no predicate."""
+        clause = next(c for c in self._program.clauses if c.location == location)
+        predicate = indicator(split_sign(clause.heads[0])[0]) if clause.heads else (":-", 1)
+        return self._drivers.get(predicate) or predicate
 
     @cached_property
     def _written_depth(self) -> int:

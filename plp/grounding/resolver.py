@@ -24,7 +24,7 @@ _IMPURE = {*TESTS, ("compare", 3), ("sort", 2), ("msort", 2), ("findall", 3), (N
 
 class Resolver:
     def __init__(self, steps: Steps, builder: Builder) -> None:
-        self._steps = steps
+        self.steps = steps
         self._builder = builder
         self._tables: dict[Term, Table] = {}
         self._agenda: list[Task] = []
@@ -68,8 +68,8 @@ class Resolver:
         return table
 
     def _resolve(self, table: Table, goal: Term, site: Site) -> None:
-        self._steps.growth.built(goal, site.location)
-        definition = self._steps.definition(indicator(goal), site)
+        self.steps.growth.built(goal, site.location)
+        definition = self.steps.definition(indicator(goal), site)
         for entry in reversed(definition.candidates(goal)):
             if unify(entry.head, goal, bindings := {}):
                 goals = push(entry.clause.body, site.enter(entry.head, entry.clause.location), None)
@@ -81,7 +81,7 @@ class Resolver:
             self._derive(task)
             return
         written, site, rest = goals
-        if (branches := self._steps.expand(written, site, bindings)) is not None:
+        if (branches := self.steps.expand(written, site, bindings)) is not None:
             self._agenda += [task._replace(goals=push(branch, site, rest)) for branch in reversed(branches)]
             return
         goal = substitute(written, bindings)
@@ -89,12 +89,12 @@ class Resolver:
         if predicate in _IMPURE:
             self._note_impurity(task, goal)
         if predicate in ((NOT, 1), (NONE, 1)):
-            self._steps.check_negation(walk(written, bindings), site, bindings)
+            self.steps.check_negation(walk(written, bindings), site, bindings)
             self._negate(task, arguments(goal)[0], site, rest)
         elif predicate == ("findall", 3):
-            self._branch(task, rest, findall(goal, site, self._steps, self._decide))
-        elif self._steps.is_primitive(predicate):
-            self._branch(task, rest, self._steps.solve(written, goal, goals, bindings))
+            self._branch(task, rest, findall(goal, site, self.steps, self._decide))
+        elif self.steps.is_primitive(predicate):
+            self._branch(task, rest, self.steps.solve(written, goal, goals, bindings))
         elif not (rest is None and self._absorb(task, goal, site)):
             self._call(task, goal, site, rest)
 
@@ -130,7 +130,7 @@ class Resolver:
     def _negate(self, task: Task, goal: Term, site: Site, rest: Goals) -> None:
         self._agenda.append(task)
         height, predicate = len(self._groups), indicator(goal)
-        plain = is_ground(goal) and predicate in self._steps.database.own and predicate not in CONTROL
+        plain = is_ground(goal) and predicate in self.steps.database.own and predicate not in CONTROL
         callee = self._call_table(goal, site) if plain else self._goal_table(goal, (), site)
         if len(self._groups) > height:
             return
@@ -170,7 +170,7 @@ class Resolver:
         is_new = answer is None
         if answer is None:
             answer = table.answers[key] = Answer(term)
-            self._steps.growth.built(term, location)
+            self.steps.growth.built(term, location)
         if entry and clause and clause.labels:
             names = self._builder.variables(clause)
             values = tuple([instance_value(variable, clause, bindings, location) for variable in names])
@@ -194,7 +194,7 @@ class Resolver:
     @cached_property
     def _scratch(self) -> "Resolver":
         """A resolver for the negations inside `findall`, which cannot wait for this one's open tables."""
-        return Resolver(self._steps, Builder())
+        return Resolver(self.steps, Builder())
 
     def _decide(self, goal: Term, site: Site) -> bool | None:
         answers = self._scratch.solve(goal, (), site).answers.values()

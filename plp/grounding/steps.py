@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
-from compile.errors import InputError, PlpError
+from compile.errors import InputError, LimitError, PlpError
 from compile.monitor import Monitor
 from compile.source import Location
 from plp.grounding.auxiliary import DOMAIN, NONE, OPEN
@@ -111,6 +111,8 @@ class Steps:
         except Unbound as error:
             needed = [arguments(walk(written, bindings))[position] for position in error.positions]
             raise _unbound(needed, predicate, goals, bindings) from None
+        except LimitError as error:
+            raise LimitError(error.message, error.location or site.location.at(predicate[0])) from None
         except PlpError as error:
             if error.location:
                 raise

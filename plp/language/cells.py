@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 from fractions import Fraction
 
 from compile.errors import InputError
@@ -39,14 +40,15 @@ class Cells:
             return tokens.number(number)
         if _THOUSANDS.fullmatch(number) and self._marks != {number[-4]}:
             whole, decimal = number[:-4] + number[-3:], number.replace(",", ".")
-            raise InputError(
-                f"{text} could be {whole} or {decimal}\nWrite {whole} for the one, and {text}0 for the other."
-            )
+            advice = f"Write {whole} if it is whole, and otherwise add a fourth decimal: {text}0."
+            raise InputError(f"{text} could be {whole} or {decimal}\n{advice}")
         if _DECIMAL.fullmatch(number):
-            return tokens.number(number.replace(",", "."))
+            # A spreadsheet does not keep 12.0 apart from 12, so neither may a table's facts.
+            value = Decimal(number.replace(",", "."))
+            return int(value) if value == int(value) else tokens.number(number.replace(",", "."))
         if _GROUPED.fullmatch(number):
             raise InputError(f"{text} has its digits in groups\nSave it without thousands separators.")
-        return text
+        return text.replace("\N{NO-BREAK SPACE}", " ")
 
     def probability(self, text: str) -> Fraction:
         match = _PROBABILITY.fullmatch(text) if len(text) < MAX_DIGITS else None

@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 from compile.errors import InputError
 from compile.ground import Distribution
-from compile.monitor import Notice
 from compile.source import Location, Source
 from plp.language.cells import Cells, looks_numeric
+from plp.language.doubts import doubts
 from plp.language.goals import CONTROL
 from plp.language.loader import read_text
-from plp.language.printing import show
 from plp.language.probabilities import distribution
 from plp.language.program import QUESTIONS, Clause, Program
 from plp.language.terms import Struct, Term, compound
@@ -45,7 +44,7 @@ def read_facts(name: str, path: Path, column: str | None, asked_at: Location | N
     if predicate in CONTROL | QUESTIONS:
         raise InputError(f"{name}/{predicate[1]} is built in, so it cannot hold data", asked_at)
     clauses = tuple(_facts(name, header, rows, chances, delimiter))
-    warnings = (*_doubtful_header(header, rows), *_repeats(clauses))
+    warnings = tuple(doubts(header.cells, header.location, clauses))
     return Program(clauses, frozenset([predicate]), warnings=warnings)
 
 
@@ -133,22 +132,3 @@ def _facts(
                 message = f"in the column {header.cells[position]!r}, {error.message}"
                 raise InputError(message, location.at(cell)) from None
         yield Clause((compound(name, args),), (), location, (), labels, chance)
-
-
-def _doubtful_header(header: _Row, rows: list[_Row]) -> Iterator[Notice]:
-    headings = set(header.cells)
-    if datum := next((cell for row in rows for cell in row.cells if cell in headings), None):
-        message = f"this row is read as the header, but {datum!r} is also a value below it\n{_NO_HEADER}"
-        yield Notice(message, header.location)
-
-
-def _repeats(clauses: tuple[Clause, ...]) -> Iterator[Notice]:
-    first: dict[Term, Clause] = {}
-    for clause in clauses:
-        if clause.labels and (earlier := first.setdefault(clause.heads[0], clause)) is not clause:
-            yield Notice(
-                f"{show(clause.heads[0])} is also on line {earlier.location.line}, "
-                "and each such row is an independent cause of it",
-                clause.location,
-            )
-            return

@@ -4,6 +4,7 @@ What ProbLog lacks is spelt out with auxiliary predicates, whose names start wit
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -36,7 +37,7 @@ from plp.language.terms import (
     subterms,
     variables,
 )
-from plp.language.unification import substitute
+from plp.language.unification import Bindings, substitute
 
 _OWN = re.compile(r"^plp_+own_")
 
@@ -154,10 +155,15 @@ class _Translation:
             labels = list(map(show_fraction, clause.distribution.probabilities))
         else:
             labels = [show(label, 699) for label in clause.labels]
-        return show_clause(labels, list(map(self._term, clause.heads)), list(map(self._term, clause.body)))
+        return self._shown(labels, clause.heads, clause.body)
 
     def _line(self, head: Term, body: Sequence[Term] = ()) -> str:
-        return show_clause((), [self._term(head)], list(map(self._term, body)))
+        return self._shown((), [head], body)
+
+    def _shown(self, labels: Sequence[str], heads: Sequence[Term], body: Sequence[Term]) -> str:
+        names = _wildcard_names(*heads, *body)
+        heads, body = ([self._term(substitute(term, names)) for term in part] for part in (heads, body))
+        return show_clause(labels, heads, body)
 
     def _term(self, term: Term) -> Term:
         if not self._reserved and is_ground(term):
@@ -169,3 +175,12 @@ class _Translation:
             self._needs_constants = True
             return compound(f"{self._prefix}domain", args)
         return compound(f"{self._prefix}own_{name}" if (name, len(args)) in self._reserved else name, args)
+
+
+def _wildcard_names(*terms: Term) -> Bindings:
+    """A name for each `_` that the translation has repeated, as two of them would be two variables."""
+    if not (found := variables(*terms)):
+        return {}
+    uses, taken = Counter(part for part in subterms(*terms) if type(part) is Var), {v.name for v in found}
+    fresh = (Var(name) for number in count(1) if (name := f"Any{number}") not in taken)
+    return {variable: next(fresh) for variable in found if variable.name == "_" and uses[variable] > 1}

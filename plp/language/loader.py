@@ -1,5 +1,6 @@
 """Files and strings as programs, with their directives carried out."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def load_text(text: str, name: str = "<string>") -> Program:
 
 def read_text(path: Path, asked_at: Location | None = None) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}", asked_at) from None
     except UnicodeDecodeError as error:

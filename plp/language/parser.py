@@ -173,8 +173,9 @@ class _Reader:
     def _missing_operator(self, items: Sequence[_Item], index: int) -> NoReturn:
         previous, item = items[index - 1], items[index]
         end, text = previous.end_pos or 0, self.span.text
-        if cause := _MISTAKES.get(text[end - 1 : end + 1]) or _MISTAKES.get(text[item.start_pos :][:2]):
-            self._fail(cause, end - 1)
+        for start in (end - 2, end - 1, item.start_pos or 0):
+            if cause := _MISTAKES.get(text[start : start + 2]):
+                self._fail(cause, start)
         if text.startswith("/*", end - 2):
             self._fail("this comment is never closed", end - 2)
         if isinstance(previous, Token) and isinstance(item, _Bracket) and item.opening == "(":

@@ -22,7 +22,7 @@ def show(term: Term, priority: int = 1200) -> str:
     if type(term) is not Struct:
         return _show_leaf(term)
     if term.depth == 1 and term.name != CONS and term.name not in INFIX and term.name not in PREFIX:
-        return f"{show_atom(term.name)}({','.join(map(_show_leaf, term.args))})"
+        return f"{_show_functor(term.name)}({','.join(map(_show_leaf, term.args))})"
     parts: list[str] = []
     pending: list[_Piece] = [(term, priority)]
     while pending:
@@ -66,6 +66,10 @@ def show_ratio(number: Fraction) -> str:
     return numerator if number.denominator == 1 else f"{numerator}/{denominator}"
 
 
+def _show_functor(name: str) -> str:
+    return f"'{NIL}'" if name == NIL else show_atom(name)
+
+
 def _show_leaf(term: Term) -> str:
     if type(term) is str:
         return show_atom(term)
@@ -89,7 +93,7 @@ def _pieces(term: Term, priority: int) -> list[_Piece]:
         return ["[", *_separated(items, ", "), *([] if tail == NIL else [" | ", (tail, ARGUMENT)]), "]"]
     operator = {1: PREFIX, 2: INFIX}.get(len(term.args), {}).get(term.name)
     if operator is None or operator.name != term.name or term.name in _USUALLY_NAMES:
-        return [show_atom(term.name), "(", *_separated(list(term.args), ","), ")"]
+        return [_show_functor(term.name), "(", *_separated(list(term.args), ","), ")"]
     last = term.args[-1]
     gap = " " if term.name.isalpha() else ""
     pieces: list[_Piece] = [(term.args[0], operator.left), gap] if len(term.args) == 2 else []

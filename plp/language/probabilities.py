@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from compile.errors import InputError
 from compile.ground import Distribution
+from compile.source import Location
 from plp.language.arithmetic import evaluate_exactly
 from plp.language.printing import show
 from plp.language.terms import Term, indicator
@@ -13,9 +14,14 @@ ROUNDING = Fraction(1, 10**6)  # heads that pass 1 by no more than this are resc
 _OTHER_TASKS = {("t", 1): "parameter learning", ("?", 0): "decision theory"}
 
 
-def probability(label: Term) -> Fraction:
+def refuse_other_tasks(label: Term, location: Location | None = None) -> None:
     if task := _OTHER_TASKS.get(indicator(label)):
-        raise InputError(f"the label {show(label)} belongs to ProbLog's {task}, which is not supported")
+        cause = f"the label {show(label)} belongs to ProbLog's {task}, which is not supported"
+        raise InputError(cause, location)
+
+
+def probability(label: Term) -> Fraction:
+    refuse_other_tasks(label)
     return evaluate_exactly(label)
 
 
