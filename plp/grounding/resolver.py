@@ -71,7 +71,8 @@ class Resolver:
         self.steps.growth.built(goal, site.location)
         definition = self.steps.definition(indicator(goal), site)
         for entry in reversed(definition.candidates(goal)):
-            if unify(entry.head, goal, bindings := {}):
+            bindings: Bindings = {}
+            if unify(entry.head, goal, bindings):
                 goals = push(entry.clause.body, site.enter(entry.head, entry.clause.location), None)
                 self._agenda.append(Task(table, entry, goals, bindings, ()))
 

@@ -80,7 +80,7 @@ def _unless_inhibited(predicate: Indicator, location: Location) -> Clause:
 
 def _without_certain_label(clause: Clause) -> Clause:
     assert clause.distribution
-    if clause.variables or clause.distribution.probabilities != (1,):
+    if clause.variables or len(clause.heads) > 1 or clause.distribution.rest:
         return clause
     return replace(clause, labels=(), distribution=None)
 

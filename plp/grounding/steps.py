@@ -105,7 +105,8 @@ class Steps:
             for left, right in self._pairs(written, goal, site):
                 if predicate in _COMPUTING:
                     self.growth.computed(right, site.head, site.location)
-                if unify(left, right, solution := {}):
+                solution: Bindings = {}
+                if unify(left, right, solution):
                     solutions.append(solution)
             return solutions
         except Unbound as error:

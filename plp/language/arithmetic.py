@@ -86,8 +86,9 @@ def evaluate(expression: Term) -> Number:
         return _number(expression)
     if expression.depth == 1:
         value: Number = _apply(expression.name, [_number(arg) for arg in expression.args])
-        return value
-    return fold(expression, _number, _apply)
+    else:
+        value = fold(expression, _number, _apply)
+    return value
 
 
 def evaluate_exactly(expression: Term) -> Fraction:

@@ -88,7 +88,7 @@ class _Reader:
         except UnexpectedToken as error:
             if error.token.type != "$END":
                 self._fail(f"this {error.token} has no matching opening bracket", error.token.start_pos)
-            missing = ")" if "RPAR" in error.interactive_parser.accepts() else "]"
+            missing = ")" if "RPAR" in error.accepts else "]"
             self._fail(f"a closing {missing} is missing", error.token.end_pos)
         except LimitError as error:
             raise LimitError(error.message, self.span) from None

@@ -67,7 +67,7 @@ def show_ratio(number: Fraction) -> str:
 
 
 def _show_functor(name: str) -> str:
-    return f"'{NIL}'" if name == NIL else show_atom(name)
+    return f"'{name}'" if name in (NIL, "not") else show_atom(name)
 
 
 def _show_leaf(term: Term) -> str:
@@ -90,7 +90,8 @@ def _pieces(term: Term, priority: int) -> list[_Piece]:
         return [f"({text})" if ambiguous and priority < ARGUMENT else text]
     if term.name == CONS and len(term.args) == 2:
         items, tail = split_list(term)
-        return ["[", *_separated(items, ", "), *([] if tail == NIL else [" | ", (tail, ARGUMENT)]), "]"]
+        end: list[_Piece] = ["]"] if tail == NIL else [" | ", (tail, ARGUMENT), "]"]
+        return ["[", *_separated(items, ", "), *end]
     operator = {1: PREFIX, 2: INFIX}.get(len(term.args), {}).get(term.name)
     if operator is None or operator.name != term.name or term.name in _USUALLY_NAMES:
         return [_show_functor(term.name), "(", *_separated(list(term.args), ","), ")"]

@@ -79,7 +79,7 @@ def test_terms_print_as_people_write_them(text):
 
 NAMES = st.sampled_from(["a", "B c", "it's", "[]", "", "\\", "é", "a\nb", ".", *INFIX, *PREFIX])
 LEAVES = NAMES | st.integers(-3, 3) | st.sampled_from([Real(0.5), Real(-1e-7), Real(1e22), String('a"b')])
-# The reader makes a number of -(1), and negation of not(a), so no text stands for these structures.
+# The reader makes a number of -(1), so no text stands for that structure.
 TERMS = st.recursive(
     LEAVES,
     lambda inner: st.builds(Struct, NAMES, st.lists(inner, min_size=1, max_size=3).map(tuple)).filter(
