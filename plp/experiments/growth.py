@@ -55,13 +55,15 @@ def growth(sizes: Sequence[int], values: Sequence[float], passed: tuple[int, flo
     """`passed` is a further size and a value that it is known to exceed, as by a time-out."""
     if len(sizes) < FEWEST_POINTS:
         return Growth("too few sizes")
-    if not passed and values[-1] < FLAT * min(values):
+    rises = values[-1] >= FLAT * min(values)
+    if not rises and not passed:
         return Growth("flat")
     x, y = np.array(sizes, float), np.array(values, float)
     polynomial = _best("polynomial", np.linspace(0.1, STEEPEST, 246), x, y, passed)
     exponential = _best("exponential", np.geomspace(0.05, 200, 600) / x[-1], x, y, passed)
     better, worse = sorted((polynomial, exponential), key=lambda fit: fit.error)
-    decided = worse.error > MARGIN * max(better.error, NOISE)
+    # A flat curve that ends in a time-out has too little shape to judge.
+    decided = rises and worse.error > MARGIN * max(better.error, NOISE)
     return Growth(better.kind if decided else "unclear", better)
 
 

@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 from matplotlib.transforms import ScaledTranslation
 
 from plp.experiments.curves import Curve
-from plp.experiments.growth import growth
+from plp.experiments.growth import Growth, growth
 from plp.experiments.rows import Row
 from plp.experiments.solvers import PROBLOG, PYAGRUM, display_name, is_backend
 
@@ -83,9 +83,8 @@ def _times(axes: Axes, curves: Sequence[Curve]) -> None:
     for curve in curves:
         seconds = {size: point.seconds for size, point in curve.solved.items()}
         name = display_name(curve.solver)
-        label = f"{name}: {curve.growth}" if series.grows and len(seconds) > 1 else name
-        _line(axes, curve, seconds, label)
-        if series.grows and (fit := curve.growth.fit):
+        _line(axes, curve, seconds, _labelled(name, curve.growth) if series.grows else name)
+        if series.grows and curve.growth.verdict != "unclear" and (fit := curve.growth.fit):
             space = np.geomspace if axes.get_xscale() == "log" else np.linspace
             x = space(min(seconds), max(seconds), 60)
             axes.plot(x, fit(x), color=_colour(curve), linewidth=4, alpha=0.18, zorder=1)
@@ -140,9 +139,12 @@ def _size_line(
     axes: Axes, curve: Curve, measure: Callable[[Row], float | None], name: str, colour: str | None = None
 ) -> None:
     if values := curve.measured(measure):
-        grows = curve.series.grows and len(values) > 1
-        label = f"{name}: {growth(list(values), list(values.values()))}" if grows else name
+        label = _labelled(name, growth(list(values), list(values.values()))) if curve.series.grows else name
         _line(axes, curve, values, label, colour)
+
+
+def _labelled(name: str, found: Growth) -> str:
+    return name if found.verdict == "too few sizes" else f"{name}: {found}"
 
 
 def _line(axes: Axes, curve: Curve, values: dict[int, float], label: str, colour: str | None = None) -> None:

@@ -38,7 +38,13 @@ def duel_table(panels: Sequence[Sequence[Curve]]) -> Table:
     pairs = [(curves[0], rival) for curves in panels for rival in curves[1:]]
     names = {display_name(first.solver) for first, _ in pairs}
     name = names.pop() if len(names) == 1 else "the first"
-    header = ["series", f"{name} finishes", "rival", "rival finishes", f"at the largest of both, {name} is"]
+    header = [
+        "series",
+        f"{name} finishes",
+        "rival",
+        "rival finishes",
+        f"{name} at the largest that both finish",
+    ]
     rows = [
         [a.series.name, _reach(a, b), display_name(b.solver), _reach(b), _at_largest(a, b), _losses(a, b)]
         for a, b in pairs

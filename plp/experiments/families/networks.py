@@ -100,11 +100,11 @@ _Network = partial(Family, suffix=".bif")
 # fmt: off
 FAMILIES = (
     _Network("bn-expert", expert, "Bayesian networks with small, dense tables",
-             "variables", (8, 40, 200, 1000), 1, 10**5),
+             "variables", (8, 40, 70, 200, 500), 1, 10**5),
     _Network("bn-gates", gates, "Bayesian networks of noisy gates",
-             "variables", (8, 75, 220, 1000), 1, 10**5),
+             "variables", (8, 75, 220, 500), 1, 10**5),
     _Network("bn-pedigree", pedigree, "Bayesian networks of pedigrees",
-             "animals", (8, 100, 440, 2000), 1, 10**5),
+             "animals", (8, 100, 440, 1000), 1, 10**5),
     _Network("bn-states", many_states, "Bayesian networks with many states",
              "states a variable", (3, 10, 20, 30), 2, 60),
 )

@@ -109,15 +109,15 @@ _Workload = partial(Family, portable=True)
 # fmt: off
 FAMILIES = (
     _Workload("smokers", smokers, "Influence in a social network",
-              "people", (6, 10, 13, 16, 20, 30, 40, 50), 3, 10**6),
+              "people", (6, 10, 13, 16, 20, 30, 50, 70, 100), 3, 10**6),
     _Workload("grid", grid, "Routes across a directed grid",
-              "cells a side", (4, 6, 8, 12, 16, 19, 22), 2, 1000),
+              "cells a side", (4, 5, 6, 8, 12, 14, 16, 19, 22), 2, 1000),
     _Workload("reliability", reliability, "Reliability of an undirected grid",
-              "cells a side", (3, 4, 5, 6, 8, 10, 12), 2, 1000),
+              "cells a side", (3, 4, 5, 6, 8, 9, 10, 12), 2, 1000),
     _Workload("hmm", hmm, "A hidden Markov model, every marginal",
-              "steps", (10, 50, 500, 5000, 50_000), 1, 10**7),
+              "steps", (10, 25, 50, 500, 5000, 20_000, 50_000), 1, 10**7),
     _Workload("diagnosis", diagnosis, "Noisy-or diagnosis, every marginal",
-              "faults", (6, 14, 100, 1000, 5000, 50_000), 1, 10**6),
+              "faults", (6, 14, 30, 1000, 5000, 20_000, 50_000), 1, 10**6),
     _Workload("alarm", alarm, "An alarm with many neighbours, every marginal",
               "neighbours", (10, 1000, 5000, 20_000, 100_000), 1, 10**7),
 )

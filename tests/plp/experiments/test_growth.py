@@ -35,6 +35,7 @@ def test_no_verdict_without_evidence():
     assert str(growth([1, 2, 3], [1, 10, 100])) == "too few sizes"
     assert str(growth([3, 10**3, 10**6, 10**9], [0.3, 0.32, 0.29, 0.35])) == "flat"
     assert growth([10, 11, 12, 13], [1, 1.4, 1.8, 2.4]).verdict == "unclear"
+    assert growth([10, 11, 12, 13], [1, 1, 1, 1.2], passed=(14, 20)).verdict == "unclear"
 
 
 def test_a_time_out_counts_as_a_lower_bound():
