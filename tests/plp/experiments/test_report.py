@@ -74,8 +74,9 @@ def test_report_of_a_loss(tmp_path):
     assert "| grid | **5 in 2.00 s** | ProbLog | 6+ in 0.50 s | **4.0× slower at 5** |" in report
     assert "**4 (2.0× slower); 5 (4.0× slower); 6 (no answer)**" in report
     assert "| solver 1.0 | a machine |" in report
-    labels = {title, "out of time", "plp: unclear, leans exponential", "ProbLog: flat"}
-    assert labels <= set(texts(tmp_path / "overview.svg"))
+    labels = texts(tmp_path / "overview.svg")
+    assert {title, "out of time", "ProbLog: flat"} <= set(labels)
+    assert any(label.startswith("plp: exponential") for label in labels)
     assert "grid,2,0,auto,1,ground,rules,5\n" in (tmp_path / "stages.csv").read_text()
 
 
