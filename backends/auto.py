@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 TINY = 40  # literals in all rules: an SDD is done before NumPy has loaded
 BUNDLE = 1_000  # rules
 CHEAP = 2e8  # table entries, a few seconds' work
+SLIGHT = 5e6  # no more than an SDD's trial takes
 ENTRIES_FOR_A_RULE = 2_000  # as cheap as grounding it was
 ENTRIES_FOR_AN_ELEMENT = 300  # so that an SDD's trial takes a fraction of the junction tree's time
 QUICK_BUDGET = 2e6  # SDD elements, a few seconds' work
@@ -54,7 +55,8 @@ def _junction_tree(program: GroundProgram, settings: Settings, monitor: Monitor)
 
 
 def _is_cheap(tree: "JunctionTree", program: GroundProgram, settings: Settings) -> bool:
-    return tree.cost(settings.exact) <= _allowance(program)
+    has_few_choices = len(program.used_choices) <= FEW_CHOICES
+    return tree.cost(settings.exact) <= (SLIGHT if has_few_choices else _allowance(program))
 
 
 def _allowance(program: GroundProgram) -> float:

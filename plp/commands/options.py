@@ -36,8 +36,14 @@ class Inputs:
         return GroundingOptions(self.herbrand, self.domain, self.max_growth)
 
     def load(self, monitor: Monitor) -> Program:
+        is_network = self.files[0].suffix.lower() == ".bif"
         with monitor.stage("parse") as details:
-            program = load_files(self.files)
+            if is_network:
+                from plp.graphical.questions import load_network
+
+                program = load_network(self.files, self.queries, self.evidence)
+            else:
+                program = load_files(self.files)
             for name, column, path in self.facts:
                 from plp.language.csv_facts import read_facts
 
@@ -45,6 +51,8 @@ class Inputs:
             details.update(clauses=len(program.clauses))
         for notice in program.warnings:
             monitor.warn(*notice)
+        if is_network:
+            return program
         program = with_queries(program, self.queries, "-q")
         return with_evidence(program, [(text, True) for text in self.evidence], "-e")
 

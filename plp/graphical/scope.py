@@ -8,11 +8,8 @@ from compile.ground import GroundProgram
 from compile.monitor import Monitor
 from compile.structure import cycles, negated_within
 from plp.asking import ask_everything
-from plp.grounding.database import Database
-from plp.grounding.grounder import _Grounder, ground
-from plp.grounding.modes import OpenAnswer
+from plp.grounding.grounder import ground, ground_as_written
 from plp.grounding.options import GroundingOptions
-from plp.grounding.steps import Steps
 from plp.language.program import QUERY, Clause, Program
 from plp.language.terms import Indicator, arguments, indicator, split_sign
 
@@ -24,7 +21,7 @@ def ground_scope(
     whole = whole or not any(_asked(clause) for clause in program.clauses)
     try:
         asked = _ask_all_but_tables(program) if whole else program
-        grounded = (ground if simplified else _ground_as_written)(asked, options, monitor)
+        grounded = (ground if simplified else ground_as_written)(asked, options, monitor)
     except PlpError as error:
         if not whole:
             raise
@@ -49,18 +46,6 @@ def _ask_all_but_tables(program: Program) -> Program:
     own = [clause for clause in program.clauses if _asked(clause)]
     others = [clause for clause in ask_everything(program).clauses if _asked(clause) not in tables]
     return replace(program, clauses=(*others, *own))
-
-
-def _ground_as_written(program: Program, options: GroundingOptions, monitor: Monitor) -> GroundProgram:
-    """Simplifying would remove a loop that nothing supports, and that is what a loop formula is about."""
-    with monitor.stage("ground") as details:
-        database = Database(program, options)
-        try:
-            grounded, _ = _Grounder(Steps(database, monitor), use_clingo=True).run()
-        except OpenAnswer:
-            grounded, _ = _Grounder(Steps(database, monitor), use_clingo=False).run()
-        details.update(atoms=grounded.atom_count, rules=len(grounded.rules))
-    return grounded
 
 
 def refuse_constraints(program: Program, model: str) -> None:

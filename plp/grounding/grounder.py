@@ -51,13 +51,7 @@ def ground(
 ) -> GroundProgram:
     """The relevant ground program. Atoms that are true or false in every world are gone from its bodies."""
     options, monitor = options or GroundingOptions(), monitor or Monitor()
-    with monitor.stage("ground") as details:
-        steps = Steps(Database(program, options), monitor)
-        try:
-            raw, optional = _Grounder(steps, use_clingo=True).run()
-        except OpenAnswer:
-            raw, optional = _Grounder(Steps(steps.database, monitor), use_clingo=False).run()
-        details.update(atoms=raw.atom_count, rules=len(raw.rules))
+    raw, optional = _ground(program, options, monitor)
     with monitor.stage("simplify") as details:
         simple = simplify(raw, stable=options.stable, merge=options.merge, keep_choices=options.keep_choices)
         kept = [q for q in simple.queries if q.atom in simple.definitions or q.name not in optional]
@@ -65,6 +59,22 @@ def ground(
             atoms=len(simple.definitions), rules=len(simple.rules), choices=len(simple.used_choices)
         )
     return replace(simple, queries=kept) if len(kept) < len(simple.queries) else simple
+
+
+def ground_as_written(program: Program, options: GroundingOptions, monitor: Monitor) -> GroundProgram:
+    """Not simplified, so it keeps the loops that nothing supports, which loop formulas are about."""
+    return _ground(program, options, monitor)[0]
+
+
+def _ground(program: Program, options: GroundingOptions, monitor: Monitor) -> tuple[GroundProgram, set[str]]:
+    with monitor.stage("ground") as details:
+        database = Database(program, options)
+        try:
+            raw, optional = _Grounder(Steps(database, monitor), use_clingo=True).run()
+        except OpenAnswer:
+            raw, optional = _Grounder(Steps(database, monitor), use_clingo=False).run()
+        details.update(atoms=raw.atom_count, rules=len(raw.rules))
+    return raw, optional
 
 
 class _Grounder:
