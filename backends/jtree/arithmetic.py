@@ -33,12 +33,12 @@ class Floats:
         self.log_scale = 0.0  # of all that `rescale` has divided by
 
     def parameters(self, columns: Sequence[Sequence[Distribution]]) -> Array:
-        values = np.array([[p for chances in column for p in chances.floats] for column in columns]).T
+        values = np.array([p for column in columns for chances in column for p in chances.floats])
         for chances in {chances for column in columns for chances in column}:
             pairs = zip(chances.floats, (*chances.probabilities, chances.rest), strict=True)
             if any(rounded < float_info.min and exact for rounded, exact in pairs):
                 raise FloatingPointError
-        return values
+        return values.reshape(len(columns), -1).T
 
     def encode(self, table: Array) -> Array:
         return table

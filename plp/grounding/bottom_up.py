@@ -32,8 +32,11 @@ class BottomUp:
         self._steps = resolver.steps
         self._builder = builder
         self._datalog = datalog = MagicSets(database, modes).rewrite(seeds)
-        self._model = LeastModel(datalog.rules, self._solve)
         self._uncertain = self._uncertain_patterns(modes)
+        read = {i: None for p, found in datalog.instances.items() if p in self._uncertain for i in found}
+        shown = {instances.relation: len(instances.columns) + instances.callbacks for instances in read}
+        shown |= {datalog.relations[pattern]: pattern.predicate[1] for pattern in datalog.seeds}
+        self._model = LeastModel(datalog.rules, shown, self._solve)
         self._answers = cache(self._read_answers)
         for predicate in {
             pattern.predicate: None for pattern in datalog.relations if pattern in self._uncertain
@@ -41,10 +44,7 @@ class BottomUp:
             for clause in {entry.clause: None for entry in database.own[predicate].entries}:
                 if is_fact(clause):
                     builder.add_ground_clause(clause)
-        read = (
-            i for pattern, found in datalog.instances.items() if pattern in self._uncertain for i in found
-        )
-        for instances in dict.fromkeys(read):
+        for instances in read:
             builder.rules += self._rules(instances)
 
     def answers(self, seed: Term) -> list[tuple[Term, int]]:
@@ -59,10 +59,10 @@ class BottomUp:
         return answers
 
     def _read_answers(self, pattern: Pattern) -> dict[tuple[Term, ...], list[Term]]:
-        (name, arity), terms = pattern.predicate, self._datalog.symbols.terms
+        name, terms = pattern.predicate[0], self._datalog.symbols.terms
         given = [position for position, is_bound in enumerate(pattern.bound) if is_bound]
         found: dict[tuple[Term, ...], list[Term]] = {}
-        for row in self._model.rows(self._datalog.relations[pattern], arity):
+        for row in self._model.rows(self._datalog.relations[pattern]):
             args = [terms[symbol] for symbol in row]
             found.setdefault(tuple([args[position] for position in given]), []).append(compound(name, args))
         return found
@@ -109,19 +109,15 @@ class BottomUp:
         return bool(instances.clause.labels or instances.callbacks)
 
     def _rules(self, instances: Instances) -> Iterator[Rule]:
-        relation, clause, columns, literals, callbacks = instances
-        builder, atoms, terms, width = (
-            self._builder,
-            self._builder.atoms,
-            self._datalog.symbols.terms,
-            len(columns),
-        )
+        relation, clause, columns, literals, _ = instances
+        builder, atoms, terms = self._builder, self._builder.atoms, self._datalog.symbols.terms
+        width = len(columns)
         constants: list[Any] = []
         heads = [_key_maker(head, columns, constants) for head in clause.heads]
         signed = [split_sign(literal) for literal, callee in literals if callee in self._uncertain]
         body = [(1 if positive else -1, _key_maker(atom, columns, constants)) for atom, positive in signed]
         chosen = [columns.index(variable) for variable in builder.variables(clause)] if clause.labels else []
-        for row in self._model.rows(relation, width + callbacks):
+        for row in self._model.rows(relation):
             values = [terms[symbol] for symbol in row[:width]] + constants
             choice = None
             if clause.labels:

@@ -1,6 +1,7 @@
 """The boundary to clingo's grounder. It sees only integers, so no text of the user's ever reaches it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import clingo
 
@@ -8,24 +9,33 @@ Row = tuple[int, ...]
 # Answers `@solve(Goal, Inputs...)` with a row of outputs for each solution.
 Solve = Callable[[int, Row], Iterable[Row]]
 
+_ATOM = re.compile(r"(\w+)(?:\(([^)]*)\))?")
+
 
 class LeastModel:
-    """The least model of a Datalog program whose negations are all on facts."""
+    """Some relations, given with their arities, of a Datalog program whose negations are all on facts."""
 
-    def __init__(self, rules: Sequence[str], solve: Solve) -> None:
-        self._control = clingo.Control(["--warn=none"])
-        self._control.add("base", [], "\n".join(rules))
-        context = _Context(solve)
+    def __init__(self, rules: Sequence[str], shown: Mapping[str, int], solve: Solve) -> None:
+        control, context = clingo.Control(["--warn=none"]), _Context(solve)
+        shows = [f"#show {relation}/{arity}." for relation, arity in shown.items()]
+        control.add("base", [], "\n".join([*rules, "#show.", *shows]))
         try:
-            self._control.ground([("base", [])], context=context)
+            control.ground([("base", [])], context=context)
         except Exception as error:
             raise (context.failure or error) from None
+        with control.solve(yield_=True) as models:
+            # One call for the text of the whole model is many times quicker than a call for each atom.
+            text = str(clingo.Tuple_(list(next(iter(models)).symbols(shown=True))))
+        self._arities = shown
+        self._rows: dict[str, list[str]] = {relation: [] for relation in shown}
+        for relation, row in _ATOM.findall(text):
+            self._rows[relation].append(row)
 
-    def rows(self, relation: str, arity: int) -> Iterator[Row]:
-        skip = len(relation) + 1
-        for atom in self._control.symbolic_atoms.by_signature(relation, arity):
-            # One call for the whole text is several times quicker than a call for each argument.
-            yield tuple(map(int, str(atom.symbol)[skip:-1].split(","))) if arity else ()
+    def rows(self, relation: str) -> Iterable[Row]:
+        rows, arity = self._rows[relation], self._arities[relation]
+        if not rows or not arity:
+            return [()] * len(rows)
+        return zip(*[map(int, ",".join(rows).split(","))] * arity, strict=True)
 
 
 class _Context:

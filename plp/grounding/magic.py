@@ -15,6 +15,7 @@ from plp.grounding.steps import Site
 from plp.language.program import Clause
 from plp.language.terms import Indicator, Term, Var, arguments, indicator, split_sign, variables
 
+POOL = 100  # facts in one statement, which clingo reads three times faster than one each
 MAX_PATTERNS = 2_000  # beyond these, calls are delegated: clingo is quick on data, but slow on many rules
 
 
@@ -43,6 +44,7 @@ class Datalog:
     symbols: Symbols = field(default_factory=Symbols)
     rules: list[str] = field(default_factory=list)
     delegated: list[tuple[Step, Site]] = field(default_factory=list)
+    seeds: dict[Pattern, None] = field(default_factory=dict)
     relations: dict[Pattern, str] = field(default_factory=dict)
     instances: dict[Pattern, list[Instances]] = field(default_factory=dict)
     tables: dict[Indicator, str] = field(default_factory=dict)
@@ -61,6 +63,7 @@ class MagicSets:
     def rewrite(self, seeds: Iterable[Term]) -> Datalog:
         for seed in seeds:
             pattern = pattern_of(seed, ())
+            self._datalog.seeds[pattern] = None
             self._relation(pattern)
             self._datalog.rules.append(f"{self._demand(seed, pattern, {})}.")
         while self._pending:
@@ -92,9 +95,9 @@ class MagicSets:
 
     def _facts(self, relation: str, atoms: Iterable[Term]) -> None:
         symbols = self._datalog.symbols
-        self._datalog.rules += [
-            f"{_atom(relation, [str(symbols[a]) for a in arguments(atom)])}." for atom in atoms
-        ]
+        rows = [",".join([str(symbols[a]) for a in arguments(atom)]) for atom in atoms]
+        pools = (";".join(rows[start : start + POOL]) for start in range(0, len(rows), POOL))
+        self._datalog.rules += [f"{relation}({pool})." for pool in pools]
 
     def _clause(self, plan: Plan, pattern: Pattern) -> Instances:
         clause, head, rules = plan.entry.clause, plan.entry.head, self._datalog.rules

@@ -112,9 +112,8 @@ def test_an_undefined_share_is_marked_and_its_cycle_named():
 @pytest.mark.parametrize("chance", ["0.5", "1e-9"])
 def test_the_cycle_that_is_named_is_the_undecided_one_and_has_only_the_users_atoms(chance):
     decided = "0.5::c. u :- c, not v. v :- not c, not u.\n"
-    game = (
-        f"{chance}::move(a,b). move(b,a). wins(X) :- move(X,Y), not wins(Y).\ntop :- u, wins(a). query(top)."
-    )
+    game = f"{chance}::move(a,b). move(b,a). wins(X) :- move(X,Y), not wins(Y).\n"
+    game += "top :- u, wins(a). query(top)."
     steps = [line.split("    ")[0].strip() for line in query(decided + game).stderr.splitlines()[1:-1]]
     assert sorted(steps) == ["wins(a) depends on not wins(b)", "wins(b) depends on not wins(a)"]
 
