@@ -7,6 +7,7 @@ does not show, so it gets a budget.
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from math import log2
 from typing import TYPE_CHECKING
 
 from backends.protocol import Result, Settings, Unsuitable, backend
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 TINY = 40  # literals in all rules: an SDD is done before NumPy has loaded
 BUNDLE = 1_000  # rules
 CHEAP = 2e8  # table entries, a few seconds' work
-SLIGHT = 5e6  # no more than an SDD's trial takes
+SLIGHT = 2e6  # no more than an SDD's trial takes
 ENTRIES_FOR_A_RULE = 2_000  # as cheap as grounding it was
 ENTRIES_FOR_AN_ELEMENT = 300  # so that an SDD's trial takes a fraction of the junction tree's time
 QUICK_BUDGET = 2e6  # SDD elements, a few seconds' work
@@ -37,7 +38,7 @@ def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Solve
     if len(program.rules) <= TINY and sum(len(r.heads) + len(r.body) for r in program.rules) <= TINY:
         return _sdd(program, settings, monitor, "the program is tiny")
     tree = _junction_tree(program, settings, monitor)
-    if isinstance(tree, str) or not _is_cheap(tree, program, settings):
+    if isinstance(tree, str) or not _is_cheap(tree, program):
         parts = _parts(program, settings)
         if len(parts) > 1:
             return _by_parts(program, parts, settings, monitor)
@@ -54,9 +55,9 @@ def _junction_tree(program: GroundProgram, settings: Settings, monitor: Monitor)
         return refusal.message.splitlines()[0]
 
 
-def _is_cheap(tree: "JunctionTree", program: GroundProgram, settings: Settings) -> bool:
-    has_few_choices = len(program.used_choices) <= FEW_CHOICES
-    return tree.cost(settings.exact) <= (SLIGHT if has_few_choices else _allowance(program))
+def _is_cheap(tree: "JunctionTree", program: GroundProgram) -> bool:
+    has_few_worlds = len(program.used_choices) < log2(tree.cost)  # and an SDD is no larger than their count
+    return tree.cost <= (SLIGHT if has_few_worlds else _allowance(program))
 
 
 def _allowance(program: GroundProgram) -> float:
@@ -92,8 +93,8 @@ def _whole(
         return _last_resort(program, settings, monitor, tree)
     if not tree.fits:
         return _too_wide(program, tree, settings, monitor)
-    cost, reason = tree.cost(settings.exact), _reason(tree, settings)
-    if not _is_cheap(tree, program, settings):
+    cost, reason = tree.cost, _reason(tree)
+    if not _is_cheap(tree, program):
         with suppress(LimitError):
             budget = min(cost / ENTRIES_FOR_AN_ELEMENT, FULL_BUDGET)
             return _sdd(
@@ -108,10 +109,10 @@ def _whole(
 
 def _too_wide(program: GroundProgram, tree: "JunctionTree", settings: Settings, monitor: Monitor) -> Solved:
     if len(program.used_choices) <= FEW_CHOICES:
-        return _last_resort(program, settings, monitor, _reason(tree, settings))
+        return _last_resort(program, settings, monitor, _reason(tree))
     monitor.warn(f"exact inference may be out of reach: the program has width {tree.width}\n{WAY_OUT}")
-    budget = QUICK_BUDGET if tree.cost(exact=False) > HOPELESS else FULL_BUDGET
-    return _last_try(program, settings, monitor, _reason(tree, settings), budget)
+    budget = QUICK_BUDGET if tree.cost > HOPELESS else FULL_BUDGET
+    return _last_try(program, settings, monitor, _reason(tree), budget)
 
 
 def _last_resort(program: GroundProgram, settings: Settings, monitor: Monitor, reason: str) -> Solved:
@@ -139,8 +140,8 @@ def _within(budget: float, program: GroundProgram, settings: Settings) -> Settin
     return replace(settings, budget=budget + ELEMENTS_FOR_A_RULE * len(program.rules))
 
 
-def _reason(tree: "JunctionTree", settings: Settings) -> str:
-    return f"a junction tree of width {tree.width} costs {tree.cost(settings.exact):.2g} entries"
+def _reason(tree: "JunctionTree") -> str:
+    return f"a junction tree of width {tree.width} costs {tree.cost:.2g} entries"
 
 
 def _sdd(program: GroundProgram, settings: Settings, monitor: Monitor, reason: str) -> Solved:

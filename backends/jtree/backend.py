@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from math import inf
+from typing import NamedTuple
 
 from backends.jtree.evaluation import Evaluation
 from backends.jtree.network import NEVER, Network
 from backends.jtree.translation import translate
 from backends.protocol import Bounds, Marginal, Result, Settings, Unsuitable
-from compile.decomposition import decompose
+from compile.decomposition import Decomposition, decompose
 from compile.errors import LimitError
 from compile.ground import GroundProgram
 from compile.monitor import Monitor
 from compile.unfolding import unfold
 
+COSTLY = 2e8  # entries: enough to be worth a second translation
 MAX_ENTRIES = 2e10  # in all tables, some ten minutes' work
 EXACT_COST = 60  # of a rational entry, in float entries
 CYCLE_COST = 10  # of an entry on a cycle's axis, which is gathered, and computed twice
@@ -23,6 +25,12 @@ def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Seque
     return JunctionTree(program, settings, monitor).solve(settings.budget or inf, monitor)
 
 
+class Tree(NamedTuple):
+    network: Network
+    decomposition: Decomposition
+    cost: float  # the work, in entries of float tables
+
+
 class JunctionTree:
     """A program's network and its elimination order. The cost is known before any table is made."""
 
@@ -30,36 +38,30 @@ class JunctionTree:
         with monitor.stage("jtree: translate") as details:
             stratified, network = _network(program, settings)
             details.update(variables=len(network.sizes) - 1, tables=len(network.factors))
-        self._network = network
+        with monitor.stage("jtree: decompose") as details:
+            tree = _tree(network)
+            with_hubs = translate(stratified, hubs=True) if tree.cost > COSTLY else None
+            if with_hubs and len(with_hubs.cycles) > len(network.cycles):
+                tree = min(tree, _tree(with_hubs), key=lambda tree: tree.cost)
+            self.width = tree.decomposition.width
+            self.cost = tree.cost * (EXACT_COST if settings.exact else 1)
+            self.fits = self.cost <= MAX_ENTRIES
+            details.update(
+                width=self.width, entries=round(tree.decomposition.cost) if self.fits else "too many"
+            )
+        self._tree = tree
         self._settings = settings
         self._is_unfolded = stratified is not program
-        self._asked = [network.atoms.get(query.atom, NEVER) for query in stratified.queries]
-        self._unit = CYCLE_COST if network.cycles else 1
-        with monitor.stage("jtree: decompose") as details:
-            self._decomposition = decompose(
-                len(network.sizes),
-                [factor.scope for factor in network.factors],
-                lambda variable, others: network.entry_count([variable, *others]),
-                self._unit,
-            )
-            self.width = self._decomposition.width
-            self.fits = self.cost(settings.exact) <= MAX_ENTRIES
-            details.update(
-                width=self.width, entries=round(self._decomposition.cost) if self.fits else "too many"
-            )
-
-    def cost(self, exact: bool) -> float:
-        """The work, in entries of float tables."""
-        return self._decomposition.cost * self._unit * (EXACT_COST if exact else 1)
+        self._asked = [tree.network.atoms.get(query.atom, NEVER) for query in stratified.queries]
 
     def solve(self, budget: float, monitor: Monitor) -> Sequence[Result]:
         """The budget limits the turn to rationals, if floats prove too coarse."""
         evaluation = self._plan(monitor)
         with monitor.stage("jtree: propagate") as details:
             found = None if self._settings.exact else evaluation.rounded()
-            if found is None and self.cost(exact=True) > min(budget, MAX_ENTRIES):
+            if found is None and self._tree.cost * EXACT_COST > min(budget, MAX_ENTRIES):
                 raise LimitError(
-                    f"floats are too coarse for this junction tree, and rationals too slow\n{ADVICE}"
+                    f"floats are too coarse for this junction tree, and rationals slow\n{ADVICE}"
                 )
             details["numbers"], numbers = found or ("rationals", evaluation.exact())
         if self._is_unfolded:
@@ -67,26 +69,34 @@ class JunctionTree:
         return [Bounds(p, p) if self._settings.semantics == "credal" else Marginal(p) for p in numbers]
 
     def _plan(self, monitor: Monitor) -> Evaluation:
+        network, decomposition, _ = self._tree
         if self.fits:
             with monitor.stage("jtree: plan") as details:
-                evaluation = Evaluation(self._network, self._decomposition.order, self._asked, monitor)
+                evaluation = Evaluation(network, decomposition.order, self._asked, monitor)
                 details.update(batches=evaluation.batch_count)
             if evaluation.fits_in_memory:
                 return evaluation
-        entries = self._decomposition.cost
-        raise LimitError(
-            f"at width {self.width}, the junction tree is too large: {entries:.2g} entries\n{ADVICE}"
-        )
+        cause = f"at width {self.width}, the junction tree is too large: {decomposition.cost:.2g} entries"
+        raise LimitError(f"{cause}\n{ADVICE}")
+
+
+def _tree(network: Network) -> Tree:
+    unit = CYCLE_COST if network.cycles else 1
+    scopes = [factor.scope for factor in network.factors]
+    decomposition = decompose(
+        len(network.sizes), scopes, lambda v, rest: network.entry_count([v, *rest]), unit
+    )
+    return Tree(network, decomposition, decomposition.cost * unit)
 
 
 def _network(program: GroundProgram, settings: Settings) -> tuple[GroundProgram, Network]:
     """A stratified program that gives the answers, and its network."""
     if program.constraints:
         raise Unsuitable("jtree takes no integrity constraints\nUse --backend sdd.")
-    if network := translate(program):
+    if network := translate(program, hubs=False):
         return program, network
     if settings.semantics == "credal":
         raise Unsuitable("jtree gives credal bounds only for stratified programs\nUse --backend sdd.")
-    if (unfolded := unfold(program)) and (network := translate(unfolded)):
+    if (unfolded := unfold(program)) and (network := translate(unfolded, hubs=False)):
         return unfolded, network
     raise Unsuitable(f"jtree takes only small cycles through negation\n{ADVICE}")

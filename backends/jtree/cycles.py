@@ -1,9 +1,8 @@
 """The factors of a positive cycle. `levels.py` says why they are right."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
-from backends.jtree.gates import Gates
 from backends.jtree.network import ALWAYS, NEVER, Cycle, Factor, Network, Row, Tables
 from backends.jtree.templates import Closure, Truth
 
@@ -12,7 +11,11 @@ Step = tuple[Row, tuple[int, ...]]
 
 
 def add_cycle(
-    tables: Tables, gates: Gates, atoms: Sequence[int], steps: Sequence[Step], wanted: Collection[int]
+    tables: Tables,
+    atoms: Sequence[int],
+    steps: Sequence[Step],
+    wanted: Collection[int],
+    shorten: Callable[[Row], Row],
 ) -> None:
     network = tables.network
     steps = [(row, body) for row, body in steps if row[1][0] not in body]
@@ -22,11 +25,10 @@ def add_cycle(
     for row, body in steps:
         is_mirrored = bool(body) and not cycle.ordered
         if not is_mirrored or row[1] < body:
-            masks, (head,), distribution = gates.shorten(row)
+            masks, (head,), distribution = shorten(row)
             closure = Closure(tuple([network.sizes[v] for v in masks]), tuple(masks.values()), is_mirrored)
-            network.factors.append(
-                Factor((*masks, *map(levels.__getitem__, (head, *body))), closure, [distribution])
-            )
+            scope = *masks, *[levels[atom] for atom in (head, *body)]
+            network.factors.append(Factor(scope, closure, [distribution]))
     for atom in atoms:
         if atom in wanted:
             _add_truth(network, atom, levels[atom], tables.observed.get(atom))

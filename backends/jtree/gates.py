@@ -1,18 +1,26 @@
-"""Long bodies and atoms with many causes, as chains or trees of small tables."""
+"""Long bodies and atoms with many causes, as small tables.
+
+A chain or a tree of gates takes the causes in one order, which may cut across the rest of the network.
+A *hub* takes them in any order: it is a cycle of one atom, to whose level each cause is tied on its own.
+Its sums have signs, so it is the second choice.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import count, groupby
 
+from backends.jtree.cycles import add_cycle
 from backends.jtree.network import CERTAIN, Row, Tables, parents_of
 from compile.algebra import LONGEST_CHAIN
 from compile.ground import NO_HEAD
 
 SMALL_TABLE = 16  # cells
 CHAIN_LINK = 4
+MIN_SPOKES = 8
 
 
 class Gates:
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: Tables, hubs: bool) -> None:
+        self._hubs = hubs
         self._tables = tables
         self._network = tables.network
         self._auxiliary = count(-1, -1)  # these heads are no atoms of the program
@@ -35,12 +43,19 @@ class Gates:
             if self._tables.observed.get(head) is False:  # then each cause has failed, on its own
                 for _, alike in groupby(found, _variables):
                     self._add(list(alike))
+            elif self._hubs and len(found) >= MIN_SPOKES:
+                self._add_hub(head, found)
             else:
                 self._disjoin(found)
 
     def shorten(self, row: Row) -> Row:
         """An equivalent row whose body reads few variables."""
         masks, heads, distribution = row
+        if self._hubs and len(masks) >= MIN_SPOKES:
+            failure, sizes = next(self._auxiliary), self._network.sizes
+            ways = [{variable: mask ^ ((1 << sizes[variable]) - 1)} for variable, mask in masks.items()]
+            self._add_hub(failure, [(way, (failure,), CERTAIN) for way in ways])
+            masks = {variable: mask ^ 0b11 for variable, mask in self._holds(failure).items()}
         while len(masks) > 2 and self._network.cell_count(masks) > SMALL_TABLE:
             pairs = [dict(items) for items in _in_twos(sorted(masks.items()))]
             joined = pairs if len(pairs) > LONGEST_CHAIN else pairs[:1]
@@ -48,6 +63,9 @@ class Gates:
             for pair in joined:
                 masks |= self._gate([(pair, heads, CERTAIN)])[0]
         return masks, heads, distribution
+
+    def _add_hub(self, head: int, rows: list[Row]) -> None:
+        add_cycle(self._tables, [head], [(row, ()) for row in rows], [head], self.shorten)
 
     def _disjoin(self, rows: list[Row]) -> None:
         while len(chunks := list(self._chunks(rows, SMALL_TABLE))) > LONGEST_CHAIN:

@@ -26,8 +26,8 @@ class Strata(NamedTuple):
     cycles: dict[int, list[list[int]]]  # the others
 
 
-def translate(program: GroundProgram) -> Network | None:
-    """None if the program is not stratified."""
+def translate(program: GroundProgram, hubs: bool) -> Network | None:
+    """None if the program is not stratified. `gates.py` says what hubs are."""
     program = fold_private_facts(detach_choices(program, shared_choices(program)))
     strata = _stratify(program)
     on_cycles = (r for found in strata.cycles.values() for c in found for p in c for r in strata.pieces[p])
@@ -37,7 +37,7 @@ def translate(program: GroundProgram) -> Network | None:
     for cycle in (set(cycle) for found in strata.cycles.values() for cycle in found):
         if any(-literal in cycle for atom in cycle for rule in strata.pieces[atom] for literal in rule.body):
             return None
-    return _Translator(program, strata).run()
+    return _Translator(program, strata, hubs).run()
 
 
 def _stratify(program: GroundProgram) -> Strata:
@@ -71,12 +71,12 @@ def _stratify(program: GroundProgram) -> Strata:
 
 
 class _Translator:
-    def __init__(self, program: GroundProgram, strata: Strata) -> None:
+    def __init__(self, program: GroundProgram, strata: Strata, hubs: bool) -> None:
         self._program = program
         self._strata = strata
         self._network = Network()
         self._tables = Tables(self._network, {e.atom: e.value for e in program.evidence})
-        self._gates = Gates(self._tables)
+        self._gates = Gates(self._tables, hubs)
 
     def run(self) -> Network:
         pieces, layers, cycles = self._strata
@@ -89,7 +89,7 @@ class _Translator:
             for parents, group in siblings.items():
                 self._add_siblings(parents, group)
             for cycle in cycles.get(depth, ()):
-                add_cycle(self._tables, self._gates, cycle, list(self._steps(cycle)), wanted)
+                add_cycle(self._tables, cycle, list(self._steps(cycle)), wanted, self._gates.shorten)
         if any((self._network.atoms.get(e.atom) == ALWAYS) != e.value for e in self._program.evidence):
             raise ImpossibleEvidence
         return self._network

@@ -10,10 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import plp
+from backends.jtree.evaluation import Evaluation
 from backends.jtree.kernels import LARGE, total
 from backends.jtree.kernels import product as table_product
 from backends.jtree.levels import FALSE, Levels, state_count
+from backends.jtree.translation import translate
 from backends.protocol import Settings, backend
+from compile.decomposition import decompose
 from compile.monitor import Monitor
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
@@ -102,6 +105,39 @@ def test_agrees_with_sdd(family, rng):
     expected = outcome(program, queries, evidence, backend="sdd", exact=True)
     assert outcome(program, queries, evidence, backend="jtree", exact=True) == expected
     assert outcome(program, queries, evidence, backend="jtree") == pytest.approx(expected, rel=1e-9, abs=0)
+
+
+@seeded(6)
+@given(rng=st.randoms(use_true_random=True))
+def test_hubs_equal_gates(rng):
+    facts = [f"f{i}" for i in range(8)]
+    lines = [f"{chance(rng)}::{fact}." for fact in facts]
+    for head, below in (("a", facts), ("b", [*facts, "a"])):
+        lines += [
+            rule(f"{chance(rng)}::{head}", literals(rng, below, rng.choice([1, 1, 2, 2, 8])))
+            for _ in range(9)
+        ]
+    lines += [f"evidence({atom})." for atom in literals(rng, ["a", "b"], rng.randint(0, 1))]
+    lines += [f"query({atom})." for atom in ("a", "b", "f0")]
+    program, found = ground(plp.parse("\n".join(lines))), []
+    for hubs in (False, True):
+        network = translate(program, hubs)
+        asked = [network.atoms[query.atom] for query in program.queries if query.atom in network.atoms]
+        order = decompose(len(network.sizes), [factor.scope for factor in network.factors]).order
+        found.append(Evaluation(network, order, asked, Monitor()).exact())
+    assert found[0] == found[1]
+
+
+def test_a_long_disjunction_adds_little_to_the_width():
+    rng = Random(0)
+    edges = [(i, rng.randrange(i)) for i in range(1, 300)]
+    rules = "".join(f"some :- on({a}), on({b}).\n" for a, b in edges)
+    found, report = solved(f"1/20::on(I) :- between(0,299,I). {rules} query(some).")
+    weights = [[Fraction(19, 20), Fraction(1, 20)] for _ in range(300)]  # of no such pair below: off, on
+    for child, parent in reversed(edges):
+        weights[parent] = [weights[parent][0] * sum(weights[child]), weights[parent][1] * weights[child][0]]
+    assert found == pytest.approx([float(1 - sum(weights[0]))], rel=1e-9)
+    assert report["width"] <= 20
 
 
 def solved(text):
