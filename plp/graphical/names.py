@@ -14,9 +14,9 @@ KEYWORDS = frozenset(
     ["network", "variable", "probability", "property", "type", "discrete", "default", "table"]
 )
 
-_WORD = r"[a-z][A-Za-z0-9]*+(?:_[A-Za-z0-9]++)*+"
+_WORD = r"[a-z][A-Za-z0-9]*+(?:_[A-Za-z0-9]++)*"
 _ARGUMENT = rf"(?:{_WORD}|0|[1-9][0-9]*+)"
-_SIMPLE = re.compile(rf"{_WORD}(?:\({_ARGUMENT}(?:,{_ARGUMENT})*+\))?")
+_SIMPLE = re.compile(rf"{_WORD}(?:\({_ARGUMENT}(?:,{_ARGUMENT})*\))?")
 
 
 def encode(atom: str) -> str:

@@ -14,21 +14,27 @@ from plp.language.probabilities import distribution
 from plp.language.program import Clause
 from plp.language.terms import NOT, Struct, Term, Var, is_ground
 
+
+def _listed(item: str, separator: str) -> str:
+    """One or more items. The item's pattern is written once, since compiling it is part of start-up."""
+    return rf"(?>(?:(?:{item})(?:{separator}(?=[^\s).:<←])|(?=\s*+[).:<←])))+)"
+
+
+# Groups are atomic and not possessive, which Python gets wrong before 3.11.5.
 _RESERVED = r"(?:not|true|call|findall|forall|is)\b"
 _NAME = rf"(?!{_RESERVED})[a-z][A-Za-z0-9_]*+"
-_DECIMAL = r"[0-9]++(?:\.[0-9]++)?+(?:[eE][-+]?[0-9]{1,3})?+"
+_DECIMAL = r"(?>[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,3})?)"
 _LEAF = rf"[A-Za-z_][A-Za-z0-9_]*+|-?{_DECIMAL}|'[^'\\\n]*+'"
-_ARGUMENT = rf"{_NAME}\((?:{_LEAF})(?:, ?(?:{_LEAF}))*+\)|{_LEAF}"
-_ATOM = rf"{_NAME}(?:\((?:{_ARGUMENT})(?:, ?(?:{_ARGUMENT}))*+\))?+"
-_LABELLED = rf"{_DECIMAL} ?:: ?(?!query\b|evidence\b){_ATOM}"
-_LITERAL = rf"(?:\\\+ ?|not )?+{_ATOM}"
+_ARGUMENT = rf"{_NAME}\({_listed(_LEAF, ', ?')}\)|{_LEAF}"
+_ATOM = rf"(?>{_NAME}(?:\({_listed(_ARGUMENT, ', ?')}\))?)"
+_DISJUNCTION = _listed(rf"{_DECIMAL} ?:: ?(?!query\b|evidence\b){_ATOM}", r"\s*+;\s*+")
+_BODY = _listed(rf"(?>\\\+ ?|not |){_ATOM}", r"\s*+,\s*+")
 
-_CLAUSE = re.compile(
-    rf"(?:({_ATOM})|({_LABELLED}(?:\s*+;\s*+{_LABELLED})*+))"
-    rf"(?:\s*+(?::-|<-|←)\s*+({_LITERAL}(?:\s*+,\s*+{_LITERAL})*+))?+ ?\.(?!\S)"
-)
-_HEADS = re.compile(rf"({_DECIMAL}) ?:: ?({_ATOM})")
-_LITERALS = re.compile(rf"(\\\+ ?|not )?+({_ATOM})")
+_CLAUSE = re.compile(rf"(?:({_ATOM})|({_DISJUNCTION}))(?:\s*+(?::-|<-|←)\s*+({_BODY}))? ?\.(?!\S)")
+# These take apart text that `_CLAUSE` has matched, so they need not check it again.
+_KNOWN_ATOM = r"[a-z]\w*+(?:\((?>(?:[^'()]++|'[^']*+'|\((?:[^'()]++|'[^']*+')*\))*)\))?"
+_HEADS = re.compile(rf"([0-9][^ :]*+) ?:: ?({_KNOWN_ATOM})")
+_LITERALS = re.compile(rf"(\\\+ ?|not )?({_KNOWN_ATOM})")
 _ARGUMENTS = re.compile(_ARGUMENT)
 
 

@@ -11,10 +11,10 @@ from plp.language.flat import FlatReader
 from plp.language.program import Clause
 from plp.language.terms import Term, Var
 
-_LAYOUT = re.compile(rf"(?:\s++|{tokens.COMMENT})*+")
+_LAYOUT = re.compile(rf"(?>(?:\s++|{tokens.COMMENT})*)")
 # Everything up to the full stop that ends a clause. Group 1 is the last token before it.
 _UNTIL_STOP = re.compile(
-    rf"(?:\s++|{tokens.COMMENT}|({tokens.QUOTED}|{tokens.STRING}|{tokens.WORD}|{tokens.NUMBER}|=\.\.|[^.]))*+"
+    rf"(?>(?:\s++|{tokens.COMMENT}|({tokens.QUOTED}|{tokens.STRING}|{tokens.WORD}|{tokens.NUMBER}|=\.\.|[^.]))*)"
 )
 
 
