@@ -2,6 +2,7 @@
 
 import gc
 import multiprocessing
+import os
 import signal
 import sys
 import time
@@ -21,7 +22,6 @@ TICK = 0.05  # seconds
 QUIET = 0.5  # seconds before the work counts as long
 DEFAULT_MEMORY_SHARE = 0.8
 MAX_WARNINGS = 20
-PR_SET_PDEATHSIG = 1
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ def supervise(work: Callable[[Monitor], T], limits: Limits) -> T:
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     receiver, sender = context.Pipe(duplex=False)
     child = context.Process(target=_work, args=(work, sender))  # type: ignore[attr-defined]
+    gc.freeze()  # spares this process a last pass over every module, on its way out
     child.start()
     sender.close()
     usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
@@ -109,10 +110,12 @@ def _work(work: Callable[[Monitor], object], sender: Connection) -> None:
 
 def _die_with_parent() -> None:
     """Even if the parent is killed outright, and so cannot end this process."""
-    if sys.platform == "linux":
-        import ctypes
+    if sys.platform == "linux" and (parent := multiprocessing.parent_process()):
+        import fcntl
 
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        # The kernel then sends a fatal signal when the parent's end of this pipe closes.
+        fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(parent.sentinel, fcntl.F_SETFL, os.O_ASYNC)
 
 
 class _Reporter(Monitor):

@@ -1,10 +1,9 @@
 """The clauses of a rewritten program, by predicate and indexed on their arguments."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 from functools import cache, cached_property
 from heapq import merge
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 from compile.errors import InputError
@@ -79,7 +78,7 @@ def _by_predicate(clauses: Iterable[Clause]) -> dict[Indicator, Definition]:
     return definitions
 
 
-LIBRARY = Source("<library>", files(__package__).joinpath("library.pl").read_text(encoding="utf-8"))
+LIBRARY = Source("<library>", Path(__file__).with_name("library.pl").read_text(encoding="utf-8"))
 
 
 @cache
@@ -129,6 +128,8 @@ class Database:
         return None
 
     def _advice(self, predicate: Indicator) -> str:
+        from difflib import get_close_matches
+
         known = [*self.program.predicates, *sorted(PRIMITIVES | CONTROL), *_library()]
         names = [name for name, _ in known if name[:1].isalpha()]
         nearest = get_close_matches(predicate[0], dict.fromkeys(names), n=1, cutoff=0.7)
