@@ -7,10 +7,10 @@ does not show, so it gets a budget.
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from math import log2
+from math import log2, prod
 from typing import TYPE_CHECKING
 
-from backends.protocol import Result, Settings, Unsuitable, backend
+from backends.protocol import NeedsRationals, Result, Settings, Unsuitable, backend
 from compile.decomposition import HOPELESS
 from compile.errors import LimitError
 from compile.ground import GroundProgram
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from backends.jtree.backend import JunctionTree
 
 TINY = 40  # literals in all rules: an SDD is done before NumPy has loaded
+SMALL, FEW_WORLDS = 100, 1_024  # rules and total choices: likewise
 BUNDLE = 1_000  # rules
 CHEAP = 2e8  # table entries, a few seconds' work
 SLIGHT = 2e6  # no more than an SDD's trial takes
@@ -35,7 +36,7 @@ WAY_OUT = "For an estimate with a confidence interval, use --backend sample."
 
 
 def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Solved:
-    if len(program.rules) <= TINY and sum(len(r.heads) + len(r.body) for r in program.rules) <= TINY:
+    if _is_tiny(program):
         return _sdd(program, settings, monitor, "the program is tiny")
     tree = _junction_tree(program, settings, monitor)
     if isinstance(tree, str) or not _is_cheap(tree, program):
@@ -43,6 +44,15 @@ def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Solve
         if len(parts) > 1:
             return _by_parts(program, parts, settings, monitor)
     return _whole(program, tree, settings, monitor)
+
+
+def _is_tiny(program: GroundProgram) -> bool:
+    if len(program.rules) > SMALL:
+        return False
+    literals = sum(len(rule.heads) + len(rule.body) for rule in program.rules)
+    return (
+        literals <= TINY or prod(len(program.choices[c].floats) for c in program.used_choices) <= FEW_WORLDS
+    )
 
 
 def _junction_tree(program: GroundProgram, settings: Settings, monitor: Monitor) -> "JunctionTree | str":
@@ -93,18 +103,24 @@ def _whole(
         return _last_resort(program, settings, monitor, tree)
     if not tree.fits:
         return _too_wide(program, tree, settings, monitor)
-    cost, reason = tree.cost, _reason(tree)
-    if not _is_cheap(tree, program):
-        with suppress(LimitError):
-            budget = min(cost / ENTRIES_FOR_AN_ELEMENT, FULL_BUDGET)
-            return _sdd(
-                program, replace(settings, budget=budget), monitor, f"{reason}, so an SDD gets a trial"
-            )
-    _announce(monitor, "jtree", reason)
+    if not _is_cheap(tree, program) and (solved := _trial(program, tree, settings, monitor)):
+        return solved
+    _announce(monitor, "jtree", _reason(tree))
     try:
-        return "jtree", tree.solve(max(cost, _allowance(program)), monitor)
+        return "jtree", tree.solve(max(tree.cost, _allowance(program)), monitor)
+    except NeedsRationals:
+        return _whole(program, tree.in_rationals(), settings, monitor)
     except LimitError as refusal:
         return _last_resort(program, settings, monitor, refusal.message.splitlines()[0])
+
+
+def _trial(
+    program: GroundProgram, tree: "JunctionTree", settings: Settings, monitor: Monitor
+) -> Solved | None:
+    within = replace(settings, budget=min(tree.cost / ENTRIES_FOR_AN_ELEMENT, FULL_BUDGET))
+    with suppress(LimitError):
+        return _sdd(program, within, monitor, f"{_reason(tree)}, so an SDD gets a trial")
+    return None
 
 
 def _too_wide(program: GroundProgram, tree: "JunctionTree", settings: Settings, monitor: Monitor) -> Solved:

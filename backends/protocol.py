@@ -6,7 +6,7 @@ from fractions import Fraction
 from importlib import import_module
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
-from compile.errors import ImpossibleEvidence, InputError
+from compile.errors import ImpossibleEvidence, InputError, LimitError
 from compile.ground import GroundProgram
 from compile.monitor import Monitor
 
@@ -59,6 +59,10 @@ Result: TypeAlias = Marginal | Bounds | Estimate
 
 class Unsuitable(InputError):
     """This backend does not take this kind of program or question. `sdd` takes them all."""
+
+
+class NeedsRationals(LimitError):
+    """Floats are too coarse for this backend on this program, and rationals would pass its budget."""
 
 
 class Backend(Protocol):

@@ -1,13 +1,15 @@
 """The `jtree` backend."""
 
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
 from backends.jtree.evaluation import Evaluation
 from backends.jtree.network import NEVER, Network
 from backends.jtree.translation import translate
-from backends.protocol import Bounds, Marginal, Result, Settings, Unsuitable
+from backends.protocol import Bounds, Marginal, NeedsRationals, Result, Settings, Unsuitable
 from compile.decomposition import Decomposition, decompose
 from compile.errors import LimitError
 from compile.ground import GroundProgram
@@ -30,6 +32,10 @@ class Tree(NamedTuple):
     decomposition: Decomposition
     cost: float  # the work, in entries of float tables
 
+    @property
+    def exact_cost(self) -> float:
+        return self.decomposition.cost * EXACT_COST
+
 
 class JunctionTree:
     """A program's network and its elimination order. The cost is known before any table is made."""
@@ -44,23 +50,33 @@ class JunctionTree:
             if with_hubs and len(with_hubs.cycles) > len(network.cycles):
                 tree = min(tree, _tree(with_hubs), key=lambda tree: tree.cost)
             self.width = tree.decomposition.width
-            self.cost = tree.cost * (EXACT_COST if settings.exact else 1)
-            self.fits = self.cost <= MAX_ENTRIES
+            self._tree, self._settings = tree, settings
             details.update(
                 width=self.width, entries=round(tree.decomposition.cost) if self.fits else "too many"
             )
-        self._tree = tree
-        self._settings = settings
         self._is_unfolded = stratified is not program
         self._asked = [tree.network.atoms.get(query.atom, NEVER) for query in stratified.queries]
+
+    @property
+    def cost(self) -> float:
+        return self._tree.exact_cost if self._settings.exact else self._tree.cost
+
+    @property
+    def fits(self) -> bool:
+        return self.cost <= MAX_ENTRIES
+
+    def in_rationals(self) -> "JunctionTree":
+        tree = copy(self)
+        tree._settings = replace(self._settings, exact=True)
+        return tree
 
     def solve(self, budget: float, monitor: Monitor) -> Sequence[Result]:
         """The budget limits the turn to rationals, if floats prove too coarse."""
         evaluation = self._plan(monitor)
         with monitor.stage("jtree: propagate") as details:
             found = None if self._settings.exact else evaluation.rounded()
-            if found is None and self._tree.cost * EXACT_COST > min(budget, MAX_ENTRIES):
-                raise LimitError(
+            if found is None and self._tree.exact_cost > min(budget, MAX_ENTRIES):
+                raise NeedsRationals(
                     f"floats are too coarse for this junction tree, and rationals slow\n{ADVICE}"
                 )
             details["numbers"], numbers = found or ("rationals", evaluation.exact())

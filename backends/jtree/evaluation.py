@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache
+from itertools import compress
 from math import isclose
 
 import numpy as np
@@ -82,6 +83,6 @@ class Evaluation:
             if variable == CONSTANT:
                 return Fraction(mask)
             _, batch, column = self._homes[variable]
-            return sum([share for value, share in enumerate(shares[batch][column]) if mask >> value & 1])
+            return sum(compress(shares[batch][column], map("1".__eq__, reversed(f"{mask:b}"))))
 
         return [probability(*condition) for condition in self._asked], evidence

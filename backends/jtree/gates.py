@@ -6,14 +6,16 @@ Its sums have signs, so it is the second choice.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import count, groupby
+from itertools import count, groupby, starmap
+from math import prod
 
 from backends.jtree.cycles import add_cycle
-from backends.jtree.network import CERTAIN, Row, Tables, parents_of
+from backends.jtree.network import CERTAIN, Condition, Row, Tables, parents_of
 from compile.algebra import LONGEST_CHAIN
 from compile.ground import NO_HEAD
 
 SMALL_TABLE = 16  # cells
+MAX_COVERED = 1 << 10  # cells in which one body holds
 CHAIN_LINK = 4
 MIN_SPOKES = 8
 
@@ -51,6 +53,8 @@ class Gates:
     def shorten(self, row: Row) -> Row:
         """An equivalent row whose body reads few variables."""
         masks, heads, distribution = row
+        if prod(mask.bit_count() for mask in masks.values()) > MAX_COVERED and len(masks) > 1:
+            masks = dict(starmap(self._indicator, masks.items()))
         if self._hubs and len(masks) >= MIN_SPOKES:
             failure, sizes = next(self._auxiliary), self._network.sizes
             ways = [{variable: mask ^ ((1 << sizes[variable]) - 1)} for variable, mask in masks.items()]
@@ -63,6 +67,14 @@ class Gates:
             for pair in joined:
                 masks |= self._gate([(pair, heads, CERTAIN)])[0]
         return masks, heads, distribution
+
+    def _indicator(self, variable: int, mask: int) -> Condition:
+        """The same condition, on a Boolean variable."""
+        if self._network.sizes[variable] == 2:
+            return variable, mask
+        head = next(self._auxiliary)
+        self._tables.add_variable(self._tables.family([({variable: mask}, (head,), CERTAIN)], (variable,)))
+        return self._network.atoms.pop(head)
 
     def _add_hub(self, head: int, rows: list[Row]) -> None:
         add_cycle(self._tables, [head], [(row, ()) for row in rows], [head], self.shorten)

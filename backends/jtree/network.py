@@ -16,6 +16,7 @@ CONSTANT = 0  # the variable with one value
 ALWAYS, NEVER = (CONSTANT, 1), (CONSTANT, 0)
 CERTAIN = Distribution([Fraction(1)])
 MAX_AXES = 30
+BEYOND_COUNTING = 1 << 900  # entries: sums of such counts are still floats
 
 Condition: TypeAlias = tuple[int, int]  # a variable, and a bit for each of its values that satisfies it
 # A rule whose body is a mask of values for each of some variables.
@@ -54,11 +55,11 @@ class Network:
     def entry_count(self, variables: Collection[int]) -> float:
         """The size of a table over variables of any kind. Those that are levels have the size 1."""
         if len(variables) > 4 * MAX_AXES:
-            return 2.0 ** min(len(variables), 900)
-        entries = float(prod(map(self.sizes.__getitem__, variables)))
+            return float(min(1 << len(variables), BEYOND_COUNTING))
+        entries = prod(map(self.sizes.__getitem__, variables))
         if self.cycles and (cycles := [self.cycles[v] for v in variables if v in self.cycles]):
             entries *= prod(state_count(cycles.count(cycle), cycle.ordered) for cycle in set(cycles))
-        return entries
+        return float(min(entries, BEYOND_COUNTING))
 
     def conditions(self, body: Iterable[int]) -> dict[int, int] | None:
         """The values that a body allows for each variable, or None if it cannot hold."""
@@ -102,11 +103,14 @@ class Tables:
         return Family(rows, parents, list(values)[1:], self._layout(sizes, tuple(patterns)))
 
     def add(self, family: Family) -> None:
+        if self.are_views(family.rows, family.parents):
+            self.add_views(family.rows, *family.parents)
+        else:
+            self.add_variable(family)
+
+    def add_variable(self, family: Family) -> None:
         rows, parents, heads, layout = family
         network, is_observed = self.network, not self.observed.keys().isdisjoint(heads)
-        if layout.is_deterministic and len(parents) == 1 and not is_observed:
-            self._add_views(family)
-            return
         values = (*range(len(heads)), *(() if layout.is_total else (NONE,)))
         if is_observed and not (values := self._agreeing(heads, values)):
             raise ImpossibleEvidence
@@ -122,12 +126,17 @@ class Tables:
         seen = [(value, self.observed[head]) for value, head in enumerate(heads) if head in self.observed]
         return tuple([value for value in values if all((value == v) == holds for v, holds in seen)])
 
-    def _add_views(self, family: Family) -> None:
-        """An atom that is a function of one variable is just a set of that variable's values."""
-        (parent,), masks = family.parents, dict.fromkeys(family.heads, 0)
-        every = (1 << self.network.sizes[parent]) - 1
-        for conditions, (head,), _ in family.rows:
-            masks[head] |= conditions.get(parent, every)
+    def are_views(self, rows: Iterable[Row], parents: tuple[int, ...]) -> bool:
+        """An unobserved atom that is a function of one variable is just a set of that variable's values."""
+        return len(parents) == 1 and all(
+            len(heads) == 1 and not chances.rest and heads[0] != NO_HEAD and heads[0] not in self.observed
+            for _, heads, chances in rows
+        )
+
+    def add_views(self, rows: Iterable[Row], parent: int) -> None:
+        every, masks = (1 << self.network.sizes[parent]) - 1, dict[int, int]()
+        for conditions, (head,), _ in rows:
+            masks[head] = masks.get(head, 0) | conditions.get(parent, every)
         self.network.atoms.update(
             {h: ALWAYS if mask == every else (parent, mask) for h, mask in masks.items()}
         )

@@ -48,7 +48,6 @@ class Layout:
             for rules in applying
         )
         self.is_total = len(applying) == prod(sizes) and all(any(r.is_total for r in rs) for rs in applying)
-        self.is_deterministic = all(p.is_total and len(p.values) == 1 for p in patterns)
 
 
 def cells(sizes: tuple[int, ...], masks: Masks) -> list[int]:

@@ -5,6 +5,7 @@ same variables, and never apply together, are rows of one conditional probabilit
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from backends.jtree.cycles import Step, add_cycle
@@ -87,7 +88,10 @@ class _Translator:
                 if rows := self._rows(pieces[piece]):
                     siblings.setdefault(parents_of(rows), []).append(rows)
             for parents, group in siblings.items():
-                self._add_siblings(parents, group)
+                if self._tables.are_views(chain.from_iterable(group), parents):
+                    self._tables.add_views(chain.from_iterable(group), *parents)
+                else:
+                    self._add_siblings(parents, group)
             for cycle in cycles.get(depth, ()):
                 add_cycle(self._tables, cycle, list(self._steps(cycle)), wanted, self._gates.shorten)
         if any((self._network.atoms.get(e.atom) == ALWAYS) != e.value for e in self._program.evidence):

@@ -20,6 +20,7 @@ from compile.structure import body_atoms, components, is_cyclic, negated_within
 MAX_UNROLLED = 4_000  # rule instances, for a cycle that only iteration can solve
 MAX_SUBSTITUTED_WIDTH = 3  # of a linear cycle's atoms: its circuit's width is about the square
 MAX_CYCLIC_WIDTH = 13  # of the circuit: beyond it, cycles are better inlined
+FEW_COINS = 12  # an SDD over so few is small under any vtree
 PATIENCE = 2  # an element costs some 30 table entries, but an SDD is much smaller than its width allows
 
 
@@ -93,7 +94,8 @@ def _encode(request: Request, parts: list[list[int]], seeds: set[int]) -> Encodi
     encoding.nodes = sorted({node for link in links for node in link} - constant)
     number = {node: index for index, node in enumerate(encoding.nodes)}
     cliques = ([number[node] for node in link if node in number] for link in links)
-    encoding.decomposition = decompose(len(number), cliques, patience=PATIENCE)
+    patience = PATIENCE if len(encoding.coins) > FEW_COINS else 0
+    encoding.decomposition = decompose(len(number), cliques, patience=patience)
     return encoding
 
 

@@ -37,6 +37,17 @@ def test_a_wide_program_over_few_choices_goes_to_sdd():
     )
 
 
+def test_rationals_serve_when_floats_cancel_and_an_sdd_is_too_large(monkeypatch):
+    monkeypatch.setattr(auto, "CHEAP", 0)
+    monkeypatch.setattr(auto, "ENTRIES_FOR_A_RULE", 0)
+    monkeypatch.setattr(auto, "FULL_BUDGET", 1)
+    monkeypatch.setattr(auto, "QUICK_BUDGET", 1)
+    monkeypatch.setattr(auto, "ELEMENTS_FOR_A_RULE", 0)
+    ring = "".join(f"1e-9::r({i}) :- r({j}).\n" for i in range(12) for j in ((i + 1) % 12, (i - 1) % 12))
+    answers = plp.query(plp.parse(ring + "0.5::r(0)."), "r(6)")
+    assert (answers.backend, answers["r(6)"].probability) == ("jtree", pytest.approx(1e-54, rel=1e-9, abs=0))
+
+
 @pytest.mark.filterwarnings("ignore::plp.PlpWarning")
 def test_a_small_negative_cycle_does_not_take_the_rest_from_jtree():
     answers = plp.query(plp.parse(CHAIN + "p :- on(1200), \\+q. q :- \\+p. query(p)."))

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from itertools import combinations, product
+from math import inf
 from random import Random
 
 import numpy as np
@@ -14,6 +15,7 @@ from backends.jtree.evaluation import Evaluation
 from backends.jtree.kernels import LARGE, total
 from backends.jtree.kernels import product as table_product
 from backends.jtree.levels import FALSE, Levels, state_count
+from backends.jtree.network import Network
 from backends.jtree.translation import translate
 from backends.protocol import Settings, backend
 from compile.decomposition import decompose
@@ -155,6 +157,23 @@ def test_exclusive_atoms_become_one_variable():
     found, report = solved(dice + "sum(S) :- die(a,X), die(b,Y), S is X+Y. query(sum(7)). query(sum(_)).")
     assert report["variables"] == 3
     assert (found[0], sum(found)) == pytest.approx((1 / 6, 1))
+
+
+def die(name, sides):
+    return "; ".join(f"1/{sides}::{name}({n})" for n in range(sides)) + ".\n"
+
+
+def test_negations_of_many_valued_atoms_make_no_large_tables():
+    free = "free(N) :- between(0,59,N), \\+a(N), \\+b(N). query(free(_))."
+    found, _ = solved(die("a", 60) + die("b", 60) + free)
+    assert found == pytest.approx([(59 / 60) ** 2] * 60)
+    found, report = solved(die("a", 60) + "lose(N) :- between(0,59,N), \\+a(N). query(lose(_)).")
+    assert (found, report["variables"]) == (pytest.approx([59 / 60] * 60), 1)
+
+
+def test_a_table_too_large_for_a_float_to_count_is_still_compared():
+    network = Network(sizes=[1, *[700] * 115])
+    assert 1e200 < network.entry_count(range(1, 116)) < inf
 
 
 def test_opposed_observations_do_not_underflow():
