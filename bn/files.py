@@ -1,6 +1,7 @@
 """Reading text, and writing files that are never half-written or replaced by accident."""
 
 import os
+import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -39,7 +40,9 @@ def write_file(path: FilePath, content: str | bytes, *, force: bool = False) -> 
         # A draft in a folder of its own gets ordinary permissions, unlike a temporary file.
         with TemporaryDirectory(dir=target.parent, prefix=".draft-") as folder:
             draft = Path(folder, target.name)
-            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+            if target.exists():
+                shutil.copymode(target, draft)
             draft.replace(target)
     except OSError as error:
         raise BeliefError(f"cannot write {path}: {error.strerror}") from None

@@ -14,6 +14,10 @@ class PlpError(Exception):
     def __str__(self) -> str:
         return describe("error", self.message, self.location)
 
+    def detached(self) -> "PlpError":
+        """A copy for another process. Once Dask is loaded, pickle takes causes too, and may fail on them."""
+        return type(self)(*self.args)
+
 
 class InputError(PlpError, ValueError):
     """The input is wrong, or uses something that plp does not support."""

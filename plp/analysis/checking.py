@@ -65,7 +65,7 @@ def refinements(
         report = replace(
             report,
             unfinished=f"the program could not be grounded: {_cause(error)}",
-            mistake=error if is_mistake else None,
+            mistake=error.detached() if is_mistake else None,
         )
         yield report
         if is_mistake:

@@ -12,6 +12,7 @@ from bn.files import check_writable
 from bn.masses import Mass
 from bn.records import MISSING
 from plp.commands import bn_options as shared
+from plp.commands.output import emit
 
 
 @click.command()
@@ -66,7 +67,7 @@ def estimate(
         (node, ", ".join(frame), number_text(case_b[node]) if case_b else "?")
         for node, frame in network.variables.items()
     ]
-    click.echo(f"{network.about}\n{Sheet(('node', 'values', 'mass in case [b]'), rows).text()}")
+    emit(f"{network.about}\n{Sheet(('node', 'values', 'mass in case [b]'), rows).text()}\n")
 
 
 @click.command()

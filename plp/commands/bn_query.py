@@ -15,6 +15,7 @@ from bn.files import write_file
 from bn.masses import Mass, fraction_text
 from bn.subset import Configuration
 from plp.commands import bn_options as shared
+from plp.commands.output import emit
 
 
 @click.command()
@@ -62,7 +63,7 @@ def query(
 
         write_file(plot, render_plot(posterior.plot(), kind), force=force)
     if style == "text":
-        click.echo(posterior.text(pignistic=pignistic))
+        emit(posterior.text(pignistic=pignistic) + "\n")
         return
     reports = [_report(name, rule, answer, pignistic, exact) for name, answer in posterior.items()]
     click.echo(json.dumps(reports[0] if len(targets) == 1 else {"marginals": reports}))

@@ -13,6 +13,7 @@ from bn.files import write_file
 from bn.masses import Mass
 from bn.model import clique_sheet
 from plp.commands import bn_options as shared
+from plp.commands.output import emit
 
 _FORMATS = ("svg", "png", "pdf", "dot")
 
@@ -53,7 +54,7 @@ def show(
         pictures[tree_file] = render_graph(bn.draw_tree(tree, start), len(tree.cliques), kinds[tree_file])
     for path, picture in pictures.items():
         write_file(path, picture, force=force)
-    click.echo(report)
+    emit(report + "\n")
 
 
 def _structure(network: bn.BeliefNetwork, tree: bn.JunctionTree, start: tuple[str, ...], limit: int) -> str:

@@ -9,7 +9,7 @@ import click
 from backends.protocol import Semantics
 from compile.monitor import Monitor
 from plp.commands.options import Inputs, limit_options, output_options, program_options, semantics_option
-from plp.commands.output import emit
+from plp.commands.output import emit, require_writable
 from plp.commands.supervisor import Limits, supervise
 from plp.grounding.grounder import ground
 from plp.grounding.writing import write_ground
@@ -26,6 +26,7 @@ def command(inputs: Inputs, semantics: Semantics, output: Path | None, force: bo
 
     Both plp and ProbLog read it back to the same answers.
     """
+    require_writable(output, force)
     emit(supervise(partial(_ground, inputs, semantics), limits), output, force)
 
 

@@ -43,6 +43,11 @@ class Commands(click.Group):
         except PlpError as error:
             click.echo(error, err=True)
             sys.exit(EXIT_LIMIT if isinstance(error, LimitError) else EXIT_INPUT)
+        except BrokenPipeError:  # click ends quietly
+            raise
+        except OSError as error:
+            click.echo(f"error: {error}", err=True)
+            sys.exit(EXIT_INPUT)
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
             sys.exit(EXIT_INTERRUPTED)

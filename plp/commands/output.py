@@ -14,7 +14,7 @@ from compile.errors import InputError
 def emit(content: str | bytes, path: Path | None = None, force: bool = False) -> None:
     """Write to the file if there is one, and else to standard output."""
     if path is None:
-        click.echo(content.encode() if isinstance(content, str) else content, nl=False)
+        click.echo(content.encode(errors="replace") if isinstance(content, str) else content, nl=False)
         return
     from bn.files import write_file
 

@@ -97,7 +97,7 @@ def _work(work: Callable[[Monitor], object], sender: Connection) -> None:
     try:
         sender.send(("result", work(_Reporter(sender))))
     except PlpError as error:
-        sender.send(("error", error))
+        sender.send(("error", error.detached()))
     except MemoryError:
         sender.send(("error", LimitError("there is not enough memory")))
     except RecursionError:

@@ -97,6 +97,8 @@ class _Loader:
         known = [self._obey(goal, folder, clause.location) for goal in clause.body]
         if any(known) and not all(known):
             raise InputError("this mixes directives with other goals: write them apart", clause.location)
+        if not any(known) and clause.location.source.text.startswith("?-", clause.location.start):
+            raise InputError("?- does not ask a question here: write query(...) instead", clause.location)
         self.pending[depth:] = reversed(self.pending[depth:])
         return bool(known) and all(known)
 

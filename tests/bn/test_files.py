@@ -17,6 +17,13 @@ def test_a_file_is_replaced_only_on_request(tmp_path):
     assert list(tmp_path.iterdir()) == [path]
 
 
+def test_a_replaced_file_stays_private(tmp_path):
+    path = tmp_path / "out"
+    path.touch(mode=0o600)
+    write_file(path, "new", force=True)
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
     def full_disk(*_):
         raise OSError(28, "No space left on device")

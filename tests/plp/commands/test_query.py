@@ -132,6 +132,7 @@ def test_a_negative_cycle_that_is_always_decided_needs_no_warning():
         ("0.5::a. 0.5::b.\nevidence(b) :- a.\nquery(a).", "2:1", "uncertain"),
         ("0.5::a. b :- a, not a.\nevidence(b).\nquery(a).", "2:1", "it cannot be that b is true"),
         ("0.5::a.\n:- a, a.\nquery(a).", "2:1", "credal"),
+        ("0.5::a.\n?- a.", "2:1", "write query("),
     ],
 )
 def test_a_mistake_has_its_place_its_line_a_caret_and_its_cause(text, place, cause):
