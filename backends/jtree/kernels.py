@@ -11,7 +11,10 @@ import numpy as np
 
 from backends.jtree.templates import Array
 
+Shape = tuple[int, ...]
+
 LARGE = 1 << 12  # entries
+BLOCK = 1 << 16
 LONG = 16  # of an innermost loop
 
 
@@ -19,16 +22,41 @@ def product(multiply: np.ufunc, left: Array, right: Array) -> Array:
     if max(left.size, right.size) < LARGE:
         return np.asarray(multiply(left, right))
     result = np.empty(np.broadcast_shapes(left.shape, right.shape), left.dtype)
-    varying = [axis for axis in range(result.ndim) if result.shape[axis] > 1]
-    runs = [
-        list(run) for _, run in groupby(varying, lambda axis: (left.shape[axis] > 1, right.shape[axis] > 1))
-    ]
-    lengths = [min(LONG, prod(result.shape[axis] for axis in run)) for run in runs]
-    inner = runs[max(range(len(runs)), key=lambda n: (lengths[n], n))]
-    # The short axes that come after the run go just outside it, where the cache still serves them.
-    order = [*(axis for axis in range(result.ndim) if axis not in inner), *inner]
+    order = _loop_order(left.shape, right.shape)
     multiply(left.transpose(order), right.transpose(order), out=result.transpose(order), order="C")
     return result
+
+
+def contraction(multiply: np.ufunc, add: np.ufunc, left: Array, right: Array) -> Array:
+    """The product, summed over its first axis. Only a block of the product exists at a time, in the cache."""
+    terms, *shape = np.broadcast_shapes(left.shape, right.shape)
+    outer = max((axis for axis in range(len(shape)) if prod(shape[axis:]) >= BLOCK), default=0)
+    order = _loop_order(left.shape[outer + 1 :], right.shape[outer + 1 :])
+    lefts, rights = (_blocks(table, (terms, *shape[:outer]), order) for table in (left, right))
+    result, term = np.empty(shape, left.dtype), np.empty(shape[outer:], left.dtype)
+    for index in np.ndindex(*shape[:outer]):
+        block = result[index]
+        multiply(lefts[(0, *index)], rights[(0, *index)], out=block.transpose(order), order="C")
+        for value in range(1, terms):
+            multiply(lefts[(value, *index)], rights[(value, *index)], out=term.transpose(order), order="C")
+            with np.errstate(under="ignore"):  # a negligible term is no loss
+                add(block, term, out=block)
+    return result
+
+
+def _blocks(table: Array, outer: Shape, order: list[int]) -> Array:
+    whole = np.broadcast_to(table, (*outer, *table.shape[len(outer) :]))
+    return whole.transpose(*range(len(outer)), *(len(outer) + axis for axis in order))
+
+
+def _loop_order(left: Shape, right: Shape) -> list[int]:
+    """The axes, ending in a long run along which each table either always or never varies."""
+    shape = np.broadcast_shapes(left, right)
+    varying = [axis for axis in range(len(shape)) if shape[axis] > 1]
+    runs = [list(run) for _, run in groupby(varying, lambda axis: (left[axis] > 1, right[axis] > 1))]
+    inner = max(reversed(runs), key=lambda run: min(LONG, prod(shape[axis] for axis in run)), default=[])
+    # The short axes that come after the run go just outside it, where the cache still serves them.
+    return [*(axis for axis in range(len(shape)) if axis not in inner), *inner]
 
 
 def total(add: np.ufunc, table: Array, axes: tuple[int, ...]) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 
 from backends.jtree.arithmetic import Floats
 from backends.jtree.axes import Axes
-from backends.jtree.kernels import product
+from backends.jtree.kernels import BLOCK, contraction, product
 from backends.jtree.plan import Leaves, Operand, Plan, Products
 from backends.jtree.templates import Array
 from backends.protocol import Number
@@ -81,8 +81,15 @@ class Propagation:
         return self._numbers.encode(self._axes.leaf(batch.scope, fill))
 
     def _step(self, batch: Products) -> Array:
-        table = reduce(self._multiply, [self._read(operand, batch) for operand in batch.operands])
+        tables = [self._read(operand, batch) for operand in batch.operands]
+        if len(tables) == 2 and batch.sums and self._has_large_message(batch):
+            return contraction(self._numbers.multiply, self._numbers.add, *tables)
+        table = reduce(self._multiply, tables)
         return self._axes.sum_out(table, batch.scope) if batch.sums else table
+
+    def _has_large_message(self, batch: Products) -> bool:
+        first = batch.scope[0]
+        return batch.entries > BLOCK * self._plan.sizes[first] and first not in self._plan.cycles
 
     def _read(self, operand: Operand, batch: Products) -> Array:
         table = self._tables[operand.batch][..., _selection(operand)]

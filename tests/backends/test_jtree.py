@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import plp
 from backends.jtree.evaluation import Evaluation
-from backends.jtree.kernels import LARGE, total
+from backends.jtree.kernels import LARGE, contraction, total
 from backends.jtree.kernels import product as table_product
 from backends.jtree.levels import FALSE, Levels, state_count
 from backends.jtree.network import Network
@@ -244,3 +244,12 @@ def test_kernels_equal_numpy(seed):
     assert left.size >= LARGE
     assert np.array_equal(table_product(np.multiply, left, right), left * right)
     assert np.allclose(total(np.add, left * right, axes), (left * right).sum(axes))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_contraction_in_blocks_equals_numpy(seed, monkeypatch):
+    monkeypatch.setattr("backends.jtree.kernels.BLOCK", 4**seed)
+    rng, numbers = Random(seed), np.random.default_rng(seed)
+    first, *shape = (rng.choice([2, 2, 3]) for _ in range(11))
+    left, right = (numbers.random([first, *(rng.choice([1, n, n]) for n in shape)]) for _ in range(2))
+    assert np.allclose(contraction(np.multiply, np.add, left, right), (left * right).sum(0))
