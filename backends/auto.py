@@ -22,10 +22,11 @@ if TYPE_CHECKING:
 TINY = 40  # literals in all rules: an SDD is done before NumPy has loaded
 SMALL, FEW_WORLDS = 100, 1_024  # rules and total choices: likewise
 BUNDLE = 1_000  # rules
-CHEAP = 2e8  # table entries, a few seconds' work
+CHEAP = 5e8  # table entries, a second or two of work
 SLIGHT = 2e6  # no more than an SDD's trial takes
 ENTRIES_FOR_A_RULE = 2_000  # as cheap as grounding it was
-ENTRIES_FOR_AN_ELEMENT = 300  # so that an SDD's trial takes a fraction of the junction tree's time
+ENTRIES_FOR_AN_ELEMENT = 5_000  # so that an SDD's trial takes a fraction of the junction tree's time
+FAVOUR = 15  # how much longer the trial may be, where an SDD is likely to win
 QUICK_BUDGET = 2e6  # SDD elements, a few seconds' work
 FULL_BUDGET = 4e7  # about 4 GB
 ELEMENTS_FOR_A_RULE = 200
@@ -66,8 +67,12 @@ def _junction_tree(program: GroundProgram, settings: Settings, monitor: Monitor)
 
 
 def _is_cheap(tree: "JunctionTree", program: GroundProgram) -> bool:
-    has_few_worlds = len(program.used_choices) < log2(tree.cost)  # and an SDD is no larger than their count
-    return tree.cost <= (SLIGHT if has_few_worlds else _allowance(program))
+    return tree.cost <= (SLIGHT if _has_few_worlds(tree, program) else _allowance(program))
+
+
+def _has_few_worlds(tree: "JunctionTree", program: GroundProgram) -> bool:
+    """An SDD is no larger than their count."""
+    return len(program.used_choices) < log2(tree.cost)
 
 
 def _allowance(program: GroundProgram) -> float:
@@ -117,7 +122,8 @@ def _whole(
 def _trial(
     program: GroundProgram, tree: "JunctionTree", settings: Settings, monitor: Monitor
 ) -> Solved | None:
-    within = replace(settings, budget=min(tree.cost / ENTRIES_FOR_AN_ELEMENT, FULL_BUDGET))
+    budget = tree.cost / ENTRIES_FOR_AN_ELEMENT * (FAVOUR if _has_few_worlds(tree, program) else 1)
+    within = replace(settings, budget=min(budget, FULL_BUDGET))
     with suppress(LimitError):
         return _sdd(program, within, monitor, f"{_reason(tree)}, so an SDD gets a trial")
     return None

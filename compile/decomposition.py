@@ -12,7 +12,7 @@ from math import inf
 from compile.orders import Cost, Graph, adjacency, candidate_orders
 
 ROOT = -1
-TRIAL_COST = 300  # of finding one order, for each vertex and edge, in table entries
+TRIAL_COST = 1_500  # of finding one order, for each vertex and edge, in table entries
 MAX_TRIAL_EDGES = 200_000  # over all trials
 HOPELESS = 1e20  # no other order would make this cost bearable
 
@@ -30,11 +30,16 @@ def boolean_cost(_: int, neighbours: Collection[int]) -> float:
 
 
 def decompose(
-    count: int, cliques: Iterable[Collection[int]], cost: Cost = boolean_cost, patience: float = 1.0
+    count: int,
+    cliques: Iterable[Collection[int]],
+    cost: Cost = boolean_cost,
+    patience: float = 1.0,
+    allowance: float = inf,
 ) -> Decomposition:
     """Decompose the graph on `range(count)` in which each of the cliques is complete.
 
     `patience` is the worth of a unit of cost. With 0, the answer is the min-fill order.
+    `allowance` bounds the search, in table entries.
     """
     edges = list(dict.fromkeys(chain.from_iterable(combinations(sorted(set(c)), 2) for c in cliques)))
     neighbours = adjacency(count, edges)
@@ -42,7 +47,7 @@ def decompose(
     for trial, order in enumerate(candidate_orders(neighbours, edges, cost), 1):
         best = _eliminate(order, neighbours, cost, best.cost if best else inf) or best
         assert best
-        if best.cost * patience <= trial * TRIAL_COST * (count + len(edges)):
+        if min(best.cost * patience, allowance) <= trial * TRIAL_COST * (count + len(edges)):
             break
         if best.cost > HOPELESS or (trial > 4 and trial * len(edges) > MAX_TRIAL_EDGES):
             break

@@ -17,8 +17,8 @@ from compile.monitor import Monitor
 from compile.unfolding import unfold
 
 COSTLY = 2e8  # entries: enough to be worth a second translation
-MAX_ENTRIES = 2e10  # in all tables, some ten minutes' work
-EXACT_COST = 60  # of a rational entry, in float entries
+MAX_ENTRIES = 2e10  # in all tables, a minute or two of work
+EXACT_COST = 200  # of a rational entry, in float entries
 CYCLE_COST = 10  # of an entry on a cycle's axis, which is gathered, and computed twice
 ADVICE = "Use --backend sdd, or --backend sample for an estimate."
 

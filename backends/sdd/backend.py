@@ -21,6 +21,6 @@ def _solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Sequ
         models = StableModels(program, settings, monitor)
         with monitor.stage("sdd: count"):
             return models.bounds(atoms)
-    diagram = Diagram(Request(program), monitor, settings.budget)
+    diagram = Diagram(Request(program, budget=settings.budget), monitor)
     with monitor.stage("sdd: count"):
         return diagram.marginals(atoms, settings.exact)

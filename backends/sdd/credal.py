@@ -27,7 +27,7 @@ class StableModels:
     def __init__(self, program: GroundProgram, settings: Settings, monitor: Monitor) -> None:
         _require_consistency(program, settings, monitor)
         self._exact = settings.exact
-        self._diagram = Diagram(Request(program, guessing=True), monitor, settings.budget)
+        self._diagram = Diagram(Request(program, guessing=True, budget=settings.budget), monitor)
         self._manager = self._diagram.manager
         self._counter = self._diagram.counter(settings.exact)
 
@@ -127,7 +127,7 @@ def _require_consistency(program: GroundProgram, settings: Settings, monitor: Mo
     core = critical_part(program)
     if not core.rules:
         return
-    diagram = Diagram(Request(core, guessing=True), monitor, settings.budget)
+    diagram = Diagram(Request(core, guessing=True, budget=settings.budget), monitor)
     manager = diagram.manager
     failing = manager.conjoin(diagram.worlds, manager.negate(manager.exists(diagram.guesses, diagram.stable)))
     if not failing.is_false():

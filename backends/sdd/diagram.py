@@ -25,7 +25,7 @@ class Diagram:
     the atoms above those cycles is in `observed` instead, since it depends on the guess.
     """
 
-    def __init__(self, request: Request, monitor: Monitor, budget: float | None = None) -> None:
+    def __init__(self, request: Request, monitor: Monitor) -> None:
         self.program = request.program
         with monitor.stage("sdd: encode") as details:
             self._encoding = encoding = encode(request)
@@ -39,7 +39,7 @@ class Diagram:
         placed = {i: self._variables[node] for i, node in enumerate(encoding.nodes) if node in is_variable}
         with monitor.stage("sdd: compile") as details:
             self.manager = Manager(
-                vtree_text(encoding.decomposition, placed), encoding.decomposition.width, budget
+                vtree_text(encoding.decomposition, placed), encoding.decomposition.width, request.budget
             )
             self.worlds = self._define_gates(monitor)
             self.formulas, self.stable, self.observed = self._define_inlined(request, monitor)

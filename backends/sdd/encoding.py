@@ -8,6 +8,7 @@ Whatever reads an inlined atom is inlined too.
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from math import inf
 
 from compile.circuit import Circuit
 from compile.coins import Biases, Coin, Outcomes
@@ -21,7 +22,8 @@ MAX_UNROLLED = 4_000  # rule instances, for a cycle that only iteration can solv
 MAX_SUBSTITUTED_WIDTH = 3  # of a linear cycle's atoms: its circuit's width is about the square
 MAX_CYCLIC_WIDTH = 13  # of the circuit: beyond it, cycles are better inlined
 FEW_COINS = 12  # an SDD over so few is small under any vtree
-PATIENCE = 2  # an element costs some 30 table entries, but an SDD is much smaller than its width allows
+PATIENCE = 10  # an element costs hundreds of table entries, but an SDD is much smaller than its width allows
+SEARCH_FOR_AN_ELEMENT = 200  # of a budget, in table entries
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Request:
     guessing: bool = False  # negative cycles have stable models, and not the well-founded one
     observable: Collection[int] = ()  # atoms whose values are given later
     fixed_probabilities: bool = True
+    budget: float | None = None  # in SDD elements
 
 
 @dataclass
@@ -95,7 +98,8 @@ def _encode(request: Request, parts: list[list[int]], seeds: set[int]) -> Encodi
     number = {node: index for index, node in enumerate(encoding.nodes)}
     cliques = ([number[node] for node in link if node in number] for link in links)
     patience = PATIENCE if len(encoding.coins) > FEW_COINS else 0
-    encoding.decomposition = decompose(len(number), cliques, patience=patience)
+    allowance = SEARCH_FOR_AN_ELEMENT * (request.budget or inf)
+    encoding.decomposition = decompose(len(number), cliques, patience=patience, allowance=allowance)
     return encoding
 
 

@@ -9,7 +9,7 @@ from compile.structure import cycles, negated_within
 from plp.analysis.report import GroundSize
 
 LARGEST_CLIQUE = 8
-PATIENCE = 0.01
+PATIENCE = 0.05
 
 
 def ground_size(program: GroundProgram) -> GroundSize:
