@@ -10,7 +10,7 @@ from plp.peers.driver import PeerRun, run_driver
 
 def require_pyagrum() -> None:
     if find_spec("pyagrum") is None:
-        raise InputError("pyAgrum is not installed\nInstall it with: pip install pyagrum")
+        raise InputError("pyAgrum is not installed\nInstall it with: pip install 'plp[pyagrum]'")
 
 
 def run_pyagrum(
