@@ -39,12 +39,18 @@ class Instances(NamedTuple):
     callbacks: int  # so many further columns hold the literals that the resolver returned
 
 
+class _Body(NamedTuple):
+    first: str  # the atom that holds what is demanded of it
+    last: str  # the atom that holds its instances
+    instances: Instances
+
+
 @dataclass
 class Datalog:
     symbols: Symbols = field(default_factory=Symbols)
     rules: list[str] = field(default_factory=list)
     delegated: list[tuple[Step, Site]] = field(default_factory=list)
-    seeds: dict[Pattern, None] = field(default_factory=dict)
+    seeds: dict[Pattern, list[Term]] = field(default_factory=dict)
     relations: dict[Pattern, str] = field(default_factory=dict)
     instances: dict[Pattern, list[Instances]] = field(default_factory=dict)
     tables: dict[Indicator, str] = field(default_factory=dict)
@@ -56,16 +62,16 @@ class MagicSets:
         self._modes = modes
         self._datalog = Datalog()
         self._pending: list[Pattern] = []
-        self._shared: dict[object, Instances] = {}
+        self._bodies: dict[object, _Body] = {}
         self._numbers = count()
         self._has_constants = False
 
     def rewrite(self, seeds: Iterable[Term]) -> Datalog:
         for seed in seeds:
-            pattern = pattern_of(seed, ())
-            self._datalog.seeds[pattern] = None
-            self._relation(pattern)
-            self._datalog.rules.append(f"{self._demand(seed, pattern, {})}.")
+            self._datalog.seeds.setdefault(pattern_of(seed, ()), []).append(seed)
+        for pattern, asked in self._datalog.seeds.items():
+            given = (compress(arguments(seed), pattern.bound) for seed in asked)
+            self._facts(self._demand_relation(pattern), given)
         while self._pending:
             pattern = self._pending.pop()
             self._datalog.instances[pattern] = [
@@ -90,47 +96,58 @@ class MagicSets:
         """The relation of a predicate's facts. Facts skip the rewrite."""
         if predicate not in self._datalog.tables:
             self._datalog.tables[predicate] = name = f"f{next(self._numbers)}"
-            self._facts(name, (e.head for e in self._database.own[predicate].entries if is_fact(e.clause)))
+            entries = self._database.own[predicate].entries
+            self._facts(name, (arguments(e.head) for e in entries if is_fact(e.clause)))
         return self._datalog.tables[predicate]
 
-    def _facts(self, relation: str, atoms: Iterable[Term]) -> None:
+    def _facts(self, relation: str, tuples: Iterable[Iterable[Term]]) -> None:
         symbols = self._datalog.symbols
-        rows = [",".join([str(symbols[a]) for a in arguments(atom)]) for atom in atoms]
+        rows = [",".join([str(symbols[term]) for term in terms]) for terms in tuples]
         pools = (";".join(rows[start : start + POOL]) for start in range(0, len(rows), POOL))
         self._datalog.rules += [f"{relation}({pool})." for pool in pools]
 
     def _clause(self, plan: Plan, pattern: Pattern) -> Instances:
         clause, head, rules = plan.entry.clause, plan.entry.head, self._datalog.rules
         names = {variable: f"V{n}" for n, variable in enumerate(clause.variables)}
-        columns = [names[v] for v in variables(*compress(arguments(head), pattern.bound))]
-        so_far = self._demand(head, pattern, names)
+        given = variables(*compress(arguments(head), pattern.bound))
+        demand = self._demand(head, pattern, names)
+        if len(clause.heads) == 1 and plan.steps:
+            body = self._body(plan, given, demand, names)
+        else:
+            body = self._shared_body(plan, given, names)
+            rules.append(f"{body.first} :- {demand}.")
+        rules.append(f"{self._written(self._relation(pattern), arguments(head), names)} :- {body.last}.")
+        return body.instances
+
+    def _shared_body(self, plan: Plan, given: list[Var], names: dict[Var, str]) -> _Body:
+        """The heads of a disjunction pool their demand, so that each instance is found only once."""
+        key = plan.entry.clause, frozenset(given), tuple(step.goal for step in plan.steps)
+        if key not in self._bodies:
+            pooled = self._written(f"s{next(self._numbers)}", given, names)
+            self._bodies[key] = self._body(plan, given, pooled, names)
+        return self._bodies[key]
+
+    def _body(self, plan: Plan, given: list[Var], first: str, names: dict[Var, str]) -> _Body:
+        """Join the goals one by one to the first atom, which binds the given variables."""
+        clause, columns, so_far = plan.entry.clause, given, first
         literals: list[tuple[Term, Pattern]] = []
         returned: list[str] = []
         for step in plan.steps:
-            atom = split_sign(step.goal)[0]
-            callee = pattern_of(atom, step.inputs)
-            columns += [names[variable] for variable in step.outputs]
+            callee = pattern_of(split_sign(step.goal)[0], step.inputs)
+            columns = columns + step.outputs
             if step.method is Method.DELEGATE or (step.method is Method.CALL and not self._takes(callee)):
                 returned.append(f"L{len(returned)}")
-                goal = self._callback(step, Site(head, clause.location), names, returned[-1])
+                goal = self._callback(step, Site(plan.entry.head, clause.location), names, returned[-1])
             else:
                 goal = self._goal(step, callee, names, so_far)
                 literals += [(step.goal, callee)] if step.method in (Method.CALL, Method.ABSENT) else []
-            joined = _atom(f"s{next(self._numbers)}", columns + returned)
-            rules.append(f"{joined} :- {so_far}, {goal}.")
+            joined = _atom(f"s{next(self._numbers)}", [names[variable] for variable in columns] + returned)
+            self._datalog.rules.append(f"{joined} :- {so_far}, {goal}.")
             so_far = joined
-        bound = tuple(variable for variable in clause.variables if names[variable] in columns)
-        instances = self._instances(plan, bound, tuple(literals), len(returned))
-        rules.append(f"{_atom(instances.relation, [names[v] for v in bound] + returned)} :- {so_far}.")
-        rules.append(f"{self._written(self._relation(pattern), arguments(head), names)} :- {so_far}.")
-        return instances
-
-    def _instances(
-        self, plan: Plan, columns: tuple[Var, ...], literals: tuple[tuple[Term, Pattern], ...], callbacks: int
-    ) -> Instances:
-        """The heads of a disjunction share one relation, so that each instance is read back only once."""
-        recipe = plan.entry.clause, columns, literals, callbacks
-        return self._shared.setdefault(recipe, Instances(f"i{next(self._numbers)}", *recipe))
+        relation = so_far.partition("(")[0]
+        return _Body(
+            first, so_far, Instances(relation, clause, tuple(columns), tuple(literals), len(returned))
+        )
 
     def _takes(self, pattern: Pattern) -> bool:
         relations = self._datalog.relations
@@ -166,7 +183,8 @@ class MagicSets:
         if self._modes.is_certain_table(predicate):
             return self._table(predicate)
         name = f"certain_{self._table(predicate)}"
-        self._facts(name, (e.head for e in self._database.own[predicate].entries if not e.clause.labels))
+        entries = self._database.own[predicate].entries
+        self._facts(name, (arguments(e.head) for e in entries if not e.clause.labels))
         return name
 
     def _constants(self) -> str:
@@ -179,7 +197,10 @@ class MagicSets:
 
     def _demand(self, atom: Term, pattern: Pattern, names: dict[Var, str]) -> str:
         given = list(compress(arguments(atom), pattern.bound))
-        return self._written(f"demand_{self._relation(pattern)}", given, names)
+        return self._written(self._demand_relation(pattern), given, names)
+
+    def _demand_relation(self, pattern: Pattern) -> str:
+        return f"demand_{self._relation(pattern)}"
 
     def _written(self, relation: str, args: Sequence[Term], names: dict[Var, str]) -> str:
         return _atom(relation, [self._term(arg, names) for arg in args])
