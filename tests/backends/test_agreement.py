@@ -13,7 +13,7 @@ from tests import generate, oracle
 from tests.generate import STRATIFIED, UNSTRATIFIED, cases, seeded
 
 COMPLETE = ["sdd", "clingo", "auto"]
-PARTIAL = ["jtree"]  # these may raise `Unsuitable`
+PARTIAL = ["jtree"]  # these may refuse a program, as unsuitable or as too wide
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::plp.PlpWarning"),
@@ -54,7 +54,7 @@ def difference(case, backend, semantics):
     wanted = expected(case, semantics)
     for exact in (True, False):
         found = answered(case, backend, semantics, exact)
-        if found == "unsuitable" and backend in PARTIAL:
+        if found == "refused" and backend in PARTIAL:
             continue
         if found != wanted and (exact or not is_close(found, wanted)):
             return f"{backend}, {semantics}, {exact=}\nexpected {wanted}\nfound    {found}"
@@ -84,8 +84,8 @@ def answered(case, backend, semantics, exact):
         )
     except plp.ImpossibleEvidence:
         return "impossible evidence"
-    except Unsuitable:
-        return "unsuitable"
+    except (Unsuitable, plp.LimitError):
+        return "refused"
     except plp.InputError as error:
         return "no stable model" if "no stable model" in error.message else str(error)
     found = [answers[generate.show_goal(query)] for query in case.queries]
