@@ -34,10 +34,6 @@ def test_random_program(seed):
 
     text = random_program(seed)
     try:
-        ours = plp_answers(text)
-    except ImpossibleEvidence:
-        ours = None
-    try:
         with patience():
             theirs = close_to(problog_answers(text))
     except InconsistentEvidenceError:
@@ -46,4 +42,8 @@ def test_random_program(seed):
         pytest.skip("ProbLog sees a negative cycle in a stratified program")
     except AssertionError:
         pytest.skip("ProbLog fails one of its own assertions")
+    try:
+        ours = plp_answers(text)
+    except ImpossibleEvidence:
+        ours = None
     assert ours == theirs, text
