@@ -64,7 +64,7 @@ class MagicSets:
         self._pending: list[Pattern] = []
         self._bodies: dict[object, _Body] = {}
         self._numbers = count()
-        self._has_constants = False
+        self._stated: set[str] = set()
 
     def rewrite(self, seeds: Iterable[Term]) -> Datalog:
         for seed in seeds:
@@ -101,6 +101,10 @@ class MagicSets:
         return self._datalog.tables[predicate]
 
     def _facts(self, relation: str, tuples: Iterable[Iterable[Term]]) -> None:
+        """State all of a relation's facts, the first time that it is needed."""
+        if relation in self._stated:
+            return
+        self._stated.add(relation)
         symbols = self._datalog.symbols
         rows = [",".join([str(symbols[term]) for term in terms]) for terms in tuples]
         pools = (";".join(rows[start : start + POOL]) for start in range(0, len(rows), POOL))
@@ -188,11 +192,7 @@ class MagicSets:
         return name
 
     def _constants(self) -> str:
-        if not self._has_constants:
-            self._has_constants = True
-            self._datalog.rules += [
-                f"constant({self._datalog.symbols[c]})." for c in self._database.constants
-            ]
+        self._facts("constant", ((constant,) for constant in self._database.constants))
         return "constant"
 
     def _demand(self, atom: Term, pattern: Pattern, names: dict[Var, str]) -> str:
