@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache
-from itertools import compress
 from math import isclose
 
 import numpy as np
@@ -15,6 +14,7 @@ from backends.jtree.levels import Levels
 from backends.jtree.network import CONSTANT, Condition, Network
 from backends.jtree.plan import Products, make_plan
 from backends.jtree.propagation import Propagation, Schedule
+from backends.jtree.templates import masked
 from backends.protocol import Number
 from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
@@ -83,6 +83,6 @@ class Evaluation:
             if variable == CONSTANT:
                 return Fraction(mask)
             _, batch, column = self._homes[variable]
-            return sum(compress(shares[batch][column], map("1".__eq__, reversed(f"{mask:b}"))))
+            return sum(masked(shares[batch][column], mask))
 
         return [probability(*condition) for condition in self._asked], evidence

@@ -4,16 +4,18 @@
 It gives an axis for each ordinary variable, then one for any atoms on a cycle, then one for the tables.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from math import prod
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from backends.jtree.levels import FALSE, Small
 
+T = TypeVar("T")
 Array: TypeAlias = NDArray[Any]
 Masks: TypeAlias = tuple[
     int | None, ...
@@ -50,13 +52,18 @@ class Layout:
         self.is_total = len(applying) == prod(sizes) and all(any(r.is_total for r in rs) for rs in applying)
 
 
+def masked(items: Iterable[T], mask: int) -> Iterator[T]:
+    """The items whose bits are set. Shifting a long mask once for each item would take quadratic time."""
+    return compress(items, map("1".__eq__, reversed(f"{mask:b}")))
+
+
 def cells(sizes: tuple[int, ...], masks: Masks) -> list[int]:
     found = [0]
     for size, mask in zip(sizes, masks, strict=True):
         if mask and mask.bit_count() == 1:
             values = [mask.bit_length() - 1]
         else:
-            values = [value for value in range(size) if mask is None or mask >> value & 1]
+            values = list(range(size) if mask is None else masked(range(size), mask))
         found = [cell * size + value for cell in found for value in values]
     return found
 
