@@ -84,8 +84,10 @@ def answered(case, backend, semantics, exact):
         )
     except plp.ImpossibleEvidence:
         return "impossible evidence"
-    except (Unsuitable, plp.LimitError):
+    except Unsuitable:
         return "refused"
+    except plp.LimitError as error:
+        return "refused" if "the junction tree is too large" in error.message else str(error)
     except plp.InputError as error:
         return "no stable model" if "no stable model" in error.message else str(error)
     found = [answers[generate.show_goal(query)] for query in case.queries]
