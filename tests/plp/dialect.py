@@ -221,6 +221,10 @@ def problog_answers(text, compiler="sdd"):
 
     with warnings.catch_warnings(action="ignore"):
         answers = get_evaluatable(compiler).create_from(PrologString(text)).evaluate()
+    return comparable(answers)
+
+
+def comparable(answers):
     return {original_query(str(query)): value for query, value in answers.items() if value > 1e-13}
 
 
