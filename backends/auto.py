@@ -11,10 +11,10 @@ from math import log2, prod
 from typing import TYPE_CHECKING
 
 from backends.protocol import NeedsRationals, Result, Settings, Unsuitable, backend
-from compile.decomposition import HOPELESS
 from compile.errors import LimitError
-from compile.ground import GroundProgram
+from compile.graphs.decomposition import HOPELESS
 from compile.monitor import Monitor
+from compile.program.ground import GroundProgram
 
 if TYPE_CHECKING:
     from backends.jtree.backend import JunctionTree
@@ -80,8 +80,8 @@ def _allowance(program: GroundProgram) -> float:
 
 
 def _parts(program: GroundProgram, settings: Settings) -> list[GroundProgram]:
-    from compile.parts import independent_parts
-    from compile.structure import is_stratified
+    from compile.passes.parts import independent_parts
+    from compile.program.structure import is_stratified
 
     parts = independent_parts(program, BUNDLE)
     # Evidence whose own probability is imprecise widens the bounds even of what is independent of it.

@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from compile.errors import ImpossibleEvidence, InputError, LimitError
-from compile.ground import GroundProgram
 from compile.monitor import Monitor
+from compile.program.ground import GroundProgram
 
 Semantics: TypeAlias = Literal["well-founded", "credal"]
 Number: TypeAlias = float | Fraction
@@ -16,7 +16,7 @@ Number: TypeAlias = float | Fraction
 # Each is a module that follows `Backend`, imported when it is first used.
 BACKENDS = {
     "sdd": "backends.sdd.backend",
-    "clingo": "backends.enumeration",
+    "clingo": "backends.enumeration.backend",
     "jtree": "backends.jtree.backend",
     "sample": "backends.sample",
 }

@@ -9,11 +9,11 @@ The names in `__all__` are the public API. Importing them loads no solver.
 """
 
 from compile.errors import ImpossibleEvidence, InputError, LimitError, PlpError
-from plp.answers import Answer, Answers
-from plp.api import PlpWarning, belief, compile, load, load_facts, parse, query
-from plp.compiled import CompiledProgram
+from plp.api.compiled import CompiledProgram
+from plp.api.functions import PlpWarning, belief, compile, load, load_facts, parse, query
+from plp.api.parameters import Parameter
 from plp.language.program import Program
-from plp.parameters import Parameter
+from plp.tasks.answers import Answer, Answers
 
 __all__ = [
     "Answer",

@@ -15,7 +15,7 @@ import numpy as np
 from backends.jtree.templates import Array
 from backends.protocol import Number
 from compile.errors import ImpossibleEvidence
-from compile.ground import Distribution
+from compile.program.ground import Distribution
 
 DRIFT = 1e9  # a table that is this near to 1 is left as it is
 

@@ -10,11 +10,11 @@ from backends.jtree.evaluation import Evaluation
 from backends.jtree.network import NEVER, Network
 from backends.jtree.translation import translate
 from backends.protocol import Bounds, Marginal, NeedsRationals, Result, Settings, Unsuitable
-from compile.decomposition import Decomposition, decompose
 from compile.errors import LimitError
-from compile.ground import GroundProgram
+from compile.graphs.decomposition import Decomposition, decompose
 from compile.monitor import Monitor
-from compile.unfolding import unfold
+from compile.passes.stratification import unfold
+from compile.program.ground import GroundProgram
 
 COSTLY = 2e8  # entries: enough to be worth a second translation
 MAX_ENTRIES = 2e10  # in all tables, a minute or two of work

@@ -11,8 +11,8 @@ from math import prod
 
 from backends.jtree.cycles import add_cycle
 from backends.jtree.network import CERTAIN, Condition, Row, Tables, parents_of
-from compile.algebra import LONGEST_CHAIN
-from compile.ground import NO_HEAD
+from compile.logic.algebra import LONGEST_CHAIN
+from compile.program.ground import NO_HEAD
 
 SMALL_TABLE = 16  # cells
 MAX_COVERED = 1 << 10  # cells in which one body holds

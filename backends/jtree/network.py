@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 from backends.jtree.levels import state_count
 from backends.jtree.templates import NONE, Conditional, Layout, Template
 from compile.errors import ImpossibleEvidence
-from compile.ground import NO_HEAD, Distribution
+from compile.program.ground import NO_HEAD, Distribution
 
 CONSTANT = 0  # the variable with one value
 ALWAYS, NEVER = (CONSTANT, 1), (CONSTANT, 0)

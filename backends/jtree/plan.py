@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 from backends.jtree.network import Cycle, Network
 from backends.jtree.templates import Template
-from compile.ground import Distribution
+from compile.program.ground import Distribution
 
 Scope: TypeAlias = tuple[int, ...]
 Table: TypeAlias = tuple[Scope, int, int]  # with its batch, and its column there

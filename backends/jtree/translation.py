@@ -11,10 +11,10 @@ from typing import NamedTuple
 from backends.jtree.cycles import Step, add_cycle
 from backends.jtree.gates import SMALL_TABLE, Gates
 from backends.jtree.network import ALWAYS, CERTAIN, Family, Network, Row, Tables, parents_of
-from compile.components import Partition, strong_components
 from compile.errors import ImpossibleEvidence
-from compile.folding import detach_choices, fold_private_facts, shared_choices
-from compile.ground import NO_HEAD, GroundProgram, Rule
+from compile.graphs.components import Partition, strong_components
+from compile.passes.folding import detach_choices, fold_private_facts, shared_choices
+from compile.program.ground import NO_HEAD, GroundProgram, Rule
 
 CELLS_FOR_A_ROW = 8  # a sparser table is split into gates
 CELLS_FOR_A_DISJUNCTION = 512  # gates serve these badly

@@ -13,8 +13,8 @@ from backends.sample.batch import Batch
 from backends.sample.plan import Part, independent_parts
 from backends.sample.tally import Tally
 from compile.errors import InputError, LimitError
-from compile.ground import GroundProgram
 from compile.monitor import Monitor
+from compile.program.ground import GroundProgram
 
 BITS_HELD = 2**31  # at once, over all atoms and outcomes
 BATCH_SIZES = 64, 2**17  # the least and the most worlds at once

@@ -13,8 +13,8 @@ import numpy as np
 from backends.sample.bits import Bits, unpack
 from backends.sample.draws import Cause, Draws
 from backends.sample.plan import Part
-from compile.ground import Rule
-from compile.structure import body_atoms, is_cyclic, negated_within
+from compile.program.ground import Rule
+from compile.program.structure import body_atoms, is_cyclic, negated_within
 
 Values = Mapping[int, Bits]
 

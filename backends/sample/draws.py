@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backends.sample.bits import Bits, Floats, pack, unpack
-from compile.choices import Outcome
+from compile.program.choices import Outcome
 
 
 class Cause(NamedTuple):

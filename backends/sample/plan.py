@@ -5,11 +5,11 @@ from collections.abc import Mapping, Set
 from dataclasses import replace
 from typing import NamedTuple
 
-from compile.choices import Outcome, alternatives
-from compile.components import Partition, strong_components
 from compile.errors import ImpossibleEvidence
-from compile.ground import GroundProgram, Rule
-from compile.structure import body_atoms, restrict
+from compile.graphs.components import Partition, strong_components
+from compile.program.choices import Outcome, alternatives
+from compile.program.ground import GroundProgram, Rule
+from compile.program.structure import body_atoms, restrict
 
 
 class Part(NamedTuple):

@@ -7,8 +7,8 @@ from backends.sdd.credal import StableModels
 from backends.sdd.diagram import Diagram
 from backends.sdd.encoding import Request
 from backends.sdd.manager import on_large_stack
-from compile.ground import GroundProgram
 from compile.monitor import Monitor
+from compile.program.ground import GroundProgram
 
 
 def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Sequence[Result]:

@@ -11,10 +11,10 @@ from backends.protocol import Bounds, Settings, credal_bounds
 from backends.sdd.diagram import Diagram
 from backends.sdd.encoding import Request
 from backends.sdd.manager import Sdd
-from compile.choices import critical_part, no_stable_model
 from compile.errors import ImpossibleEvidence, LimitError
-from compile.ground import GroundProgram
 from compile.monitor import Monitor
+from compile.program.choices import critical_part, no_stable_model
+from compile.program.ground import GroundProgram
 
 MAX_FOCAL_SETS = 100_000
 

@@ -6,14 +6,14 @@ from fractions import Fraction
 from backends.protocol import Marginal, Number
 from backends.sdd.encoding import Request, encode, observations, read_from_outside
 from backends.sdd.manager import ExactCounter, FloatCounter, Manager, Sdd
-from compile.algebra import all_of
-from compile.coins import Biases, Outcomes
-from compile.decomposition import ROOT
 from compile.errors import ImpossibleEvidence
-from compile.formulas import Formulas
-from compile.ground import Distribution, Observation
+from compile.graphs.decomposition import ROOT
+from compile.graphs.vtree import vtree_text
+from compile.logic.algebra import all_of
+from compile.logic.coins import Biases, Outcomes
+from compile.logic.formulas import Formulas
 from compile.monitor import Monitor
-from compile.vtree import vtree_text
+from compile.program.ground import Distribution, Observation
 
 ZERO, HALF, ONE = Fraction(0), Fraction(1, 2), Fraction(1)
 

@@ -10,13 +10,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from math import inf
 
-from compile.circuit import Circuit
-from compile.coins import Biases, Coin, Outcomes
-from compile.decomposition import Decomposition, decompose
-from compile.fixpoint import atom_decomposition
-from compile.formulas import Formulas
-from compile.ground import GroundProgram
-from compile.structure import body_atoms, components, is_cyclic, negated_within
+from compile.graphs.decomposition import Decomposition, decompose
+from compile.logic.circuit import Circuit
+from compile.logic.coins import Biases, Coin, Outcomes
+from compile.logic.fixpoint import atom_decomposition
+from compile.logic.formulas import Formulas
+from compile.program.ground import GroundProgram
+from compile.program.structure import body_atoms, components, is_cyclic, negated_within
 
 MAX_UNROLLED = 4_000  # rule instances, for a cycle that only iteration can solve
 MAX_SUBSTITUTED_WIDTH = 3  # of a linear cycle's atoms: its circuit's width is about the square

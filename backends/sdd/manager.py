@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias, TypeVar
 
-from compile.components import strong_components
 from compile.errors import LimitError
+from compile.graphs.components import strong_components
 
 Sdd: TypeAlias = Any
 Weights: TypeAlias = Sequence[tuple[Fraction, Fraction]]  # of each variable, from 1: when true, when false

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 
-from compile.circuit import FALSE, TRUE, Circuit
-from compile.coins import Biases, Coin, Outcomes
-from compile.formulas import Formulas
-from compile.ground import GroundProgram
-from compile.structure import components
+from compile.logic.circuit import FALSE, TRUE, Circuit
+from compile.logic.coins import Biases, Coin, Outcomes
+from compile.logic.formulas import Formulas
+from compile.program.ground import GroundProgram
+from compile.program.structure import components
 
 
 @dataclass(frozen=True)

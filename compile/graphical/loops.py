@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from compile.components import reachable, strong_components
+from compile.graphs.components import reachable, strong_components
 
 Graph = Mapping[int, Sequence[int]]
 Search = Iterator[tuple[list[int], frozenset[int]]]  # loops, each with the nodes that smaller ones must hold

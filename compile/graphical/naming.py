@@ -3,8 +3,8 @@
 from dataclasses import replace
 from itertools import count
 
-from compile.ground import NO_HEAD, GroundProgram, Rule
-from compile.structure import restrict
+from compile.program.ground import NO_HEAD, GroundProgram, Rule
+from compile.program.structure import restrict
 
 AUXILIARY = "Aux_"  # no atom's text starts with a capital
 

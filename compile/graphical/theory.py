@@ -11,8 +11,8 @@ from itertools import count
 from typing import NamedTuple
 
 from compile.graphical.naming import AUXILIARY
-from compile.ground import NO_HEAD, GroundProgram, Rule
-from compile.structure import components
+from compile.program.ground import NO_HEAD, GroundProgram, Rule
+from compile.program.structure import components
 
 BOOLEAN = ("true", "false")
 TRUE, FALSE = range(2)

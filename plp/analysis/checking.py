@@ -6,16 +6,16 @@ from dataclasses import replace
 from compile.errors import InputError, PlpError
 from compile.monitor import Monitor
 from plp.analysis import signs
-from plp.analysis.dependencies import dependencies, recursive_components
 from plp.analysis.instances import with_uncertain
 from plp.analysis.report import Cause, Counterexample, Place, Report, Scope, Verdict
 from plp.analysis.signs import Dependencies
 from plp.analysis.size import estimated_width, ground_size
 from plp.analysis.syntax import describe_syntax
-from plp.asking import with_instances
 from plp.grounding.grounder import ground
 from plp.grounding.herbrand import check_domain_size
 from plp.grounding.options import GroundingOptions
+from plp.language.asking import with_instances
+from plp.language.dependencies import dependencies, recursive_components
 from plp.language.program import Program
 from plp.lifted.forms import Obstacle
 from plp.lifted.fragment import Fragment

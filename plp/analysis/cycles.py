@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 
 import networkx as nx
 
-from compile.ground import GroundProgram
-from plp.analysis.dependencies import dependencies
+from compile.program.ground import GroundProgram
+from plp.language.dependencies import dependencies
 from plp.language.program import Program
 
 MAX_SHOWN = 12

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from fractions import Fraction
 
-from compile.ground import Distribution
+from compile.program.ground import Distribution
 from plp.language.program import Clause, Program
 from plp.language.terms import Indicator, Real, indicator, split_sign
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import networkx as nx
 
-from compile.components import is_balanced
-from compile.ground import GroundProgram
+from compile.graphs.components import is_balanced
+from compile.program.ground import GroundProgram
+from compile.program.structure import cycles
 from compile.source import Location
-from compile.structure import cycles
 from plp.analysis.cycles import SignedGraph, ground_graph
-from plp.analysis.dependencies import dependencies
 from plp.analysis.report import Counterexample, Place, Step
+from plp.language.dependencies import dependencies
 from plp.language.goals import calls, is_builtin
 from plp.language.printing import show, show_indicator
 from plp.language.program import Program

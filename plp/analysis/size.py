@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator
 
-from compile.decomposition import decompose
-from compile.ground import NO_HEAD, GroundProgram
-from compile.structure import cycles, negated_within
+from compile.graphs.decomposition import decompose
+from compile.program.ground import NO_HEAD, GroundProgram
+from compile.program.structure import cycles, negated_within
 from plp.analysis.report import GroundSize
 
 LARGEST_CLIQUE = 8

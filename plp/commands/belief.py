@@ -8,12 +8,12 @@ import click
 
 import bn
 from compile.monitor import Monitor
-from plp.asking import with_queries
 from plp.commands.options import Inputs, atom_options, exact_option, limit_options, output_options
-from plp.commands.output import emit, require_writable
-from plp.commands.supervisor import Limits, supervise
+from plp.language.asking import with_queries
 from plp.language.program import QUERY
-from plp.masses import mass_function
+from plp.runtime.output import emit, require_writable
+from plp.runtime.supervisor import Limits, supervise
+from plp.tasks.masses import mass_function
 
 
 @click.command("belief")

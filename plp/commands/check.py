@@ -14,8 +14,8 @@ from compile.monitor import Monitor
 from plp.analysis.report import Report
 from plp.commands.check_output import as_json, as_text
 from plp.commands.options import Inputs, format_option, limit_options, program_options
-from plp.commands.output import emit
-from plp.commands.supervisor import Limits, supervise
+from plp.runtime.output import emit
+from plp.runtime.supervisor import Limits, supervise
 
 # With no --timeout, grounding gets so many seconds, and so many more for each that reading took.
 GROUNDING_SECONDS, GROUNDING_FACTOR = 15, 3

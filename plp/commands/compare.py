@@ -14,11 +14,20 @@ from compile.errors import InputError
 from plp.commands.formats import show_number
 from plp.commands.main import EXIT_INPUT, EXIT_LIMIT
 from plp.commands.options import format_option, limit_options
-from plp.commands.output import emit, to_csv
-from plp.commands.supervisor import Limits
-from plp.comparison import SUFFIXES, TOLERANCE, Comparison, Pair, Setup, Side, compare, program_files
-from plp.inference import BACKEND_NAMES
-from plp.peers.problog import COMPILERS, require_problog
+from plp.experiments.comparison import (
+    SUFFIXES,
+    TOLERANCE,
+    Comparison,
+    Pair,
+    Setup,
+    Side,
+    compare,
+    program_files,
+)
+from plp.experiments.peers.problog import COMPILERS, require_problog
+from plp.runtime.output import emit, to_csv
+from plp.runtime.supervisor import Limits
+from plp.tasks.marginals import BACKEND_NAMES
 
 EXIT_DIFFERENT = 4
 DEFAULT_TIMEOUT = 60

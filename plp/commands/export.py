@@ -7,8 +7,8 @@ import click
 
 from compile.monitor import Monitor
 from plp.commands.options import Inputs, limit_options, output_options, program_options
-from plp.commands.output import emit, require_writable
-from plp.commands.supervisor import Limits, supervise
+from plp.runtime.output import emit, require_writable
+from plp.runtime.supervisor import Limits, supervise
 
 whole_option = click.option(
     "--all", "whole", is_flag=True, help="Cover every atom, whatever the queries are."
@@ -44,6 +44,6 @@ def command(inputs: Inputs, form: str, whole: bool, output: Path | None, force: 
 
 
 def _export(inputs: Inputs, form: str, whole: bool, monitor: Monitor) -> str:
-    from plp.graphical.exporting import EXPORTS, Subject
+    from plp.interchange.exporting import EXPORTS, Subject
 
     return EXPORTS[form](Subject(inputs.load(monitor), inputs.grounding, monitor, whole))

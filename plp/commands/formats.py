@@ -7,9 +7,9 @@ from typing import Any
 
 from backends.protocol import Number
 from compile.monitor import Stage
-from plp.answers import Answer, Answers
-from plp.commands.output import to_csv
 from plp.language.printing import show_ratio
+from plp.runtime.output import to_csv
+from plp.tasks.answers import Answer, Answers
 
 
 def show_number(number: Number) -> str:

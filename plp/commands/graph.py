@@ -10,9 +10,9 @@ import click
 from compile.monitor import Monitor
 from plp.commands.export import whole_option
 from plp.commands.options import Inputs, limit_options, output_options, program_options
-from plp.commands.output import emit, require_writable
-from plp.commands.supervisor import Limits, supervise
-from plp.graphical.rendering import Drawing, render
+from plp.interchange.rendering import Drawing, render
+from plp.runtime.output import emit, require_writable
+from plp.runtime.supervisor import Limits, supervise
 
 KINDS = ("predicates", "ground", "network", "chain")
 FORMATS = ("dot", "svg", "png", "pdf")
@@ -56,7 +56,7 @@ def _format_of(output: Path | None) -> str:
 
 
 def _draw(inputs: Inputs, kind: str, whole: bool, monitor: Monitor) -> Drawing:
-    from plp.graphical.drawing import DRAWINGS
-    from plp.graphical.exporting import Subject
+    from plp.interchange.drawing import DRAWINGS
+    from plp.interchange.exporting import Subject
 
     return DRAWINGS[kind](Subject(inputs.load(monitor), inputs.grounding, monitor, whole))

@@ -9,11 +9,11 @@ import click
 from backends.protocol import Semantics
 from compile.monitor import Monitor
 from plp.commands.options import Inputs, limit_options, output_options, program_options, semantics_option
-from plp.commands.output import emit, require_writable
-from plp.commands.supervisor import Limits, supervise
 from plp.grounding.grounder import ground
 from plp.grounding.writing import write_ground
-from plp.inference import require_query
+from plp.runtime.output import emit, require_writable
+from plp.runtime.supervisor import Limits, supervise
+from plp.tasks.marginals import require_query
 
 
 @click.command("ground")

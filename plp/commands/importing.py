@@ -7,8 +7,8 @@ import click
 
 from compile.monitor import Monitor
 from plp.commands.options import limit_options, output_options
-from plp.commands.output import emit, require_writable
-from plp.commands.supervisor import Limits, supervise
+from plp.runtime.output import emit, require_writable
+from plp.runtime.supervisor import Limits, supervise
 
 
 @click.command("import")
@@ -23,7 +23,7 @@ def command(file: Path, no_queries: bool, output: Path | None, force: bool, limi
 
 
 def _import(file: Path, queries: bool, monitor: Monitor) -> str:
-    from plp.graphical.importing import network_as_program
+    from plp.language.networks.importing import network_as_program
 
     with monitor.stage("import"):
         return network_as_program(file, queries)

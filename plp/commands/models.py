@@ -11,7 +11,6 @@ import click
 from backends.protocol import Semantics
 from bn.display import Sheet
 from compile.monitor import Monitor
-from plp.asking import with_queries
 from plp.commands.formats import ratio_cell, show_number
 from plp.commands.options import (
     Inputs,
@@ -21,11 +20,12 @@ from plp.commands.options import (
     program_options,
     semantics_option,
 )
-from plp.commands.output import emit, to_csv
-from plp.commands.supervisor import Limits, supervise
+from plp.language.asking import with_queries
 from plp.language.printing import show_ratio
 from plp.language.program import QUERY
-from plp.models import Row, Table, tabulate
+from plp.runtime.output import emit, to_csv
+from plp.runtime.supervisor import Limits, supervise
+from plp.tasks.total_choices import Row, Table, tabulate
 
 NO_MODEL = "no stable model"
 

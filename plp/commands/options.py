@@ -11,11 +11,11 @@ import click
 
 from backends.protocol import Semantics
 from compile.monitor import Monitor
-from plp.asking import with_evidence, with_queries
-from plp.commands.supervisor import Limits
 from plp.grounding.options import DEFAULT_MAX_GROWTH, GroundingOptions
+from plp.language.asking import with_evidence, with_queries
 from plp.language.loader import load_files
 from plp.language.program import Program
+from plp.runtime.supervisor import Limits
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -39,7 +39,7 @@ class Inputs:
         is_network = self.files[0].suffix.lower() == ".bif"
         with monitor.stage("parse") as details:
             if is_network:
-                from plp.graphical.questions import load_network
+                from plp.interchange.questions import load_network
 
                 program = load_network(self.files, self.queries, self.evidence)
             else:

@@ -15,9 +15,9 @@ from plp.commands.options import (
     program_options,
     semantics_option,
 )
-from plp.commands.output import emit
-from plp.commands.supervisor import Limits, supervise
-from plp.inference import BACKEND_NAMES, infer
+from plp.runtime.output import emit
+from plp.runtime.supervisor import Limits, supervise
+from plp.tasks.marginals import BACKEND_NAMES, infer
 
 
 @click.command("query")

@@ -7,10 +7,10 @@ from threading import Event
 
 from compile.errors import InputError
 from plp.experiments.families import FAMILIES
+from plp.experiments.peers.driver import why_stopped
 from plp.experiments.sweep import BuiltIn, Files, Generator, OwnProgram, Run, digest, file_digest
 from plp.grounding.options import GroundingOptions
-from plp.peers.driver import why_stopped
-from plp.peers.process import run_limited
+from plp.runtime.process import run_limited
 
 GENERATOR_TIMEOUT = 600  # seconds, apart from the run's own
 GENERATOR_MEMORY = 4 * 2**30

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from compile.errors import PlpError
-from plp.asking import with_queries
 from plp.experiments.families import FAMILIES
 from plp.experiments.families.family import Axis
 from plp.experiments.settings import Settings, unknown
 from plp.experiments.sweep import BuiltIn, Files, Generator, Origin, OwnProgram, digest, file_digest
-from plp.inference import require_query
+from plp.language.asking import with_queries
 from plp.language.loader import load_files
 from plp.language.program import Program
 from plp.language.terms import indicator, subterms
+from plp.tasks.marginals import require_query
 
 SIZE = ("size", 1)
 MOST_CONJUNCTS = 10**6

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from plp.commands.output import emit, to_csv
 from plp.experiments import tables
 from plp.experiments.curves import Curve, contenders, curves
 from plp.experiments.plots import overview_plot, series_plot
 from plp.experiments.rows import Row
 from plp.experiments.store import RESULTS
 from plp.experiments.sweep import Key, Series, Sweep
+from plp.runtime.output import emit, to_csv
 
 REPORT, STAGES = "report.md", "stages.csv"
 

@@ -12,13 +12,13 @@ from typing import Any
 from compile.errors import PlpError
 from plp.experiments.instances import Instance
 from plp.experiments.outcome import Outcome, Stages, Status
+from plp.experiments.peers.driver import PeerRun, why_stopped
+from plp.experiments.peers.problog import COMPILERS, require_problog, run_problog
+from plp.experiments.peers.pyagrum import require_pyagrum, run_pyagrum
 from plp.experiments.sweep import Run
-from plp.inference import BACKEND_NAMES
-from plp.language.exporting import original_query
-from plp.peers.driver import PeerRun, why_stopped
-from plp.peers.problog import COMPILERS, require_problog, run_problog
-from plp.peers.process import run_limited
-from plp.peers.pyagrum import require_pyagrum, run_pyagrum
+from plp.interchange.problog import original_query
+from plp.runtime.process import run_limited
+from plp.tasks.marginals import BACKEND_NAMES
 
 PROBLOG, PYAGRUM = "problog", "pyagrum"
 PROBLOG_COMPILERS = tuple(f"{PROBLOG}:{compiler}" for compiler in COMPILERS)
@@ -105,8 +105,8 @@ def _problog(run: Run, instance: Instance, scratch: Path, cancel: Event | None) 
 
 
 def _pyagrum(run: Run, instance: Instance, cancel: Event | None) -> Outcome:
-    from plp.graphical.importing import read_network
-    from plp.graphical.vocabulary import vocabulary
+    from plp.language.networks.importing import read_network
+    from plp.language.networks.vocabulary import vocabulary
 
     peer = run_pyagrum(instance.paths[0], run.series.timeout, run.series.memory, cancel=cancel)
     try:

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from compile.errors import InputError
-from plp.commands.output import emit, to_csv
 from plp.experiments.outcome import Answers
 from plp.experiments.rows import COLUMNS, FORMAT, Row, parse_row
 from plp.experiments.sweep import Key, Sweep
+from plp.runtime.output import emit, to_csv
 
 RESULTS, ANSWERS = "results.csv", "answers"
 HEADER = to_csv([COLUMNS]).encode()

@@ -10,7 +10,7 @@ from pathlib import Path
 from compile.errors import PlpError
 from compile.monitor import Monitor
 from plp.grounding.options import GroundingOptions
-from plp.language.exporting import to_problog
+from plp.interchange.problog import to_problog
 from plp.language.loader import load_files
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from compile.errors import InputError, PlpError
-from compile.ground import NO_HEAD, Distribution, GroundProgram, Rule
+from compile.program.ground import NO_HEAD, Distribution, GroundProgram, Rule
 from compile.source import Location
 from plp.grounding.auxiliary import is_auxiliary
 from plp.grounding.rewrite import instance_variables

@@ -3,7 +3,7 @@
 Its clauses need no grounder: they are copied.
 """
 
-from compile.components import strong_components
+from compile.graphs.components import strong_components
 from plp.grounding.builder import Builder
 from plp.grounding.database import Database
 from plp.language.program import Clause

@@ -9,21 +9,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from compile.errors import InputError
-from compile.ground import GroundProgram, Observation, Query, Rule
 from compile.monitor import Monitor
-from compile.simplify import simplify
-from plp.analysis.dependencies import on_odd_cycles
+from compile.passes.simplify import simplify
+from compile.program.ground import GroundProgram, Observation, Query, Rule
 from plp.grounding import questions
 from plp.grounding.builder import Builder
 from plp.grounding.database import Database
+from plp.grounding.datalog.modes import Modes, OpenAnswer, is_flat, pattern_of
 from plp.grounding.ground_part import GroundPart
 from plp.grounding.herbrand import range_over_constants
-from plp.grounding.modes import Modes, OpenAnswer, is_flat, pattern_of
 from plp.grounding.options import GroundingOptions
 from plp.grounding.questions import Question
-from plp.grounding.resolver import Resolver
 from plp.grounding.rewrite import VIOLATED
-from plp.grounding.steps import Site, Steps
+from plp.grounding.topdown.resolver import Resolver
+from plp.grounding.topdown.steps import Site, Steps
+from plp.language.dependencies import on_odd_cycles
 from plp.language.goals import CONTROL, outer_variables
 from plp.language.printing import show
 from plp.language.program import Program
@@ -143,7 +143,7 @@ class _Grounder:
         open_goals = [question.goal for question in asked if not written.holds(indicator(question.goal))]
         seeds = dict.fromkeys(goal for goal in open_goals if self._use_clingo and _suits_clingo(goal, modes))
         if seeds:
-            from plp.grounding.bottom_up import BottomUp
+            from plp.grounding.datalog.bottom_up import BottomUp
 
             bottom_up = BottomUp(list(seeds), self._database, modes, self._resolver, self._builder)
         return [

@@ -8,11 +8,11 @@ from collections import Counter
 from functools import cached_property
 from itertools import chain
 
-from compile.components import reachable
 from compile.errors import LimitError
+from compile.graphs.components import reachable
 from compile.source import Location
-from plp.analysis.dependencies import dependencies, recursive_components
 from plp.grounding.auxiliary import public_name
+from plp.language.dependencies import dependencies, recursive_components
 from plp.language.printing import show_indicator
 from plp.language.program import Program
 from plp.language.terms import Indicator, Struct, Term, indicator, split_sign

@@ -7,8 +7,8 @@ from compile.errors import InputError
 from compile.source import Location
 from plp.grounding.auxiliary import GOAL
 from plp.grounding.database import Database
-from plp.grounding.resolver import Resolver
-from plp.grounding.steps import Site
+from plp.grounding.topdown.resolver import Resolver
+from plp.grounding.topdown.steps import Site
 from plp.language.goals import calls
 from plp.language.printing import show
 from plp.language.program import EVIDENCE, QUERY, Clause

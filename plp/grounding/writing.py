@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from compile.ground import NO_HEAD, GroundProgram, Query, Rule
+from compile.program.ground import NO_HEAD, GroundProgram, Query, Rule
 from compile.source import Source
 from plp.language.dialect import PROBLOG_BUILTINS, fresh_prefix
 from plp.language.goals import CONTROL

@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from compile.errors import InputError
-from compile.ground import Distribution
+from compile.program.ground import Distribution
 from compile.source import Location
 from plp.language.goals import CONTROL, calls
 from plp.language.operators import INFIX

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from compile.errors import InputError
-from compile.ground import Distribution
+from compile.program.ground import Distribution
 from compile.source import Location, Source
 from plp.language.cells import Cells, looks_numeric
 from plp.language.doubts import doubts

@@ -7,7 +7,7 @@ expression recognises it, about twenty times faster than the parser. Anything el
 import re
 from fractions import Fraction
 
-from compile.ground import Distribution
+from compile.program.ground import Distribution
 from compile.source import Location, Source
 from plp.language import tokens
 from plp.language.probabilities import distribution

@@ -47,7 +47,7 @@ def read_text(path: Path, asked_at: Location | None = None) -> str:
 def _source(path: Path, asked_at: Location | None) -> Source:
     if path.suffix.lower() != ".bif":
         return Source(str(path), read_text(path, asked_at))
-    from plp.graphical.importing import network_as_program
+    from plp.language.networks.importing import network_as_program
 
     return Source(f"{path} (as a program)", network_as_program(path))
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from compile.errors import InputError
-from compile.ground import Distribution
+from compile.program.ground import Distribution
 from compile.source import Location
 from plp.language.arithmetic import evaluate_exactly
 from plp.language.printing import show

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from compile.ground import Distribution
 from compile.monitor import Notice
+from compile.program.ground import Distribution
 from compile.source import Location
 from plp.language.goals import calls, is_builtin
 from plp.language.terms import Indicator, Term, Var, arguments, indicator, is_callable, split_sign, subterms

@@ -8,8 +8,8 @@ from plp.grounding.options import GroundingOptions
 from plp.language.printing import show
 from plp.language.program import Program
 from plp.language.terms import is_ground, operands
+from plp.lifted.expansion import Unfolding
 from plp.lifted.fragment import Fragment
-from plp.lifted.unfolding import Unfolding
 
 
 def solve(

@@ -18,7 +18,7 @@ from backends.jtree.levels import FALSE, Levels, state_count
 from backends.jtree.network import Network
 from backends.jtree.translation import translate
 from backends.protocol import Settings, backend
-from compile.decomposition import decompose
+from compile.graphs.decomposition import decompose
 from compile.monitor import Monitor
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import bn
 from plp.commands.bn import command
-from plp.commands.bn_options import read_observations
+from plp.commands.bn.options import read_observations
 
 PROGRAMS = Path(__file__).parents[2] / "programs" / "belief"
 ODD = ["<b>x</b>", "a:b\\N", "$\\frac$ &amp;", '[red]"q"']

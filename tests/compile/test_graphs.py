@@ -5,9 +5,9 @@ from itertools import combinations
 import networkx as nx
 import pytest
 
-from compile.components import strong_components
-from compile.decomposition import ROOT, boolean_cost, decompose
-from compile.orders import adjacency, candidate_orders
+from compile.graphs.components import strong_components
+from compile.graphs.decomposition import ROOT, boolean_cost, decompose
+from compile.graphs.orders import adjacency, candidate_orders
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import pytest
 
 import plp
-from plp.language.exporting import original_query
+from plp.interchange.problog import original_query
 
 VALUES = {"name": ["a", "b", "'C d'"], "number": ["1", "2", "3"], "term": ["f(a)", "[1,2]", "g(b,1.5)"]}
 VARIABLES = {"name": ["X", "Y"], "number": ["I", "J"], "term": ["S", "T"]}

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from compile.errors import ImpossibleEvidence
-from plp.peers.driver import run_driver
+from plp.experiments.peers.driver import run_driver
 from tests.plp.dialect import close_to, comparable, plp_answers, random_program
 
 PROGRAMS = int(os.environ.get("PLP_DIFFERENTIAL_PROGRAMS", "36"))

@@ -2,8 +2,8 @@ from pathlib import Path
 
 from compile.graphical.theory import TRUE, theory_of
 from compile.monitor import Monitor
-from plp.graphical.exporting import Subject
 from plp.grounding.options import GroundingOptions
+from plp.interchange.exporting import Subject
 from plp.language.loader import load_text
 
 PROGRAMS = Path(__file__).parents[3] / "programs"

@@ -8,8 +8,8 @@ from hypothesis import given
 
 import plp
 from compile.monitor import Monitor
-from plp import models
 from plp.grounding.options import GroundingOptions
+from plp.tasks import total_choices as models
 from tests import generate, oracle
 from tests.terminal import run
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from plp.commands.output import to_csv
+from plp.runtime.output import to_csv
 from tests.terminal import run
 
 ALARM = (Path(__file__).parents[3] / "programs/slides/alarm.plp").read_text(encoding="utf-8")

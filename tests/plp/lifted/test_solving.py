@@ -14,8 +14,8 @@ import plp
 from backends.protocol import Settings
 from compile.monitor import Monitor
 from plp.grounding.options import GroundingOptions
-from plp.inference import infer
 from plp.language.loader import load_text
+from plp.tasks.marginals import infer
 
 PROGRAMS = Path(__file__).parents[3] / "programs"
 LABELS = ["0.3::", "0.5::", "2/3::", "0.9::"] * 3 + ["0::", "1::"]

@@ -1,0 +1,1 @@
+"""The `clingo` backend, which takes the total choices one by one."""

@@ -1,0 +1,78 @@
+"""Tree decompositions, in the form of an elimination order and its elimination tree.
+
+The search is deterministic. It tries more orders only while the best so far would cost far more to
+use than another would to find.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, combinations
+from math import inf
+
+from compile.graphs.orders import Cost, Graph, adjacency, candidate_orders
+
+ROOT = -1
+TRIAL_COST = 1_500  # of finding one order, for each vertex and edge, in table entries
+MAX_TRIAL_EDGES = 200_000  # over all trials
+HOPELESS = 1e20  # no other order would make this cost bearable
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    order: Sequence[int]
+    parent: Sequence[int]  # of each vertex: the first of its neighbours to go after it, or `ROOT`
+    width: int
+    cost: float
+
+
+def boolean_cost(_: int, neighbours: Collection[int]) -> float:
+    return 2.0 ** min(len(neighbours) + 1, 1000)
+
+
+def decompose(
+    count: int,
+    cliques: Iterable[Collection[int]],
+    cost: Cost = boolean_cost,
+    patience: float = 1.0,
+    allowance: float = inf,
+) -> Decomposition:
+    """Decompose the graph on `range(count)` in which each of the cliques is complete.
+
+    `patience` is the worth of a unit of cost. With 0, the answer is the min-fill order.
+    `allowance` bounds the search, in table entries.
+    """
+    edges = list(dict.fromkeys(chain.from_iterable(combinations(sorted(set(c)), 2) for c in cliques)))
+    neighbours = adjacency(count, edges)
+    best: Decomposition | None = None
+    for trial, order in enumerate(candidate_orders(neighbours, edges, cost), 1):
+        best = _eliminate(order, neighbours, cost, best.cost if best else inf) or best
+        assert best
+        if min(best.cost * patience, allowance) <= trial * TRIAL_COST * (count + len(edges)):
+            break
+        if best.cost > HOPELESS or (trial > 4 and trial * len(edges) > MAX_TRIAL_EDGES):
+            break
+    assert best
+    return best
+
+
+def _eliminate(order: list[int], neighbours: Graph, cost: Cost, bound: float) -> Decomposition | None:
+    """The decomposition that an order gives, unless it costs as much as the bound."""
+    position = [0] * len(order)
+    for index, vertex in enumerate(order):
+        position[vertex] = index
+    parent, width, total = [ROOT] * len(order), 0, 0.0
+    inherited: dict[int, set[int]] = {}
+    for index, vertex in enumerate(order):
+        later = inherited.pop(vertex, None) or set()
+        later.update([other for other in neighbours[vertex] if position[other] > index])
+        later.discard(vertex)
+        width, total = max(width, len(later)), total + cost(vertex, later)
+        if total >= bound:
+            return None
+        if later:
+            parent[vertex] = above = min(later, key=position.__getitem__)
+            if above in inherited:
+                inherited[above] |= later
+            else:
+                inherited[above] = later
+    return Decomposition(order, parent, width, total)

@@ -1,0 +1,38 @@
+"""A vtree read off an elimination tree: each variable stands above those that were eliminated before it."""
+
+from collections.abc import Mapping
+from functools import reduce
+
+from compile.graphs.decomposition import ROOT, Decomposition
+
+MAX_SPINE = 12  # more siblings than this are paired up, to keep the vtree shallow
+
+Subtree = tuple[int, int]  # its count of variables, and its node
+
+
+def vtree_text(decomposition: Decomposition, variables: Mapping[int, int]) -> str:
+    """The vtree in the SDD library's format. `variables` numbers, from 1, the vertices that are variables."""
+    lines: list[str] = []
+
+    def leaf(variable: int) -> Subtree:
+        lines.append(f"L {len(lines)} {variable}")
+        return 1, len(lines) - 1
+
+    def pair(left: Subtree, right: Subtree) -> Subtree:
+        lines.append(f"I {len(lines)} {left[1]} {right[1]}")
+        return left[0] + right[0], len(lines) - 1
+
+    def join(subtrees: list[Subtree]) -> Subtree:
+        """Small subtrees go left, since apply multiplies out the primes, which are on the left."""
+        *others, largest = sorted(subtrees, key=lambda subtree: subtree[0])
+        while len(others) > MAX_SPINE:
+            others = [reduce(pair, others[start : start + 2]) for start in range(0, len(others), 2)]
+        return reduce(lambda right, left: pair(left, right), reversed(others), largest)
+
+    below: dict[int, list[Subtree]] = {}
+    for vertex in decomposition.order:
+        own = [leaf(variables[vertex])] if vertex in variables else []
+        if subtrees := own + below.pop(vertex, []):
+            below.setdefault(decomposition.parent[vertex], []).append(join(subtrees))
+    join(below.get(ROOT) or [leaf(1)])
+    return "\n".join([f"vtree {len(lines)}", *lines, ""])

@@ -1,0 +1,1 @@
+"""A program's meaning as Boolean formulas, in any algebra."""

@@ -1,0 +1,1 @@
+"""Rewritings of a ground program that keep its answers."""

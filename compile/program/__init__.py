@@ -1,0 +1,1 @@
+"""The ground program, and what can be read off it."""

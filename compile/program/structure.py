@@ -1,0 +1,71 @@
+"""The cycles of a ground program."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from compile.graphs.components import is_balanced, reachable, strong_components
+from compile.program.ground import NO_HEAD, GroundProgram, Rule
+
+
+def body_atoms(program: GroundProgram, atom: int) -> list[int]:
+    return [abs(literal) for rule in program.definitions.get(atom, ()) for literal in rule.body]
+
+
+def components(program: GroundProgram, roots: Iterable[int] | None = None) -> Iterator[list[int]]:
+    """The strong components that the roots (or else all atoms) depend on, each after those it reads."""
+    definitions = program.definitions
+    return strong_components(
+        definitions if roots is None else roots,
+        lambda atom: [abs(literal) for rule in definitions.get(atom, ()) for literal in rule.body],
+    )
+
+
+def is_cyclic(program: GroundProgram, component: list[int]) -> bool:
+    atom = component[0]
+    for rule in program.definitions.get(atom, ()):
+        if atom in rule.body or -atom in rule.body:
+            return True
+    return len(component) > 1
+
+
+def negated_within(program: GroundProgram, component: list[int]) -> list[int]:
+    """The atoms of a component that its own rules negate. A stratified program has none."""
+    rules = (rule for atom in component for rule in program.definitions.get(atom, ()))
+    negated = {-literal for rule in rules for literal in rule.body if literal < 0}
+    return [atom for atom in component if atom in negated]
+
+
+def has_odd_cycle(program: GroundProgram, component: list[int]) -> bool:
+    def edges(atom: int) -> list[tuple[int, bool]]:
+        return [
+            (abs(literal), literal < 0) for rule in program.definitions.get(atom, ()) for literal in rule.body
+        ]
+
+    return not is_balanced(component, edges)
+
+
+def cycles(program: GroundProgram) -> list[list[int]]:
+    """The components that have a cycle."""
+    return [component for component in components(program) if is_cyclic(program, component)]
+
+
+def is_stratified(program: GroundProgram) -> bool:
+    if not any(literal < 0 for rule in program.rules for literal in rule.body):
+        return True
+    return not any(negated_within(program, component) for component in cycles(program))
+
+
+def restrict(program: GroundProgram, roots: Iterable[int]) -> GroundProgram:
+    """Only the rules that the roots depend on."""
+    needed = set(reachable(roots, lambda atom: body_atoms(program, atom)))
+    if needed.issuperset(program.definitions):
+        return program
+    return replace(
+        program, rules=[_only(rule, needed) for rule in program.rules if not needed.isdisjoint(rule.heads)]
+    )
+
+
+def _only(rule: Rule, needed: set[int]) -> Rule:
+    if needed.issuperset(rule.heads):
+        return rule
+    return rule._replace(heads=tuple([head if head in needed else NO_HEAD for head in rule.heads]))

@@ -1,0 +1,96 @@
+"""`plp bn query`."""
+
+import json
+from collections.abc import Mapping
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import click
+
+import bn
+from bn.conditioning import RULES, Rule
+from bn.factors import Expansion
+from bn.files import write_file
+from bn.masses import Mass, fraction_text
+from bn.subset import Configuration
+from plp.commands.bn import options as shared
+from plp.runtime.output import emit
+
+
+@click.command()
+@click.argument("file", type=shared.FILE)
+@click.option(
+    "--target", "targets", multiple=True, metavar="VAR", help="A variable to report; by default, all."
+)
+@click.option("--given", multiple=True, metavar="VAR=VALUE", help="An observation. VAR=a,b observes a set.")
+@click.option(
+    "--rule", type=click.Choice(RULES), default="composition", show_default=True, help="How to condition."
+)
+@click.option("--format", "style", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@click.option("--exact", is_flag=True, help="Compute in fractions.")
+@click.option("--pignistic", is_flag=True, help="Add pignistic probabilities.")
+@click.option("--plot", type=shared.FILE, help="Draw the intervals in a .svg, .png or .pdf file.")
+@shared.bif_options
+@shared.limit_option
+@shared.force_option
+def query(
+    file: Path,
+    targets: tuple[str, ...],
+    given: tuple[str, ...],
+    rule: Rule,
+    style: str,
+    exact: bool,
+    pignistic: bool,
+    plot: Path | None,
+    discount: str | None,
+    expansion: Expansion | None,
+    limit: int,
+    force: bool,
+) -> None:
+    """Give masses and [Bel, Pl] intervals.
+
+    FILE is a network or a joint assignment in JSON, or a Bayesian network in BIF.
+    """
+    if pignistic and rule == "fagin-halpern":
+        raise click.UsageError("--pignistic needs masses, and the fagin-halpern rule gives only bounds")
+    kind = shared.picture_format(plot, ("svg", "png", "pdf"), force) if plot else ""
+    network = shared.as_network(shared.read_model(file, limit, discount, expansion))
+    observations = shared.read_observations(given, network.variables)
+    posterior = network.condition(observations, rule, targets=targets or None, exact=exact, limit=limit)
+    if plot:
+        from bn.plot import render_plot
+
+        write_file(plot, render_plot(posterior.plot(), kind), force=force)
+    if style == "text":
+        emit(posterior.text(pignistic=pignistic) + "\n")
+        return
+    reports = [_report(name, rule, answer, pignistic, exact) for name, answer in posterior.items()]
+    click.echo(json.dumps(reports[0] if len(targets) == 1 else {"marginals": reports}))
+
+
+def _report(
+    name: str, rule: Rule, answer: bn.BasicAssignment | bn.Bounds, pignistic: bool, exact: bool
+) -> dict[str, Any]:
+    intervals = answer.intervals()
+    report: dict[str, Any] = {"target": name, "rule": rule}
+    numbers: dict[str, Mapping[Configuration, Mass]] = {
+        "belief": {value: lower for value, (lower, _) in intervals.items()},
+        "plausibility": {value: upper for value, (_, upper) in intervals.items()},
+    }
+    if isinstance(answer, bn.BasicAssignment):
+        report["masses"] = [
+            {"set": [value for value in intervals if value in focal], "mass": float(mass)}
+            | ({"exact": _fractions({"mass": mass})} if exact else {})
+            for focal, mass in answer.masses.items()
+        ]
+        if pignistic:
+            numbers["pignistic"] = answer.pignistic()
+    report |= {key: {value: float(number) for value, number in each.items()} for key, each in numbers.items()}
+    if exact:
+        report["exact"] = {key: _fractions(each) for key, each in numbers.items()}
+    return report
+
+
+def _fractions(numbers: Mapping[Configuration, Mass]) -> dict[Configuration, str]:
+    return {key: fraction_text(Fraction(number)) for key, number in numbers.items()}

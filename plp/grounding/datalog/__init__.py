@@ -1,0 +1,1 @@
+"""Bottom-up grounding of function-free predicates, driven by demand."""

@@ -1,0 +1,1 @@
+"""Programs as other tools' files, and as pictures."""

@@ -1,0 +1,41 @@
+"""Questions to a Bayesian network in its own names, as in `-q Disease -e ChestXray=Asy/Patch`."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from bn.errors import listing, unknown
+from compile.errors import InputError
+from plp.language.asking import with_evidence, with_queries
+from plp.language.loader import load_files, load_text
+from plp.language.networks.importing import program_text, read_network
+from plp.language.networks.vocabulary import Vocabulary, atoms_of, vocabulary
+from plp.language.program import QUERY, Program
+from plp.language.terms import indicator
+
+
+def load_network(files: Sequence[Path], queries: Sequence[str], evidence: Sequence[str]) -> Program:
+    """The first file's network, with the other files and the questions. Every marginal is the default query.
+
+    A question that does not start with the name of a variable is read as an ordinary goal.
+    """
+    network, rest = read_network(files[0]), load_files(files[1:])
+    literals = vocabulary(network)
+    is_asked = queries or any(indicator(head) == QUERY for clause in rest.clauses for head in clause.heads)
+    program = load_text(program_text(network, queries=not is_asked), f"{files[0]} (as a program)") + rest
+    goals = [
+        goal for q in queries for goal in (atoms_of(literals[q]) if q in literals else [_goal(q, literals)])
+    ]
+    observed = [(_goal(text, literals), True) for text in evidence]
+    return with_evidence(with_queries(program, goals, "-q"), observed, "-e")
+
+
+def _goal(text: str, literals: Vocabulary) -> str:
+    name, equals, state = (part.strip() for part in text.partition("="))
+    if name not in literals and re.fullmatch(r"[A-Z]\w*(\s*=[^,;]*)?", text):  # no goal looks like this
+        raise InputError(str(unknown("variable", name, literals)))
+    if not equals or name not in literals:
+        return text
+    if state not in literals[name]:
+        raise InputError(f"{name} has no state {state}: its states are {listing(literals[name])}")
+    return literals[name][state]

@@ -1,0 +1,68 @@
+"""Which predicates depend on which, and with what sign."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from compile.graphs.components import is_balanced, strong_components
+from compile.source import Location
+from plp.language.goals import calls, is_builtin
+from plp.language.program import Clause, Program
+from plp.language.terms import Indicator, Term, Var, arguments, indicator, split_sign, subterms
+
+
+class Dependency(NamedTuple):
+    on: Indicator
+    negations: int  # how many negations enclose the goal; a negated head counts as one more
+    location: Location
+
+
+def dependencies(program: Program) -> dict[Indicator, list[Dependency]]:
+    """For each predicate, what its clauses call. Built-ins are left out.
+
+    A goal that is a variable may call any predicate whose name occurs in the program as data.
+    """
+    graph: dict[Indicator, dict[tuple[Indicator, int], Location]] = {p: {} for p in program.predicates}
+    mentioned = cache(lambda: _mentioned_as_data(program))
+    for clause in program.clauses:
+        if not clause.body or clause.is_question:
+            continue
+        for goal, negations in calls(clause.body):
+            for callee in mentioned() if type(goal) is Var else [indicator(goal)]:
+                if callee in graph or not is_builtin(callee):
+                    for atom, positive in map(split_sign, clause.heads):
+                        edges = graph.setdefault(indicator(atom), {})
+                        edges.setdefault((callee, negations + (not positive)), clause.location)
+    return {
+        predicate: [Dependency(*edge, location) for edge, location in edges.items()]
+        for predicate, edges in graph.items()
+    }
+
+
+def recursive_components(graph: dict[Indicator, list[Dependency]]) -> Iterator[list[Indicator]]:
+    def callees(predicate: Indicator) -> list[Indicator]:
+        return [dependency.on for dependency in graph.get(predicate, ())]
+
+    return (c for c in strong_components(graph, callees) if len(c) > 1 or c[0] in callees(c[0]))
+
+
+def on_odd_cycles(program: Program) -> list[Indicator]:
+    """The predicates that recurse through an odd number of negations, and so can rule out models."""
+    graph = dependencies(program)
+
+    def edges(predicate: Indicator) -> list[tuple[Indicator, bool]]:
+        return [(dependency.on, dependency.negations % 2 == 1) for dependency in graph[predicate]]
+
+    return [
+        p for component in recursive_components(graph) if not is_balanced(component, edges) for p in component
+    ]
+
+
+def _mentioned_as_data(program: Program) -> list[Indicator]:
+    names = {indicator(term)[0] for clause in program.clauses for term in _data(clause)}
+    return [predicate for predicate in program.predicates if predicate[0] in names]
+
+
+def _data(clause: Clause) -> Iterable[Term]:
+    heads = arguments(clause.heads[0])[:1] if clause.is_question else clause.heads
+    return (part for goal, _ in calls([*heads, *clause.body]) for part in subterms(*arguments(goal)))

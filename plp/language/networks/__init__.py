@@ -1,0 +1,1 @@
+"""A Bayesian network, read as a program."""

@@ -1,0 +1,1 @@
+"""What users ask of a program, from its text to the result: one module or folder for each task."""

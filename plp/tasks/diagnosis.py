@@ -1,0 +1,108 @@
+"""Explanations, in the user's terms, for what a backend has found."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from backends import auto
+from backends.protocol import Bounds, Result, Settings, backend
+from compile.errors import ImpossibleEvidence, LimitError, PlpError
+from compile.monitor import Monitor, Notice
+from compile.program.ground import GroundProgram, Observation, Query
+from compile.program.structure import cycles, negated_within, restrict
+
+MAX_LISTED = 8
+SEARCH_RULES = 400_000  # solved in all, while looking for the observations that conflict
+FEW_SAMPLES = Settings(samples=2_000)
+
+
+class _Impatient(Monitor):
+    """An explanation is not worth the long work of which `auto` warns."""
+
+    def show(self, notice: Notice) -> None:
+        raise LimitError(notice.message)
+
+
+def explain_impossible(program: GroundProgram, settings: Settings) -> ImpossibleEvidence:
+    conflict = _conflict(program, settings)
+    lines = [f"  {e}" + (f" ({e.location})" if e.location else "") for e in conflict[:MAX_LISTED]]
+    lines += [f"  and {len(conflict) - MAX_LISTED:,} more"] if len(conflict) > MAX_LISTED else []
+    if len(conflict) == 1:
+        return ImpossibleEvidence(
+            f"the evidence has probability 0: it cannot be that {conflict[0]}", conflict[0].location
+        )
+    cause = "the evidence has probability 0: these observations cannot all hold"
+    return ImpossibleEvidence("\n".join([cause, *lines]), conflict[-1].location)
+
+
+def _conflict(program: GroundProgram, settings: Settings) -> list[Observation]:
+    """Few observations that are impossible together: drop ever smaller runs while the rest still are."""
+    conflict, allowance = list(program.evidence), max(SEARCH_RULES, 3 * len(program.rules))
+    run = len(conflict) // 2
+    while run:
+        for start in reversed(range(0, len(conflict), run)):
+            trial = replace(program, queries=(), evidence=conflict[:start] + conflict[start + run :])
+            trial = trial if settings.semantics == "credal" else restrict(trial, trial.targets)
+            allowance -= len(trial.rules) + SEARCH_RULES // 400
+            if allowance < 0:
+                return conflict
+            try:
+                if trial.evidence:
+                    auto.solve(trial, replace(settings, exact=False), _Impatient())
+            except ImpossibleEvidence:
+                conflict = list(trial.evidence)
+            except LimitError:
+                return conflict
+        run //= 2
+    return conflict
+
+
+def explain_undefined(program: GroundProgram, undefined: Sequence[Query]) -> str:
+    others = f" and {len(undefined) - 1:,} more are" if len(undefined) > 1 else " is"
+    return (
+        f"{undefined[0].name}{others} undefined in some worlds, because of this cycle through negation:\n"
+        f"{_describe(program, _undecided_cycle(program, undefined[0].atom))}\n"
+        "For lower and upper probabilities over the stable models, use --semantics credal."
+    )
+
+
+def _describe(program: GroundProgram, component: list[int]) -> str:
+    """A cycle through negation in a component, passing over the atoms that grounding has made up."""
+    from plp.analysis.cycles import describe_cycle, find_cycle, ground_graph
+
+    graph = ground_graph(program, component)
+    cycle = find_cycle(graph, negative=True)
+    first = next((index for index, (head, _, _) in enumerate(cycle) if head in program.names), 0)
+    steps = [cycle[first]]
+    for head, goal, is_negative in cycle[first + 1 :] + cycle[:first]:
+        if head in program.names or (is_negative and steps[-1][2]):
+            steps.append((head, goal, is_negative))
+        else:
+            start, _, was_negative = last = steps.pop()
+            graph.add_edge(start, goal, key=is_negative or was_negative, **graph.edges[last])
+            steps.append((start, goal, is_negative or was_negative))
+    return describe_cycle(graph, steps, lambda atom: program.names.get(atom, "an inner goal"))
+
+
+def _undecided_cycle(program: GroundProgram, atom: int) -> list[int]:
+    """The lowest component below an atom that negates its own atoms and does leave some undefined."""
+    below = restrict(program, [atom])
+    suspects = {other: component for component in cycles(below) for other in negated_within(below, component)}
+    lowest = next(iter(suspects.values()))
+    if all(component is lowest for component in suspects.values()):
+        return lowest
+    trial = replace(program, queries=[Query("", suspect) for suspect in suspects])
+    trial = restrict(trial, trial.targets)
+    # A few samples mostly find one at once, even where exact inference would not end.
+    with suppress(PlpError):
+        if guilty := _first_undefined(trial, backend("sample").solve(trial, FEW_SAMPLES, Monitor())):
+            return suspects[guilty]
+    with suppress(LimitError):
+        if guilty := _first_undefined(trial, auto.solve(trial, Settings(), _Impatient())[1]):
+            return suspects[guilty]
+    return lowest
+
+
+def _first_undefined(program: GroundProgram, results: Sequence[Result]) -> int | None:
+    pairs = zip(program.queries, results, strict=True)
+    return next((q.atom for q, result in pairs if not isinstance(result, Bounds) and result.undefined), None)

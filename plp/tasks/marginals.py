@@ -1,0 +1,84 @@
+"""The whole path from a program to its answers."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from backends import auto
+from backends.protocol import BACKENDS, Result, Settings, Unsuitable, backend
+from compile.errors import ImpossibleEvidence, InputError
+from compile.monitor import Monitor
+from compile.program.ground import GroundProgram
+from plp.grounding.grounder import ground
+from plp.grounding.options import GroundingOptions
+from plp.language.program import QUERY, Program
+from plp.language.terms import indicator
+from plp.lifted.forms import Obstacle
+from plp.lifted.fragment import Fragment, recognise
+from plp.tasks.answers import Answers, to_answer
+
+BACKEND_NAMES = ("auto", "lifted", *BACKENDS)
+
+
+def infer(
+    program: Program, options: GroundingOptions, settings: Settings, method: str, monitor: Monitor
+) -> Answers:
+    """Answer the program's queries with the backend of this name."""
+    require_query(program)
+    if fragment := _tractable(program, options, method):
+        from plp.lifted.solving import solve
+
+        found = solve(fragment, program, options, settings, monitor)
+        return _answers(found.items(), settings, "lifted", monitor)
+    grounded = ground(program, replace(options, stable=settings.semantics == "credal", merge=True), monitor)
+    method, results = _solve(grounded, settings, method, monitor)
+    names = (query.name for query in grounded.queries)
+    answers = _answers(zip(names, results, strict=True), settings, method, monitor)
+    if undefined := [query for query in grounded.queries if answers[query.name].undefined]:
+        from plp.tasks.diagnosis import explain_undefined
+
+        monitor.warn(explain_undefined(grounded, undefined))
+    return answers
+
+
+def require_query(program: Program) -> None:
+    if not any(clause.heads and indicator(clause.heads[0]) == QUERY for clause in reversed(program.clauses)):
+        where = f"{program.clauses[0].location.source.name} has" if program.clauses else "the program has"
+        raise InputError(f"{where} no query\nAdd one, as in query(alarm). or pass -q alarm.")
+
+
+def _tractable(program: Program, options: GroundingOptions, method: str) -> Fragment | None:
+    if method == "lifted":
+        try:
+            return Fragment(program)
+        except Obstacle as obstacle:
+            raise Unsuitable(
+                f"the lifted backend does not take this program: {obstacle.message}\n"
+                "Leave out --backend to have it grounded.",
+                obstacle.location,
+            ) from None
+    fragment = recognise(program) if method == "auto" else None
+    if fragment and options.domain is not None and options.domain < len(program.constants):
+        return None  # whether that matters is for the grounder to say
+    return fragment
+
+
+def _answers(
+    results: Iterable[tuple[str, Result]], settings: Settings, method: str, monitor: Monitor
+) -> Answers:
+    answers = Answers((to_answer(*pair, settings.exact) for pair in results), settings.semantics, method)
+    if not answers:
+        monitor.warn("no instance of any query can be true, so there is nothing to list")
+    return answers
+
+
+def _solve(
+    program: GroundProgram, settings: Settings, method: str, monitor: Monitor
+) -> tuple[str, Sequence[Result]]:
+    try:
+        if method == "auto":
+            return auto.solve(program, settings, monitor)
+        return method, backend(method).solve(program, settings, monitor)
+    except ImpossibleEvidence:
+        from plp.tasks.diagnosis import explain_impossible
+
+        raise explain_impossible(program, settings) from None

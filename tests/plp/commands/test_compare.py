@@ -1,0 +1,88 @@
+import csv
+import io
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import plp
+from plp.commands.main import main
+from plp.experiments import comparison
+from plp.experiments.peers import problog
+from tests.plp.dialect import close_to, plp_answers, problog_answers
+
+EXAMPLES = sorted((Path(__file__).parents[3] / "programs/problog").glob("*.pl"))
+SLIDES = "1/4 :: a. 0.5::b('=x'). c ← a, not b('=x') . query(c). query((a, b(_)))."
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    def run(text, *options, command="compare"):
+        Path("a.plp").write_text(text, encoding="utf-8")
+        return CliRunner().invoke(main, [command, "a.plp", *options])
+
+    monkeypatch.chdir(tmp_path)
+    return run
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
+def test_the_examples_get_problogs_answers(path):
+    text = path.read_text(encoding="utf-8")
+    assert plp_answers(text) == close_to(problog_answers(text))
+
+
+def test_a_folder_in_the_slides_syntax(run):
+    Path("more").mkdir()
+    Path("more/rules.pl").write_text("a.")
+    Path("more/notes.txt").write_text("not a program")
+    result = run(SLIDES, "more", "--format", "json")
+    first, second = json.loads(result.stdout)["files"]
+    assert (result.exit_code, first["verdict"], second["verdict"]) == (0, "same", "no query")
+    assert {a["query"]: a["problog"] for a in first["answers"]} == close_to({"c": 0.125, "a,b('=x')": 0.125})
+    assert first["plp"]["seconds"] > 0 and first["problog"]["seconds"] > 0
+
+
+def test_a_difference_exits_with_4_and_shows_the_warning(run):
+    result = run("q :- 9 @< 10. r. query(q). query(r).")
+    rows = [line.split() for line in result.stdout.splitlines()]
+    assert result.exit_code == 4
+    assert ["q", "1", "0", "1", "DIFFERENT"] in rows and ["r", "1", "1", "0"] in rows
+    assert "9 comes before 10" in result.stdout
+
+
+def test_a_refusal_is_no_difference(run):
+    result = run("0.5::a. q :- once(a). query(q).", "--format", "csv")
+    (row,) = csv.DictReader(io.StringIO(result.stdout))
+    assert result.exit_code == 1
+    assert (row["verdict"], row["plp"], float(row["problog"])) == ("plp refused", "", pytest.approx(0.5))
+    assert "once is not supported" in row["message"]
+
+
+def test_nor_is_a_timeout(run):
+    result = run("0.5::a. query(a).", "--timeout", "0.001")
+    assert (result.exit_code, result.stdout.splitlines()[-1]) == (3, "1 file: 1 both timeout")
+
+
+def test_a_query_that_one_side_does_not_list_is_0_there(monkeypatch):
+    ours = comparison.Side("answered", 1, {"p((a,b))": 0.5, "p(c)": 1e-5}, "")
+    theirs = ours._replace(answers={"p((a, b))": 0.5 + 1e-9, "p(X2)": 0.0, "p(d)": 0.1})
+    monkeypatch.setattr(comparison, "_plp_side", lambda *_: ours)
+    monkeypatch.setattr(comparison, "_problog_side", lambda *_: theirs)
+    pairs = comparison.compare(Path(), comparison.Setup()).pairs
+    assert {pair.query: pair.agree for pair in pairs} == {"p((a,b))": True, "p(c)": False, "p(d)": False}
+
+
+def test_it_says_what_is_missing(run, monkeypatch):
+    assert "cannot read absent.pl" in run(SLIDES, "absent.pl").stderr
+    monkeypatch.setattr(problog, "find_spec", lambda _: None)
+    result = run(SLIDES)
+    assert result.exit_code == 1
+    assert "pip install 'plp[problog]'" in result.stderr
+
+
+def test_plp_ground(run):
+    assert run(SLIDES, "-e", "a", "-o", "out.pl", command="ground").exit_code == 0
+    assert float(plp.query(plp.load("out.pl"))["c"]) == 0.5
+    assert run(SLIDES, "-o", "a.plp", command="ground").exit_code == 1
+    assert Path("a.plp").read_text(encoding="utf-8") == SLIDES
