@@ -9,9 +9,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from math import lcm
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from compile.source import Location
+
+if TYPE_CHECKING:
+    from compile.program.columns import ChoiceTable, RuleTable
 
 NO_HEAD = 0
 
@@ -70,6 +73,8 @@ class GroundProgram:
     """Rules over independent choices, with the questions that are asked of them.
 
     `choices` and the range of atoms may have entries that no rule uses. Auxiliary atoms have no name.
+    A large program holds its rules and choices as the tables of `columns`. A small one holds lists,
+    and is answered before NumPy would have loaded.
     """
 
     atom_count: int
@@ -79,6 +84,18 @@ class GroundProgram:
     queries: Sequence[Query] = ()
     evidence: Sequence[Observation] = ()
     constraints: Sequence[int] = ()  # atoms that no stable model may contain
+
+    @cached_property
+    def table(self) -> "RuleTable":
+        from compile.program.columns import RuleTable
+
+        return RuleTable.of(self.rules)
+
+    @cached_property
+    def choice_table(self) -> "ChoiceTable":
+        from compile.program.columns import ChoiceTable
+
+        return ChoiceTable.of(self.choices)
 
     @cached_property
     def definitions(self) -> dict[int, list[Rule]]:
