@@ -10,7 +10,7 @@ from tests.plp.dialect import close_to, comparable, plp_answers, random_program
 
 PROGRAMS = int(os.environ.get("PLP_DIFFERENTIAL_PROGRAMS", "36"))
 PATIENCE = 4  # seconds: ProbLog does not finish on some small cyclic programs
-OPTIONS = ("-k", "sdd", "--dont-propagate-evidence")  # propagating gives wrong answers: see docs/problog.md
+OPTIONS = ("-k", "sdd", "--dont-propagate-evidence")  # propagating gives wrong answers: see docs/how-to/problog.md
 
 
 def reference(path):

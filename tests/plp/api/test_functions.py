@@ -25,7 +25,7 @@ def test_docstring_examples(module):
 
 
 def test_every_public_name_is_documented():
-    manual = (Path(__file__).parents[3] / "docs/python.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs/reference/python.md").read_text(encoding="utf-8")
     assert [name for name in plp.__all__ if not getattr(plp, name).__doc__ or name not in manual] == []
 
 
