@@ -11,7 +11,7 @@ from plp.analysis.report import GroundSize
 from plp.commands.main import main
 from tests.terminal import run
 
-SMOKERS = (Path(__file__).parents[3] / "programs/slides/smokers.plp").read_text(encoding="utf-8")
+SMOKERS = (Path(__file__).parents[3] / "programs/basics/smokers.plp").read_text(encoding="utf-8")
 FRIENDS = "0.1::friend(X,Y).\nmutual(X) :- friend(X,Y), friend(Y,X).\nquery(mutual(a)).\n"
 
 
