@@ -9,8 +9,10 @@ The names in `__all__` are the public API. Importing them loads no solver.
 """
 
 from compile.errors import ImpossibleEvidence, InputError, LimitError, PlpError
+from plp.api.calling import PlpWarning
 from plp.api.compiled import CompiledProgram
-from plp.api.functions import PlpWarning, belief, compile, load, load_facts, parse, query
+from plp.api.compiling import compile
+from plp.api.functions import belief, load, load_facts, parse, query
 from plp.api.parameters import Parameter
 from plp.language.program import Program
 from plp.tasks.answers import Answer, Answers

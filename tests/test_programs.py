@@ -40,6 +40,6 @@ def test_example(example, monkeypatch):
     ],
 )
 def test_slides(name, expected, backend, monkeypatch):
-    monkeypatch.chdir(PROGRAMS / "slides")
-    found = answers(f"slides/{name}.plp", f"--backend {backend}")
+    monkeypatch.chdir(PROGRAMS / "basics")
+    found = answers(f"basics/{name}.plp", f"--backend {backend}")
     assert [answer["probability"] for answer in found] == pytest.approx(expected)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import plp
+import plp.api.compiling
 import plp.api.functions
 
 WET = "0.3::rain. 0.5::sprinkler. wet :- rain ; sprinkler."
@@ -18,7 +19,9 @@ def run_python(code):
     return subprocess.check_output([sys.executable, "-c", code], text=True).strip()
 
 
-@pytest.mark.parametrize("module", [plp, plp.api.functions], ids=lambda module: module.__name__)
+@pytest.mark.parametrize(
+    "module", [plp, plp.api.compiling, plp.api.functions], ids=lambda module: module.__name__
+)
 def test_docstring_examples(module):
     results = doctest.testmod(module)
     assert results.attempted and not results.failed
