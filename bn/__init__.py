@@ -14,19 +14,20 @@ After R. Jiroušek, "Belief Networks and Local Computations", with more rules of
 Fraction(11, 15)
 """
 
-from bn.assignment import BasicAssignment
-from bn.bayesian import load_bif
-from bn.bounds import Bounds
-from bn.drawing import draw_dag, draw_tree
-from bn.errors import BeliefError, BeliefWarning, LimitError
-from bn.estimation import estimate
-from bn.families import Family, Relation, Rows
-from bn.junction import JunctionTree
-from bn.model import DecomposableModel
-from bn.network import BeliefNetwork
-from bn.posterior import Posterior
-from bn.storage import dumps, load, loads, save
-from bn.subset import Subset
+from bn.errors import BeliefError, BeliefWarning
+from bn.errors import BeliefLimitError as LimitError
+from bn.graphs.junction import JunctionTree
+from bn.inference.bounds import Bounds
+from bn.io.bayesian import load_bif
+from bn.io.estimation import estimate
+from bn.io.storage import dumps, load, loads, save
+from bn.models.assignment import BasicAssignment
+from bn.models.families import Family, Relation, Rows
+from bn.models.model import DecomposableModel
+from bn.models.network import BeliefNetwork
+from bn.models.posterior import Posterior
+from bn.sets.subset import Subset
+from bn.views.drawing import draw_dag, draw_tree
 
 __all__ = [
     "BasicAssignment",

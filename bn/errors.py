@@ -4,13 +4,18 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+from compile.errors import InputError, LimitError, PlpError
 
-class BeliefError(Exception):
+
+class BeliefError(PlpError):
     """The input is wrong or unsupported. The root of this package's errors."""
 
+    def __str__(self) -> str:
+        return self.message
 
-class LimitError(BeliefError):
-    """The input is valid, but the work would pass a stated limit."""
+
+class BeliefLimitError(BeliefError, LimitError):
+    """plp's `LimitError`, as a `BeliefError`: the input is valid, but the work would pass a stated limit."""
 
 
 class BeliefWarning(UserWarning):
@@ -24,6 +29,15 @@ def located(place: str) -> Iterator[None]:
         yield
     except BeliefError as error:
         raise type(error)(f"{place}: {error}") from None
+
+
+@contextmanager
+def as_belief_error() -> Iterator[None]:
+    """Raise a failure to read or write a file as this package's own error."""
+    try:
+        yield
+    except InputError as error:
+        raise BeliefError(error.message) from None
 
 
 def listing(items: Iterable[str], most: int = 12) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from bn.display import Sheet
+from bn.views.display import Sheet
 from compile.errors import InputError
 from plp.commands.formats import show_number
 from plp.commands.main import EXIT_INPUT, EXIT_LIMIT

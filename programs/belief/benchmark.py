@@ -21,8 +21,8 @@ import click
 from pybelief import MassFunction  # type: ignore[import-untyped, unused-ignore]
 
 import bn
-from bn.conditioning import RULES
-from bn.display import Sheet
+from bn.inference.conditioning import RULES
+from bn.views.display import Sheet
 
 BITS = ("0", "1")
 PRIOR = {("0",): 0.3, ("1",): 0.5, BITS: 0.2}

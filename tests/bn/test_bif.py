@@ -2,8 +2,8 @@ from fractions import Fraction as F
 
 import pytest
 
-from bn.bif import parse_bif, read_bif
-from bn.errors import BeliefError, LimitError
+from bn.errors import BeliefError, BeliefLimitError
+from bn.io.bif import parse_bif, read_bif
 
 HEAD = """network "a test" { property url "http://example.org; really"; }
 variable Age { type discrete [ 3 ] { <5, 5-12, 12+ }; property position = (1, 2); }
@@ -86,7 +86,7 @@ def test_a_default_cannot_stand_for_a_trillion_rows():
     names = [f"v{i}" for i in range(41)]
     text = "".join(f"variable {name} {{ type discrete [2] {{a, b}}; }}" for name in names)
     text += "".join(f"probability ({name}) {{ table 1 0; }}" for name in names[1:])
-    with pytest.raises(LimitError, match="v0: its table has"):
+    with pytest.raises(BeliefLimitError, match="v0: its table has"):
         parse_bif(text + f"probability ({' '.join(names)}) {{ default 1 0; }}")
 
 

@@ -9,7 +9,7 @@ import pyagrum
 import pytest
 
 import bn
-from bn.conditioning import RULES
+from bn.inference.conditioning import RULES
 from tests.bn import reference as ref
 from tests.bn.generate import SEEDS, sample, some_evidence
 

@@ -7,7 +7,7 @@ import networkx as nx
 import pytest
 
 import bn
-from bn.triangulation import eliminate
+from bn.graphs.triangulation import eliminate
 
 
 def some_network(seed):

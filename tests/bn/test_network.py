@@ -103,6 +103,6 @@ def test_results_display_in_a_notebook():
 
 
 def test_importing_the_package_loads_nothing_heavy():
-    heavy = {"plp", "compile", "backends", "numpy", "networkx", "matplotlib", "lark", "rich", "graphviz"}
+    heavy = {"plp", "backends", "numpy", "networkx", "matplotlib", "lark", "rich", "graphviz"}
     loaded = subprocess.check_output([sys.executable, "-c", "import bn, sys; print(*sys.modules)"], text=True)
     assert not heavy & set(loaded.split())

@@ -8,7 +8,7 @@ from math import prod
 import pytest
 
 import bn
-from bn.dag import topological_order
+from bn.graphs.dag import topological_order
 from tests.bn import reference as ref
 from tests.bn.generate import SEEDS, sample, some_assignment, some_variables
 

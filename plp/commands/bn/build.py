@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 import bn
-from bn.display import Sheet, number_text
-from bn.factors import Expansion
-from bn.files import check_writable
-from bn.masses import Mass
-from bn.records import MISSING
+from bn.inference.factors import Expansion
+from bn.io.records import MISSING
+from bn.sets.masses import Mass
+from bn.views.display import Sheet, number_text
+from compile.files import check_writable
 from plp.commands.bn import options as shared
 from plp.runtime.output import emit
 

@@ -10,9 +10,10 @@ import click
 
 import bn
 from bn.errors import unknown
-from bn.factors import EXPANSIONS, Expansion
-from bn.files import check_writable
-from bn.limits import DEFAULT_LIMIT
+from bn.inference.factors import EXPANSIONS, Expansion
+from bn.sets.limits import DEFAULT_LIMIT
+from compile.errors import LimitError, PlpError
+from compile.files import check_writable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -46,9 +47,10 @@ def reporting() -> Iterator[None]:
         warnings.showwarning = lambda message, *_, **__: warn(str(message))
         try:
             yield
-        except (bn.BeliefError, MemoryError) as error:
-            click.echo(f"error: {str(error) or 'out of memory; lower --limit'}", err=True)
-            raise SystemExit(3 if isinstance(error, bn.LimitError | MemoryError) else 1) from None
+        except (PlpError, MemoryError) as error:
+            message = error.message if isinstance(error, PlpError) else "out of memory; lower --limit"
+            click.echo(f"error: {message}", err=True)
+            raise SystemExit(3 if isinstance(error, LimitError | MemoryError) else 1) from None
         except click.exceptions.NoArgsIsHelpError:
             raise
         except click.UsageError as error:

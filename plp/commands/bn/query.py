@@ -9,11 +9,11 @@ from typing import Any
 import click
 
 import bn
-from bn.conditioning import RULES, Rule
-from bn.factors import Expansion
-from bn.files import write_file
-from bn.masses import Mass, fraction_text
-from bn.subset import Configuration
+from bn.inference.conditioning import RULES, Rule
+from bn.inference.factors import Expansion
+from bn.sets.masses import Mass, fraction_text
+from bn.sets.subset import Configuration
+from compile.files import write_file
 from plp.commands.bn import options as shared
 from plp.runtime.output import emit
 
@@ -59,7 +59,7 @@ def query(
     observations = shared.read_observations(given, network.variables)
     posterior = network.condition(observations, rule, targets=targets or None, exact=exact, limit=limit)
     if plot:
-        from bn.plot import render_plot
+        from bn.views.plot import render_plot
 
         write_file(plot, render_plot(posterior.plot(), kind), force=force)
     if style == "text":

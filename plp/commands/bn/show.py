@@ -6,12 +6,12 @@ from pathlib import Path
 import click
 
 import bn
-from bn.display import Sheet, number_text
-from bn.drawing import render_graph
-from bn.factors import Expansion
-from bn.files import write_file
-from bn.masses import Mass
-from bn.model import clique_sheet
+from bn.inference.factors import Expansion
+from bn.models.model import clique_sheet
+from bn.sets.masses import Mass
+from bn.views.display import Sheet, number_text
+from bn.views.drawing import render_graph
+from compile.files import write_file
 from plp.commands.bn import options as shared
 from plp.runtime.output import emit
 

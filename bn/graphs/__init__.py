@@ -1,0 +1,1 @@
+"""Directed acyclic graphs, their triangulation, and junction trees."""

@@ -1,0 +1,101 @@
+"""Junction trees: the cliques of a triangulated graph, linked so that each variable's are connected."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from bn.errors import BeliefError, unknown
+from bn.graphs.triangulation import Graph, eliminate, moralise
+from bn.sets.frame import Variable, braces, subframe
+
+Clique = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class JunctionTree:
+    """`cliques`, and the `links` between them as pairs of positions in `cliques`."""
+
+    cliques: tuple[Clique, ...]
+    links: tuple[tuple[int, int], ...]
+
+    def graph(self) -> Graph:
+        """The triangulated graph, as each variable's neighbours."""
+        return moralise(self.cliques)
+
+    def order(self, start: str | Collection[str] = ()) -> list[Clique]:
+        """The cliques in a running-intersection order, from one that holds the variables `start`."""
+        return [self.cliques[clique] for clique in self.rooted(self.home(start))]
+
+    def home(self, names: str | Collection[str]) -> int:
+        """The position of the first clique that holds all these variables."""
+        wanted = [names] if isinstance(names, str) else names
+        for name in wanted:
+            if name not in self._holders:
+                raise unknown("variable", name, self._holders)
+        for clique in min((self._holders[name] for name in wanted), key=len, default=[0]):
+            if all(name in self.cliques[clique] for name in wanted):
+                return clique
+        raise BeliefError(f"no clique holds all of {braces(wanted)}")
+
+    def rooted(self, root: int, through: Iterable[str] | None = None) -> dict[int, int]:
+        """Each clique's parent, outward from the root, which is its own parent.
+
+        With `through`, only the cliques that hold one of those variables are visited.
+        """
+        names = None if through is None else set(through)
+        parents, queue = {root: root}, [root]
+        for clique in queue:
+            for other in self._neighbours[clique]:
+                if other not in parents and (names is None or not names.isdisjoint(self.cliques[other])):
+                    parents[other] = clique
+                    queue.append(other)
+        return parents
+
+    @cached_property
+    def _neighbours(self) -> list[list[int]]:
+        neighbours: list[list[int]] = [[] for _ in self.cliques]
+        for a, b in self.links:
+            neighbours[a].append(b)
+            neighbours[b].append(a)
+        return neighbours
+
+    @cached_property
+    def _holders(self) -> dict[str, list[int]]:
+        holders: dict[str, list[int]] = {}
+        for position, clique in enumerate(self.cliques):
+            for name in clique:
+                holders.setdefault(name, []).append(position)
+        return holders
+
+
+def junction_tree(families: Iterable[Sequence[str]], variables: Mapping[str, Variable]) -> JunctionTree:
+    """A junction tree of the moral graph. Separate components are linked by empty separators."""
+    graph = moralise(families)
+    rank = {name: position for position, name in enumerate(variables)}
+    bags = {}
+    for node, around in eliminate(graph, {name: len(variables[name].values) for name in graph}):
+        # Making the frame refuses a clique that is too wide, before the far wider ones that follow.
+        bags[node] = subframe(variables, sorted({node, *around}, key=rank.__getitem__)).names
+    return _link(bags)
+
+
+def _link(bags: Mapping[str, Clique]) -> JunctionTree:
+    """Hang each bag on that of its next node to be eliminated, and merge the bags that are not maximal."""
+    step = {node: position for position, node in enumerate(bags)}
+    cliques: list[Clique] = []
+    home: dict[str, int] = {}
+    links, roots = [], []
+    for node, bag in reversed(list(bags.items())):
+        later = set(bag) - {node}
+        parent = home[min(later, key=step.__getitem__)] if later else None
+        if parent is not None and len(cliques[parent]) == len(later):
+            cliques[parent], home[node] = bag, parent
+            continue
+        home[node] = len(cliques)
+        cliques.append(bag)
+        if parent is None:
+            roots.append(home[node])
+        else:
+            links.append((parent, home[node]))
+    return JunctionTree(tuple(cliques), (*links, *pairwise(roots)))

@@ -1,0 +1,1 @@
+"""Local computation on the cliques of a junction tree."""

@@ -1,0 +1,148 @@
+"""The four rules of conditioning on a decomposable model, and when each is refused."""
+
+import warnings
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, get_args
+
+from bn.errors import BeliefError, BeliefWarning, listing, unknown
+from bn.graphs.junction import JunctionTree
+from bn.inference.bounds import Bounds
+from bn.inference.dempster import surviving
+from bn.inference.geometric import inside
+from bn.inference.sweep import Evidence, Sweep, plan
+from bn.sets import bitsets
+from bn.sets.bitsets import EMPTY, Bitset
+from bn.sets.focal import FocalSets
+from bn.sets.frame import Frame, Variable, look_up
+from bn.sets.limits import Budget
+from bn.sets.subset import encode
+from bn.sets.weights import wide_floats
+
+MassRule = Literal["composition", "dempster", "geometric"]
+Rule = Literal[MassRule, "fagin-halpern"]
+RULES: tuple[Rule, ...] = get_args(Rule)
+
+# One value, or a collection of them, for each variable observed.
+Given = Mapping[str, str | Iterable[str]]
+
+_USE_DEMPSTER = 'use --rule dempster (rule="dempster" in Python)'
+
+
+def read_evidence(given: Given, variables: Mapping[str, Variable], rule: Rule) -> Evidence:
+    """Check the observations, and that the rule takes them."""
+    if rule not in RULES:
+        raise unknown("rule", rule, RULES)
+    evidence = {}
+    for name, values in given.items():
+        variable = look_up(variables, name)
+        evidence[variable] = observed = variable.subset(values)
+        if observed == EMPTY:
+            raise BeliefError(f"the observation of {name} leaves it no value, so it has plausibility 0")
+        if rule == "composition" and bitsets.size(observed) > 1:
+            raise BeliefError(
+                f"composition takes single values, and {describe({variable: observed})} is a set; "
+                f"{_USE_DEMPSTER}, or the geometric or fagin-halpern rule"
+            )
+    return evidence
+
+
+def observed_values(variable: Variable, values: Bitset) -> tuple[str, ...]:
+    return tuple(variable.values[position] for position in bitsets.members(values))
+
+
+def describe(evidence: Evidence) -> str:
+    return listing(f"{v.name}={','.join(observed_values(v, values))}" for v, values in evidence.items())
+
+
+@dataclass(frozen=True)
+class Query:
+    """A question to the clique marginals `tables`. Each target's variables lie within one clique."""
+
+    tree: JunctionTree
+    tables: Sequence[FocalSets]
+    evidence: Evidence
+    targets: Sequence[Frame]
+    limit: int
+
+    def answer(self, rule: Rule) -> Sequence[FocalSets | Bounds]:
+        """One result for each target."""
+        with wide_floats():
+            if rule == "fagin-halpern":
+                return list(map(Bounds, self._inside(), self._surviving()))
+            tables = self._surviving() if rule == "dempster" else self._inside()
+            if not tables[0].masses:
+                tables = self._without_belief(rule)
+            return [table.normalised() for table in tables]
+
+    def _inside(self) -> list[FocalSets]:
+        if not self.evidence:
+            return self._prior()
+        homes = self._homes()
+        tables = inside(self._plan(self.evidence, homes))
+        return [tables[home].marginal(target) for home, target in zip(homes, self.targets, strict=True)]
+
+    def _surviving(self) -> list[FocalSets]:
+        if not self.evidence:
+            return self._prior()
+        homes = self._homes()
+        asked: dict[int, list[Frame]] = {}
+        for home, target in zip(homes, self.targets, strict=True):
+            asked.setdefault(home, []).append(target)
+        found: dict[Frame, FocalSets] = {}
+        for clique, table in surviving(self._plan(self.evidence, homes)):
+            if not table.masses:
+                raise self._impossible()
+            found |= {target: table.marginal(target) for target in asked.get(clique, ())}
+        return [found[target] for target in self.targets]
+
+    def _prior(self) -> list[FocalSets]:
+        return [self.tables[self.tree.home(target.names)].marginal(target) for target in self.targets]
+
+    def _without_belief(self, rule: Rule) -> list[FocalSets]:
+        """Answer or refuse when no focal set lies inside the evidence."""
+        if not self._is_plausible(self.evidence):
+            raise self._impossible()
+        observation = f"the observation {describe(self.evidence)}"
+        if rule == "geometric":
+            raise BeliefError(
+                f"{observation} has belief 0, which the geometric rule divides by; {_USE_DEMPSTER}"
+            )
+        warnings.warn(
+            f"{observation} is plausible but not focal: no mass is on exactly these values, so composition "
+            f"leaves every other variable vacuous; for an informative answer, {_USE_DEMPSTER}",
+            BeliefWarning,
+            stacklevel=4,
+        )
+        return [self._vacuous(target) for target in self.targets]
+
+    def _vacuous(self, target: Frame) -> FocalSets:
+        """Case [b] of composition: the observed values, and anything for the other variables."""
+        seen = {v.name: observed_values(v, self.evidence[v]) for v in target.variables if v in self.evidence}
+        one = Fraction(1) if self.tables[0].is_exact else 1.0
+        return FocalSets(target, {encode(target, seen or ...): one})
+
+    def _impossible(self) -> BeliefError:
+        """Name the first observation that the ones before it rule out."""
+        items = list(self.evidence.items())
+        position = bisect_left(
+            range(len(items) - 1), True, key=lambda last: not self._is_plausible(dict(items[: last + 1]))
+        )
+        culprit = dict([items[position]])
+        message = f"the observation {describe(culprit)} has plausibility 0"
+        if position and self._is_plausible(culprit):
+            message += f" given {describe(dict(items[:position]))}"
+        return BeliefError(message)
+
+    def _is_plausible(self, evidence: Evidence) -> bool:
+        _, root = next(surviving(self._plan(evidence, [0])))
+        return bool(root.masses)
+
+    def _homes(self) -> list[int]:
+        return [self.tree.home(target.names) for target in self.targets]
+
+    def _plan(self, evidence: Evidence, homes: Sequence[int]) -> Sweep:
+        budget = Budget(self.limit, remedy="observe fewer variables")
+        return plan(self.tree, self.tables, evidence, homes, budget)

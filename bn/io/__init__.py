@@ -1,0 +1,1 @@
+"""Models from and to files: JSON, BIF and CSV."""

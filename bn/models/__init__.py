@@ -1,0 +1,1 @@
+"""What users build and ask: assignments, networks, decomposable models and posteriors."""

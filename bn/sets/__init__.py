@@ -1,0 +1,1 @@
+"""Frames of discernment, their subsets, and masses on those subsets."""
