@@ -1,0 +1,1 @@
+"""Arithmetic circuits in layers: the model that several methods compile to."""

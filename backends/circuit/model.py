@@ -1,0 +1,197 @@
+"""A circuit as a compiled model.
+
+A method starts a `Draft`, adds layers that read its `weights` and `allows`, and finishes it with the
+nodes that hold the answers. It may leave out a factor that is 1 because a choice's weights sum to 1.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from sys import float_info
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+import numpy as np
+
+from backends.circuit import arithmetic
+from backends.circuit.arithmetic import Array, Rationals, WideFloats
+from backends.circuit.layers import Builder
+from backends.circuit.passes import Pass
+from backends.model import Evaluation
+from backends.protocol import Marginal
+from compile.errors import ImpossibleEvidence
+from compile.program.columns import ChoiceTable
+from compile.program.ground import Distribution
+from compile.program.ragged import Ints
+
+if TYPE_CHECKING:
+    from backends.model import Evidence, Floats
+
+T = TypeVar("T")
+
+FIRST_WEIGHT = 2
+CHUNK_VALUES = 1 << 24  # nodes times rows
+CHUNK_ROWS = 128
+FEWEST_ROWS = 4  # fewer are quicker one by one
+
+
+class Outputs(NamedTuple):
+    """Nodes. A query's answers are its `true` and its `undefined`, over its `totals`."""
+
+    true: Ints
+    undefined: Ints | None  # None if no query can be undefined
+    totals: Ints
+    evidence: int  # the probability of all the evidence
+
+
+class Draft(Builder):
+    """`weights` has a node for each outcome column. `allows[j, v]` is 1 unless a row's evidence says that
+    observable `j` does not have the value `v`, which is 0 or 1.
+    """
+
+    def __init__(self, columns: int, observables: int) -> None:
+        super().__init__()
+        self.weights = self.inputs(columns)
+        self.allows = self.inputs(2 * observables).reshape(-1, 2)
+
+    def finish(self, outputs: Outputs) -> CircuitModel:
+        return CircuitModel(self.size, len(self.weights), Pass(self.layers), outputs)
+
+
+class Derivatives(NamedTuple):
+    """The layers that go on from a circuit's own to its gradient."""
+
+    size: int
+    seeds: Ints  # for the `true` nodes, the `totals` and the `evidence`, in turn
+    backward: Pass
+    slopes: Ints  # for each outcome column
+
+
+@dataclass(frozen=True, eq=False)
+class CircuitModel:
+    size: int
+    columns: int
+    forward: Pass
+    outputs: Outputs
+
+    def evaluate(self, weights: Floats, evidence: Evidence) -> Evaluation:
+        true, _, totals, whole = self.outputs
+        count = _row_count(weights, evidence)
+        result = Evaluation(np.empty((count, len(true))), np.empty(count))
+
+        def answers(numbers: arithmetic.Floats) -> Evaluation:
+            values = self.values(numbers.encode(_rows(weights, rows)), _rows(evidence, rows), numbers)
+            shares = numbers.decode(numbers.divide(values[true], values[totals]))
+            return Evaluation(np.minimum(shares.T, 1.0), numbers.log(values[whole]))
+
+        for rows in _chunks(count, self.size):
+            result.probabilities[rows], result.log_evidence[rows] = _without_underflow(answers)
+        result.probabilities[np.isneginf(result.log_evidence)] = np.nan
+        return result
+
+    def gradient(self, weights: Floats, evidence: Evidence, adjoint: Evaluation) -> Floats:
+        true, _, totals, whole = self.outputs
+        size, seeds, backward, slopes = self._derivatives
+        result = np.empty((_row_count(weights, evidence, adjoint.log_evidence), self.columns))
+
+        def slopes_in(numbers: arithmetic.Floats) -> Floats:
+            values = self.values(numbers.encode(_rows(weights, rows)), _rows(evidence, rows), numbers, size)
+            pulls = _rows(adjoint.probabilities, rows)
+            shares = numbers.decode(numbers.divide(values[true], values[totals]))
+            for_evidence = _rows(adjoint.log_evidence[:, None], rows)
+            shape = values.shape[1:]
+            parts = [np.broadcast_to(p, (len(p), *shape)) for p in (pulls, -pulls * shares, for_evidence)]
+            divisors = values[np.concatenate([totals, totals, [whole]])]
+            values[seeds] = numbers.divide(numbers.encode(np.concatenate(parts)), divisors)
+            backward.run(values, numbers)
+            return np.where(values[whole].real == 0, np.nan, numbers.decode(values[slopes])).T
+
+        for rows in _chunks(len(result), size):
+            result[rows] = _without_underflow(slopes_in)
+        return result
+
+    def marginals(
+        self, choices: Sequence[Distribution], evidence: Evidence, exact: bool
+    ) -> Sequence[Marginal]:
+        table, (true, undefined, totals, whole) = ChoiceTable.of(choices), self.outputs
+
+        def answers(numbers: arithmetic.Floats) -> list[Marginal]:
+            values = self.values(_encoded(table, numbers), evidence.ravel(), numbers)
+            if values[whole] == values[0]:
+                raise ImpossibleEvidence
+            columns = [true] if undefined is None else [true, undefined]
+            return list(map(Marginal, *(numbers.shares(values[nodes], values[totals]) for nodes in columns)))
+
+        return answers(Rationals()) if exact else _without_underflow(answers)
+
+    def values(self, weights: Array, evidence: Array, numbers: arithmetic.Floats, size: int = 0) -> Array:
+        """The value of every node. The inputs have an entry, or a row, for each of their columns."""
+        shape = np.broadcast_shapes(weights.shape[1:], evidence.shape[1:])
+        values = np.empty((size or self.size, *shape), weights.dtype)
+        values[0], values[1] = numbers.encode(np.array([0.0, 1.0]))
+        start, end = FIRST_WEIGHT + self.columns, FIRST_WEIGHT + self.columns + 2 * len(evidence)
+        values[FIRST_WEIGHT:start] = weights
+        values[start:end:2] = numbers.encode((evidence != 1).astype(float))
+        values[start + 1 : end : 2] = numbers.encode((evidence != 0).astype(float))
+        self.forward.run(values, numbers)
+        return values
+
+    @cached_property
+    def _derivatives(self) -> Derivatives:
+        true, _, totals, whole = self.outputs
+        builder, roots = Builder(self.size, self.forward.layers), np.concatenate([true, totals, [whole]])
+        seeds = builder.inputs(len(roots))
+        slopes = builder.derivatives(roots, seeds, np.arange(self.columns) + FIRST_WEIGHT)
+        return Derivatives(builder.size, seeds, Pass(builder.layers[len(self.forward.layers) :]), slopes)
+
+
+def _without_underflow(work: Callable[[arithmetic.Floats], T]) -> T:
+    try:
+        with np.errstate(all="ignore", under="raise", over="raise"):
+            return work(arithmetic.Floats())
+    except FloatingPointError:
+        with np.errstate(all="ignore"):
+            return work(WideFloats())
+
+
+def _encoded(table: ChoiceTable, numbers: arithmetic.Floats) -> Array:
+    if isinstance(numbers, Rationals):
+        return numbers.encode_fractions(table.exact_weights())
+    if not _has_tiny_weight(table):
+        return numbers.encode(table.weights.values)
+    if isinstance(numbers, WideFloats):
+        return numbers.encode_fractions(table.exact_weights())
+    raise FloatingPointError
+
+
+def _has_tiny_weight(table: ChoiceTable) -> bool:
+    """Whether a weight is not 0, and yet is too small for a float."""
+    floats = table.floats
+    doubtful = np.flatnonzero(floats.values < float_info.min)
+    places = zip(floats.owners[doubtful].tolist(), floats.positions[doubtful].tolist(), strict=True)
+    for kind, outcome in places:
+        chances = table.distributions[kind]
+        if chances.probabilities[outcome] if outcome < len(chances.probabilities) else chances.rest:
+            return True
+    return False
+
+
+def _row_count(*inputs: Array) -> int:
+    return int(np.broadcast_shapes(*((len(rows),) for rows in inputs))[0])
+
+
+def _chunks(count: int, size: int) -> Iterator[int | slice]:
+    step = min(CHUNK_VALUES // size, CHUNK_ROWS, count)
+    if step < FEWEST_ROWS:
+        return iter(range(count))
+    return (slice(start, min(start + step, count)) for start in range(0, count, step))
+
+
+def _rows(matrix: Array, rows: int | slice) -> Array:
+    """These rows as columns. A matrix of one row serves for all."""
+    if isinstance(rows, int):
+        return np.asarray(matrix[rows if len(matrix) > 1 else 0])
+    return np.broadcast_to(
+        matrix[rows if len(matrix) > 1 else slice(1)].T, (matrix.shape[1], rows.stop - rows.start)
+    )
