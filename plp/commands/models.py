@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from backends.protocol import Semantics
-from bn.display import Sheet
+from bn.views.display import Sheet
 from compile.monitor import Monitor
 from plp.commands.formats import ratio_cell, show_number
 from plp.commands.options import (
