@@ -5,11 +5,12 @@ An atom that heads no rule is false.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from itertools import chain
 from math import lcm
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from compile.source import Location
 
@@ -53,6 +54,32 @@ class Rule(NamedTuple):
     location: Location | None = None
 
 
+class DisjunctiveRule(NamedTuple):
+    """When the body holds, so does some head, and a stable model has no more of them than it needs."""
+
+    heads: tuple[int, ...]
+    body: tuple[int, ...]
+
+
+class ChoiceRule(NamedTuple):
+    """When the body holds, a stable model may have any of the heads. No probability is involved."""
+
+    heads: tuple[int, ...]
+    body: tuple[int, ...]
+
+
+class WeightRule(NamedTuple):
+    """The head holds when the weights, all positive, of the body's true literals add up to the bound."""
+
+    head: int
+    body: tuple[int, ...]
+    weights: tuple[int, ...]
+    bound: int
+
+
+ExtendedRule: TypeAlias = DisjunctiveRule | ChoiceRule | WeightRule
+
+
 class Query(NamedTuple):
     name: str
     atom: int
@@ -75,6 +102,9 @@ class GroundProgram:
     `choices` and the range of atoms may have entries that no rule uses. Auxiliary atoms have no name.
     A large program holds its rules and choices as the tables of `columns`. A small one holds lists,
     and is answered before NumPy would have loaded.
+
+    Only answer-set programs have the last three fields, and only `backends.stable` reads them. Everything
+    else takes a program that `is_normal`.
     """
 
     atom_count: int
@@ -84,6 +114,15 @@ class GroundProgram:
     queries: Sequence[Query] = ()
     evidence: Sequence[Observation] = ()
     constraints: Sequence[int] = ()  # atoms that no stable model may contain
+    extended: Sequence[ExtendedRule] = ()
+    # The least and the greatest probability of a one-headed choice. `choices` has a value between them.
+    intervals: Mapping[int, tuple[Fraction, Fraction]] = field(default_factory=dict)
+    # The further evidence of single queries, by their names.
+    conditions: Mapping[str, Sequence[Observation]] = field(default_factory=dict)
+
+    @property
+    def is_normal(self) -> bool:
+        return not (self.extended or self.intervals or self.conditions)
 
     @cached_property
     def table(self) -> "RuleTable":
@@ -116,4 +155,5 @@ class GroundProgram:
     @property
     def targets(self) -> list[int]:
         """The atoms that the queries, the evidence and the constraints read."""
-        return [*(q.atom for q in self.queries), *(e.atom for e in self.evidence), *self.constraints]
+        observations = chain(self.evidence, *self.conditions.values())
+        return [*(q.atom for q in self.queries), *(e.atom for e in observations), *self.constraints]

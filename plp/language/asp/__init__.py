@@ -1,0 +1,1 @@
+"""The `asp` dialect: clingo's language, with probabilities and questions."""

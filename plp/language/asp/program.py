@@ -1,0 +1,97 @@
+"""An answer-set program. It keeps the text of its statements, which clingo grounds."""
+
+from dataclasses import dataclass, fields, replace
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+from compile.source import Location
+from plp.language.program import EVIDENCE, QUERY, Program
+from plp.language.terms import Indicator
+
+
+class Plain(NamedTuple):
+    """Statements in clingo's own language. `text` is that of `location`, with blanks for comments."""
+
+    text: str
+    location: Location
+
+
+class Probabilistic(NamedTuple):
+    """`label::head; ... :- body.` A label is an expression, or two for the ends of an interval."""
+
+    labels: tuple[tuple[str, ...], ...]
+    heads: tuple[str, ...]
+    body: str
+    location: Location
+
+
+class Statistical(NamedTuple):
+    """`(consequent | antecedent)[lower, upper].`"""
+
+    consequent: str
+    antecedent: str
+    lower: Fraction
+    upper: Fraction
+    location: Location
+
+
+class Literal(NamedTuple):
+    atom: str
+    value: bool
+
+
+class Question(NamedTuple):
+    """A query of a conjunction, given some more literals; or else evidence, which has only those."""
+
+    goal: tuple[Literal, ...]
+    given: tuple[Literal, ...]
+    body: str
+    location: Location
+
+
+class Declaration(NamedTuple):
+    """`#semantics credal.` or `#semantics maxent.`"""
+
+    semantics: str
+    location: Location
+
+
+Statement: TypeAlias = Plain | Probabilistic | Statistical | Question | Declaration
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AnswerSetProgram(Program):
+    """Its `clauses` are only what is added to it: tables of facts, queries and evidence."""
+
+    statements: tuple[Statement, ...] = ()
+
+    def __add__(self, other: Program) -> "AnswerSetProgram":
+        return _joined(self, other)
+
+    def __radd__(self, other: Program) -> "AnswerSetProgram":
+        return _joined(other, self)
+
+    def __repr__(self) -> str:
+        return "<Program in the asp dialect>"
+
+    @property
+    def semantics(self) -> str:
+        """The one that it is answered under, unless another is asked for."""
+        return next((s.semantics for s in reversed(self.statements) if type(s) is Declaration), "credal")
+
+    def without(self, *predicates: Indicator) -> "AnswerSetProgram":
+        def is_dropped(statement: Statement) -> bool:
+            return type(statement) is Question and (QUERY if statement.goal else EVIDENCE[0]) in predicates
+
+        kept = tuple(statement for statement in self.statements if not is_dropped(statement))
+        return _with_statements(super().without(*predicates), kept)
+
+
+def _joined(first: Program, second: Program) -> AnswerSetProgram:
+    parts = [part.statements for part in (first, second) if isinstance(part, AnswerSetProgram)]
+    return _with_statements(Program.__add__(first, second), sum(parts, ()))
+
+
+def _with_statements(program: Program, statements: tuple[Statement, ...]) -> AnswerSetProgram:
+    inherited = {field.name: getattr(program, field.name) for field in fields(Program)}
+    return replace(AnswerSetProgram(statements=statements), **inherited)
