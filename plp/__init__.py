@@ -5,33 +5,26 @@
 >>> plp.query(program, "wet")["wet"].probability
 0.65
 
-The names in `__all__` are the public API. Importing them loads no solver.
+The names in `__all__` are the public API. They load on first use, and load no solver.
 """
 
-from compile.errors import ImpossibleEvidence, InputError, LimitError, PlpError
-from plp.api.calling import PlpWarning
-from plp.api.compiled import CompiledProgram
-from plp.api.compiling import compile
-from plp.api.functions import belief, load, load_facts, parse, query
-from plp.api.parameters import Parameter
-from plp.language.program import Program
-from plp.tasks.answers import Answer, Answers
+# Whatever this module imports is loaded before the command can catch Ctrl-C, so it spares even `typing`.
+TYPE_CHECKING = False
 
-__all__ = [
-    "Answer",
-    "Answers",
-    "CompiledProgram",
-    "ImpossibleEvidence",
-    "InputError",
-    "LimitError",
-    "Parameter",
-    "PlpError",
-    "PlpWarning",
-    "Program",
-    "belief",
-    "compile",
-    "load",
-    "load_facts",
-    "parse",
-    "query",
-]
+if TYPE_CHECKING:
+    from plp.api import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        if name == "__all__" or not name.startswith("_"):
+            from importlib import import_module
+
+            import_module("plp.runtime.packages").require_own("compile", "backends")
+            api = import_module("plp.api")
+            globals().update({key: getattr(api, key) for key in ("__all__", *api.__all__)})
+        if name not in globals():
+            raise AttributeError(f"module 'plp' has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*__getattr__("__all__"), *globals()})

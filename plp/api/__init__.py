@@ -1,1 +1,29 @@
-"""The public functions, and the compiled program."""
+"""The public API, which the package `plp` gives under its own name."""
+
+from compile.errors import ImpossibleEvidence, InputError, LimitError, PlpError
+from plp.api.calling import PlpWarning
+from plp.api.compiled import CompiledProgram
+from plp.api.compiling import compile
+from plp.api.functions import belief, load, load_facts, parse, query
+from plp.api.parameters import Parameter
+from plp.language.program import Program
+from plp.tasks.answers import Answer, Answers
+
+__all__ = [
+    "Answer",
+    "Answers",
+    "CompiledProgram",
+    "ImpossibleEvidence",
+    "InputError",
+    "LimitError",
+    "Parameter",
+    "PlpError",
+    "PlpWarning",
+    "Program",
+    "belief",
+    "compile",
+    "load",
+    "load_facts",
+    "parse",
+    "query",
+]

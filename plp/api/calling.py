@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Integral
 from typing import TypeVar
@@ -12,6 +12,8 @@ from compile.monitor import Monitor
 from plp.grounding.options import GroundingOptions
 from plp.language.asking import truth_value, with_evidence, with_queries
 from plp.language.program import QUERY, Program
+from plp.runtime.limits import checked_limits
+from plp.runtime.worker import plain_failures
 
 T = TypeVar("T")
 
@@ -23,15 +25,18 @@ class PlpWarning(UserWarning):
 def call(work: Callable[[Monitor], T], timeout: float | None = None, memory: int | str | None = None) -> T:
     """The result of `work(monitor)`, whose warnings become `PlpWarning`s.
 
-    With a limit, the work runs in a child process. Both the work and its result must then be picklable,
-    so pass a `functools.partial` of a module's function.
+    With a limit, the work runs in a child process, so both it and its result must be picklable.
     """
-    with reporting() as monitor:
-        if timeout is None and memory is None:
+    if timeout is None and memory is None:
+        with reporting() as monitor:
             return work(monitor)
-        from plp.runtime.supervisor import Limits, supervise
+    from plp.runtime.supervisor import supervise_call
 
-        return supervise(work, Limits(timeout, None if memory is None else int(memory)))
+    messages: list[str] = []
+    try:
+        return supervise_call(work, checked_limits(timeout, memory), messages.append)
+    finally:
+        _issue(messages)
 
 
 @contextmanager
@@ -39,10 +44,15 @@ def reporting() -> Iterator[Monitor]:
     """A monitor whose warnings are issued at the end, as `PlpWarning`s from the line that called plp."""
     monitor = Monitor()
     try:
-        yield monitor
+        with plain_failures():
+            yield monitor
     finally:
-        for notice in monitor.warnings:
-            warnings.warn(str(notice), PlpWarning, stacklevel=_caller_level())
+        _issue(map(str, monitor.warnings))
+
+
+def _issue(messages: Iterable[str]) -> None:
+    for message in messages:
+        warnings.warn(message, PlpWarning, stacklevel=_caller_level())
 
 
 def _caller_level() -> int:

@@ -14,6 +14,7 @@ from plp.api.calling import asking, call, grounding_options, reporting, require_
 from plp.grounding.options import DEFAULT_MAX_GROWTH
 from plp.language.loader import load_files, load_text
 from plp.language.program import QUERY, Program
+from plp.runtime.packages import require_own
 from plp.tasks.answers import Answers
 from plp.tasks.marginals import BACKEND_NAMES, infer
 
@@ -69,6 +70,7 @@ def belief(
     memory: int | str | None = None,
 ) -> bn.BasicAssignment:
     """The mass function that the program's stable models induce on these atoms' joint truth values."""
+    require_own("bn")
     from plp.tasks.masses import mass_function
 
     options = grounding_options(herbrand, domain, max_growth)

@@ -15,7 +15,8 @@ from plp.grounding.options import DEFAULT_MAX_GROWTH, GroundingOptions
 from plp.language.asking import with_evidence, with_queries
 from plp.language.loader import load_files
 from plp.language.program import Program
-from plp.runtime.supervisor import Limits
+from plp.runtime.limits import Limits, parse_size
+from plp.runtime.output import forbid_reading, require_distinct
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -30,12 +31,14 @@ class Inputs:
     herbrand: bool = False
     domain: int | None = None
     max_growth: int = DEFAULT_MAX_GROWTH
+    output: Path | None = None  # where the result will go, which the program must not read
 
     @property
     def grounding(self) -> GroundingOptions:
         return GroundingOptions(self.herbrand, self.domain, self.max_growth)
 
     def load(self, monitor: Monitor) -> Program:
+        forbid_reading(self.output)
         is_network = self.files[0].suffix.lower() == ".bif"
         with monitor.stage("parse") as details:
             if is_network:
@@ -65,12 +68,15 @@ def _facts(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tu
 
 
 def _size(_: click.Context, __: click.Parameter, text: str | None) -> int | None:
-    if text is None:
-        return None
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([kmgt])i?b?)?", text.lower())
-    if not match or not float(match[1]):
+    if text is not None and not parse_size(text):
         raise click.BadParameter("write a size such as 500M or 4G")
-    return int(float(match[1]) * 1024 ** " kmgt".index(match[2] or "m"))
+    return None if text is None else parse_size(text)
+
+
+def _seconds(_: click.Context, __: click.Parameter, seconds: float | None) -> float | None:
+    if seconds is not None and not seconds > 0:  # so written to refuse NaN too
+        raise click.BadParameter("write a number of seconds, above 0")
+    return seconds
 
 
 def _group(name: str, kind: type[Any], *decorators: Decorator) -> Decorator:
@@ -79,7 +85,8 @@ def _group(name: str, kind: type[Any], *decorators: Decorator) -> Decorator:
     def decorate(command: Command) -> Command:
         @wraps(command)
         def grouped(**values: Any) -> None:
-            own = {field.name: values.pop(field.name) for field in fields(kind) if field.name in values}
+            own = {field.name: values[field.name] for field in fields(kind) if field.name in values}
+            values = {key: value for key, value in values.items() if key not in own or key == "output"}
             command(**{name: kind(**own)}, **values)
 
         result: Command = grouped
@@ -127,9 +134,7 @@ atom_options = _group(
 limit_options = _group(
     "limits",
     Limits,
-    click.option(
-        "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="Stop after so long."
-    ),
+    click.option("--timeout", type=float, metavar="SECONDS", callback=_seconds, help="Stop after so long."),
     click.option("--memory", metavar="SIZE", callback=_size, help="Stop at so much memory, such as 4G."),
     click.option("--stats", is_flag=True, help="Report each stage's time and size on standard error."),
 )
@@ -156,7 +161,26 @@ def format_option(*formats: str) -> Decorator:
 
 def output_options(command: Command) -> Command:
     """`-o FILE` and `--force`, for `emit`."""
-    command = click.option("--force", is_flag=True, help="Replace the output file if it exists.")(command)
-    return click.option(
+    force = click.option("--force", is_flag=True, help="Replace the output file if it exists.")
+    output = click.option(
         "-o", "--output", type=_PATH, metavar="FILE", help="Write here, not to the terminal."
-    )(command)
+    )
+    return output(force(sparing_inputs(command)))
+
+
+def sparing_inputs(command: Command) -> Command:
+    """Refuse an `output` that is one of the other files on the command line, even with `--force`."""
+
+    @wraps(command)
+    def checked(**values: Any) -> None:
+        given = dict(click.get_current_context().params)
+        require_distinct(given.pop("output", None), _paths(tuple(given.values())))
+        command(**values)
+
+    return checked
+
+
+def _paths(value: object) -> list[Path]:
+    if isinstance(value, tuple):
+        return [path for item in value for path in _paths(item)]
+    return [value] if isinstance(value, Path) else []

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 class Display:
     def __init__(self, stats: bool) -> None:
-        self.stage = "start"
+        self._stage = "start"
         self._stats = stats
         self._steps = 0, 0
         self._bar: Progress | None = None
@@ -29,7 +29,7 @@ class Display:
 
     def update(self, kind: str, content: Any) -> None:
         if kind == "progress":
-            self.stage, self._steps = content[0], content[1:]
+            self._stage, self._steps = content[0], content[1:]
         elif kind == "warning":
             self._print(content)
         elif self._stats:
@@ -40,7 +40,7 @@ class Display:
             self._bar = self._bar or _start_bar()
             task = self._bar.tasks[0]
             task.total = self._steps[1] or None  # `update` reads None as "no change"
-            self._bar.update(task.id, description=self.stage, completed=self._steps[0], refresh=True)
+            self._bar.update(task.id, description=self._stage, completed=self._steps[0], refresh=True)
 
     def _print(self, text: str) -> None:
         if self._bar:

@@ -2,43 +2,48 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import os
+import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import click
 
 from compile.errors import InputError
+from compile.files import check_writable, write_file
 
 
 def emit(content: str | bytes, path: Path | None = None, force: bool = False) -> None:
     """Write to the file if there is one, and else to standard output."""
     if path is None:
         click.echo(content.encode(errors="replace") if isinstance(content, str) else content, nl=False)
-        return
-    from bn.files import write_file
-
-    with _as_input_error():
+    else:
         write_file(path, content, force=force)
 
 
 def require_writable(path: Path | None, force: bool = False) -> None:
     """Refuse now a path that `emit` would refuse after the work."""
     if path is not None:
-        from bn.files import check_writable
-
-        with _as_input_error():
-            check_writable(path, force=force)
+        check_writable(path, force=force)
 
 
-@contextmanager
-def _as_input_error() -> Iterator[None]:
-    from bn import BeliefError
+def require_distinct(output: Path | None, inputs: Iterable[str | Path]) -> None:
+    """Refuse to write over an input, under any of its names."""
+    if output is not None and os.path.exists(output):
+        for path in inputs:
+            if os.path.exists(path) and os.path.samefile(path, output):
+                raise InputError(f"the output {output} is also an input\nName another file with -o.")
 
-    try:
-        yield
-    except BeliefError as error:
-        raise InputError(str(error)) from None
+
+def forbid_reading(output: Path | None) -> None:
+    """From now on, refuse to open this file. It is for a worker, whose program may name inputs of its own."""
+
+    def audit(event: str, arguments: tuple[object, ...]) -> None:
+        if event == "open" and isinstance(arguments[0], str | Path):
+            require_distinct(output, [arguments[0]])
+
+    if output is not None and os.path.exists(output):
+        sys.addaudithook(audit)
 
 
 def to_csv(rows: Iterable[Sequence[object]]) -> str:

@@ -4,19 +4,18 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
 from typing import Literal
 
-import psutil
+from plp.runtime.limits import Limits
+from plp.runtime.watchdog import kill_family, watch
 
 Status = Literal["ok", "error", "timeout", "memory"]
-
-SHORTEST_TICK, LONGEST_TICK = 0.02, 0.25  # seconds between looks at the memory
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ def run_limited(
     """
     with TemporaryDirectory(prefix="plp-", ignore_cleanup_errors=True) as scratch:
         outputs = Path(scratch, "stdout"), Path(scratch, "stderr")
-        with outputs[0].open("wb") as stdout, outputs[1].open("wb") as stderr, _doomed_group() as group:
+        with outputs[0].open("wb") as stdout, outputs[1].open("wb") as stderr, _process_group() as group:
             start = time.perf_counter()
             process = subprocess.Popen(
                 argv,
@@ -59,16 +58,18 @@ def run_limited(
                 process_group=group,
             )
             try:
-                status, peak = _watch(process, start, timeout, memory, cancel)
-                seconds = time.perf_counter() - start
+                verdict = watch(process.pid, _waiting(process, cancel), Limits(timeout, memory), start)
             finally:
-                _end(process)
+                if process.returncode is None:
+                    kill_family(process.pid)
+                process.wait()
         out, err = (path.read_text(encoding="utf-8", errors="replace") for path in outputs)
-    return Finished(status, process.returncode, out, err, seconds, peak)
+    status: Status = verdict.passed or ("error" if process.returncode else "ok")
+    return Finished(status, process.returncode, out, err, verdict.seconds, verdict.peak_memory)
 
 
 @contextmanager
-def _doomed_group() -> Iterator[int | None]:
+def _process_group() -> Iterator[int | None]:
     """A process group whose leader kills it when a pipe closes, which happens however we leave or die."""
     if sys.platform == "win32":
         yield None
@@ -78,51 +79,15 @@ def _doomed_group() -> Iterator[int | None]:
             yield leader.pid
 
 
-def _watch(
-    process: subprocess.Popen[bytes],
-    start: float,
-    timeout: float | None,
-    memory: int | None,
-    cancel: Event | None,
-) -> tuple[Status, int]:
+def _waiting(process: subprocess.Popen[bytes], cancel: Event | None) -> Callable[[float], bool]:
     # Joining a thread wakes at the very exit, where `Popen.wait` with a timeout would poll for it.
     waiter = Thread(target=process.wait, daemon=True)
     waiter.start()
-    peak = 0
-    while waiter.is_alive():
-        peak = max(peak, _resident(process.pid))
-        elapsed = time.perf_counter() - start
+
+    def wait(seconds: float) -> bool:
         if cancel and cancel.is_set():
             raise Cancelled
-        if memory and peak > memory:
-            return "memory", peak
-        if timeout and elapsed >= timeout:
-            return "timeout", peak
-        tick = min(max(elapsed / 20, SHORTEST_TICK), LONGEST_TICK)
-        waiter.join(min(tick, timeout - elapsed) if timeout else tick)
-    return "error" if process.returncode else "ok", peak
+        waiter.join(seconds)
+        return not waiter.is_alive()
 
-
-def _family(pid: int) -> list[psutil.Process]:
-    try:
-        root = psutil.Process(pid)
-        return [root, *root.children(recursive=True)]
-    except psutil.Error:
-        return []
-
-
-def _resident(pid: int) -> int:
-    total = 0
-    for member in _family(pid):
-        with suppress(psutil.Error):
-            total += member.memory_info().rss
-    return total
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    """Kill by descent too: Windows has no process groups, and elsewhere a child may leave its group."""
-    if process.returncode is None:
-        for member in _family(process.pid):
-            with suppress(psutil.Error):
-                member.kill()
-    process.wait()
+    return wait

@@ -1,15 +1,17 @@
 """What a query returns."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from fractions import Fraction
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
 
 from backends.protocol import Bounds, Estimate, Number, Result, Semantics
 from compile.errors import InputError
 from plp.language.asking import read_goal
 from plp.language.printing import show
+from plp.tasks.precision import Reported, logarithm, tidy
 
-DIGITS = 12  # beyond these, a float shows only the rounding of the backend that computed it
+__all__ = ["Answer", "Answers", "canonical", "tidy", "to_answer"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +21,9 @@ class Answer:
     Under the well-founded semantics it has a `probability`, of being true, and one of being `undefined`.
     Under the credal semantics it has `lower` and `upper` instead. A sampled answer also has a 95%
     confidence `interval` and the number of `effective_samples`.
+
+    A float loses its digits below about 1e-308, and then becomes 0. `log_probability`, `log_undefined`,
+    `log_lower` and `log_upper` are the natural logarithms, and are right however small the numbers are.
     """
 
     query: str
@@ -28,6 +33,39 @@ class Answer:
     upper: Number | None = None
     interval: tuple[float, float] | None = None
     effective_samples: float | None = None
+    _tiny: tuple[tuple[str, Decimal], ...] = field(default=(), repr=False)  # what the floats cannot hold
+
+    @property
+    def log_probability(self) -> float | None:
+        return self._log("probability")
+
+    @property
+    def log_undefined(self) -> float | None:
+        return self._log("undefined")
+
+    @property
+    def log_lower(self) -> float | None:
+        return self._log("lower")
+
+    @property
+    def log_upper(self) -> float | None:
+        return self._log("upper")
+
+    def numbers(self) -> dict[str, Reported]:
+        """The probabilities that the answer has, by name. One that a float cannot hold is a `Decimal`."""
+        if self.probability is not None and not self.undefined and not self._tiny:
+            return {"probability": self.probability}
+        named: dict[str, Reported | None] = {
+            "probability": self.probability,
+            "undefined": self.undefined or None,
+            "lower": self.lower,
+            "upper": self.upper,
+        }
+        return {name: number for name, number in (named | dict(self._tiny)).items() if number is not None}
+
+    def _log(self, name: str) -> float | None:
+        number = self.numbers().get(name, getattr(self, name))
+        return None if number is None else logarithm(number)
 
     def __float__(self) -> float:
         if self.probability is None:
@@ -56,8 +94,13 @@ class Answers(Mapping[str, Answer]):
         return len(self._answers)
 
     def __repr__(self) -> str:
-        shown = {q: (a.lower, a.upper) if a.probability is None else a.probability for q, a in self.items()}
-        return f"Answers({shown})"
+        shown = (f"{query!r}: {_brief(answer)}" for query, answer in self.items())
+        return f"Answers({{{', '.join(shown)}}})"
+
+
+def _brief(answer: Answer) -> str:
+    shown = {k: f"{n:g}" if isinstance(n, Decimal) else repr(n) for k, n in answer.numbers().items()}
+    return shown.get("probability") or f"({shown['lower']}, {shown['upper']})"
 
 
 def canonical(goal: str) -> str:
@@ -66,13 +109,11 @@ def canonical(goal: str) -> str:
 
 
 def to_answer(query: str, result: Result, exact: bool) -> Answer:
-    tidy = Fraction if exact else _rounded
-    if isinstance(result, Bounds):
-        return Answer(query, lower=tidy(result.lower), upper=tidy(result.upper))
     if isinstance(result, Estimate):
         return Answer(query, result.probability, result.undefined, None, None, *result[2:])
-    return Answer(query, tidy(result.probability), tidy(result.undefined))
-
-
-def _rounded(number: Number) -> float:
-    return min(1.0, float(f"{float(number):.{DIGITS}g}")) if number else 0.0
+    names = ("lower", "upper") if isinstance(result, Bounds) else ("probability", "undefined")
+    numbers: dict[str, Any] = {names[0]: tidy(result[0], exact), names[1]: tidy(result[1], exact)}
+    if Decimal not in map(type, numbers.values()):
+        return Answer(query, **numbers)
+    tiny = {name: number for name, number in numbers.items() if isinstance(number, Decimal)}
+    return Answer(query, **numbers | {name: float(n) for name, n in tiny.items()}, _tiny=tuple(tiny.items()))
