@@ -29,6 +29,8 @@ class Settings:
     samples: int = 100_000
     seed: int = 0
     budget: float | None = None  # give up with a `LimitError` after so much work, in the backend's own unit
+    maxent: bool = False  # a total choice shares its mass equally among its stable models
+    condition: bool = False  # condition on there being a stable model
 
 
 class Marginal(NamedTuple):
