@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import bn
-from bn.bif import BayesianNetwork, Node, read_bif
-from bn.dag import topological_order
+from bn.graphs.dag import topological_order
+from bn.io.bif import BayesianNetwork, Node, read_bif
 from compile.errors import InputError, LimitError
 from compile.graphical.decimals import decimals
 from plp.language.networks.vocabulary import Vocabulary, atoms_of, is_boolean, vocabulary

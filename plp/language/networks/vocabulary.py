@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import count
 
-from bn.bif import BayesianNetwork, Node
+from bn.io.bif import BayesianNetwork, Node
 from compile.errors import PlpError
 from compile.source import Source
 from plp.language.goals import is_builtin
