@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 EXCERPT_WIDTH = 100
 
@@ -55,6 +56,22 @@ class Location(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.source.name}:{self.line}:{self.column}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Spans(Sequence[Location]):
+    """Many locations in one source, kept as two columns of offsets."""
+
+    source: Source
+    starts: Sequence[int]
+    ends: Sequence[int]
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, index: Any) -> Any:
+        kind = Spans if type(index) is slice else Location
+        return kind(self.source, self.starts[index], self.ends[index])
 
 
 def describe(kind: str, message: str, location: Location | None) -> str:

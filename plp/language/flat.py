@@ -5,14 +5,23 @@ expression recognises it, about twenty times faster than the parser. Anything el
 """
 
 import re
+from array import array
+from collections.abc import Callable
+from decimal import Decimal
 from fractions import Fraction
+from functools import cache
+from typing import Generic, TypeVar
 
 from compile.program.ground import Distribution
-from compile.source import Location, Source
+from compile.source import Location, Source, Spans
 from plp.language import tokens
 from plp.language.probabilities import distribution
 from plp.language.program import Clause
-from plp.language.terms import NOT, Struct, Term, Var, is_ground
+from plp.language.tables.facts import Chance, FactTable, Row
+from plp.language.terms import NOT, Indicator, Struct, Term, Var, is_ground
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 
 def _listed(item: str, separator: str) -> str:
@@ -38,15 +47,39 @@ _LITERALS = re.compile(rf"(\\\+ ?|not )?({_KNOWN_ATOM})")
 _ARGUMENTS = re.compile(_ARGUMENT)
 
 
+# This one only finds the arguments. Each distinct one is checked once, when it is made a term.
+_FACT = (
+    rf"\s*+((?:({_DECIMAL}) ?:: ?(?!query\b|evidence\b))?({_NAME})"
+    r"\((?:([\w, ]++)|((?>(?:[^()\n]++|\([^()\n]*+\))+)))\) ?\.)(?!\S)"
+)
+
+
+class _NotPlain(Exception):
+    """An argument of what looked like a ground fact has a variable, or needs the parser."""
+
+
+class _Memo(dict[K, V], Generic[K, V]):
+    """A function's results, as a dictionary. Looking one up is twice as quick as `functools.cache`."""
+
+    def __init__(self, function: Callable[[K], V]) -> None:
+        self._function = function
+
+    def __missing__(self, key: K) -> V:
+        self[key] = value = self._function(key)
+        return value
+
+
 class FlatReader:
     """Reads the plain clauses of one source, and builds each distinct ground term only once."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
         self._terms: dict[str, Term] = {}
-        self._values: dict[str, Fraction] = {}
-        self._labels: dict[tuple[str, ...], tuple[tuple[Term, ...], Distribution]] = {}
+        self._constants = _Memo(self._constant)
+        self._chances = _Memo(_chance)
+        self._labels = _Memo(self._new_labels)
         self._variables: dict[str | int, Var] = {}
+        self._columns: dict[Indicator, tuple[list[Row], list[Chance | None], array[int], array[int]]] = {}
 
     def read(self, start: int) -> Clause | None:
         """The clause at this offset, if it is plain."""
@@ -62,7 +95,7 @@ class FlatReader:
         else:
             texts, atoms = zip(*_HEADS.findall(disjunction), strict=True)
             heads = tuple(map(term, atoms))
-            labels, chances = self._labels.get(texts) or self._new_labels(texts)  # type: ignore[assignment]
+            labels, chances = self._labels[texts]  # type: ignore[assignment]
         body: tuple[Term, ...] = ()
         if goals:
             body = tuple(
@@ -70,12 +103,49 @@ class FlatReader:
             )
         return Clause(heads, body, location, tuple(self._variables.values()), labels, chances)
 
+    def read_facts(self, start: int) -> int:
+        """Add the plain ground facts that follow this offset to the `tables`, and say where they end."""
+        text, match_fact = self._source.text, _fact_pattern().match
+        constant, chances, columns = self._constants.__getitem__, self._chances, self._columns
+        while match := match_fact(text, start):
+            _, label, name, simple, nested = match.groups()
+            try:
+                row = tuple(map(constant, simple.split(",") if simple else _split(nested)))
+                chance = chances[label] if label else None
+            except _NotPlain:
+                break
+            if (name, len(row)) not in columns:
+                columns[name, len(row)] = [], [], array("q"), array("q")
+            rows, labels, starts, ends = columns[name, len(row)]
+            first, start = match.span(1)
+            rows.append(row)
+            labels.append(chance)
+            starts.append(first)
+            ends.append(start)
+        return start
+
+    def tables(self) -> list[FactTable]:
+        """The facts that have been read since the last call."""
+        columns, self._columns = self._columns, {}
+        return [
+            FactTable(predicate, rows, chances, Spans(self._source, starts, ends))
+            for predicate, (rows, chances, starts, ends) in columns.items()
+        ]
+
     def _new_labels(self, texts: tuple[str, ...]) -> tuple[tuple[Term, ...], Distribution]:
-        for text in texts:
-            if text not in self._values:
-                self._values[text] = Fraction(text)
-        self._labels[texts] = tuple(map(self._term, texts)), distribution([self._values[t] for t in texts])
-        return self._labels[texts]
+        labels, values = tuple(map(self._term, texts)), [Decimal(text).as_integer_ratio() for text in texts]
+        if len(texts) == 1:
+            return labels, Chance(*values[0], texts[0])
+        return labels, distribution([Fraction(*value) for value in values])
+
+    def _constant(self, text: str) -> Term:
+        if text.isascii() and text.isidentifier() and text[0].islower():
+            return text
+        if text.startswith(" "):
+            return self._constants[text.lstrip(" ")]
+        if not _ARGUMENTS.fullmatch(text) or not is_ground(term := self._term(text)):
+            raise _NotPlain
+        return term
 
     def _term(self, text: str) -> Term:
         term = self._terms.get(text)
@@ -96,3 +166,25 @@ class FlatReader:
         if tokens.is_variable(text):
             return self._variables.setdefault(len(self._variables) if text == "_" else text, Var(text))
         return tokens.number(text)
+
+
+@cache
+def _fact_pattern() -> re.Pattern[str]:
+    return re.compile(_FACT)
+
+
+def _split(arguments: str) -> list[str]:
+    """The arguments of a fact. A comma in brackets or in quotes does not part them."""
+    if "(" not in arguments and "'" not in arguments:
+        return arguments.split(",")
+    parts = _ARGUMENTS.findall(arguments)
+    if arguments not in (",".join(parts), ", ".join(parts)):
+        raise _NotPlain
+    return parts
+
+
+def _chance(text: str) -> Chance:
+    numerator, denominator = Decimal(text).as_integer_ratio()
+    if numerator > denominator:
+        raise _NotPlain  # to be refused as a clause, which has a place
+    return Chance(numerator, denominator, text)

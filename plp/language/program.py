@@ -1,15 +1,21 @@
 """A parsed program."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from itertools import chain, groupby
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from compile.monitor import Notice
 from compile.program.ground import Distribution
 from compile.source import Location
 from plp.language.goals import calls, is_builtin
 from plp.language.terms import Indicator, Term, Var, arguments, indicator, is_callable, split_sign, subterms
+
+if TYPE_CHECKING:
+    from plp.language.tables.facts import FactTable
 
 QUERY = ("query", 1)
 EVIDENCE = (("evidence", 1), ("evidence", 2))
@@ -30,10 +36,69 @@ class Clause:
     variables: tuple[Var, ...] = ()
     labels: tuple[Term, ...] = ()  # one for each head, or none if the clause is certain
     distribution: Distribution | None = None  # the labels' values, if they are constant
+    # The table and the row that it was made from. A changed copy belongs to no table.
+    row: tuple[FactTable, int] | None = field(default=None, init=False, repr=False)
 
     @property
     def is_question(self) -> bool:
         return len(self.heads) == 1 and indicator(self.heads[0]) in QUESTIONS
+
+
+Part: TypeAlias = "Clause | FactTable"
+
+
+class Clauses(Sequence[Clause]):
+    """The clauses of a program that has tables of facts. The rows become clauses only if they are read."""
+
+    def __init__(self, parts: tuple[Part, ...]) -> None:
+        self.parts = parts
+
+    def __len__(self) -> int:
+        return sum(1 if isinstance(part, Clause) else len(part) for part in self.parts)
+
+    def __getitem__(self, index: Any) -> Any:
+        return _first(self.parts[0]) if index == 0 else self._all[index]
+
+    def __iter__(self) -> Iterator[Clause]:
+        return iter(self._all)
+
+    def __add__(self, other: Sequence[Clause]) -> Sequence[Clause]:
+        return Clauses(self.parts + _parts(other))
+
+    def __radd__(self, other: Sequence[Clause]) -> Sequence[Clause]:
+        return Clauses(_parts(other) + self.parts)
+
+    @cached_property
+    def _all(self) -> tuple[Clause, ...]:
+        return tuple(in_written_order(self.parts))
+
+
+def gather(parts: Iterable[Part]) -> Sequence[Clause]:
+    """Clauses and tables as the `clauses` of a program."""
+    kept: tuple[Any, ...] = tuple(parts)
+    return kept if set(map(type, kept)) <= {Clause} else Clauses(kept)
+
+
+def in_written_order(parts: Iterable[Part]) -> Iterator[Clause]:
+    """All the clauses. A table stands where its first row does, and the others may lie among later parts."""
+    for _, run in groupby(parts, lambda part: part.location.source):
+        clauses = list(chain.from_iterable([part] if isinstance(part, Clause) else part for part in run))
+        has_rows = any(clause.row for clause in clauses)
+        yield from sorted(clauses, key=lambda clause: clause.location.start) if has_rows else clauses
+
+
+def _parts(clauses: Sequence[Clause]) -> tuple[Part, ...]:
+    return clauses.parts if isinstance(clauses, Clauses) else tuple(clauses)
+
+
+def _first(part: Part) -> Clause:
+    return part if isinstance(part, Clause) else part.clause(0)
+
+
+def _predicate(part: Part) -> Indicator | None:
+    if isinstance(part, Clause):
+        return indicator(part.heads[0]) if part.heads else None
+    return part.predicate
 
 
 class Module(NamedTuple):
@@ -48,45 +113,65 @@ class Module(NamedTuple):
 class Program:
     """An immutable program. Get one from `plp.load` or `plp.parse`; `+` joins two."""
 
-    clauses: tuple[Clause, ...] = ()
+    clauses: Sequence[Clause] = ()
     declared: frozenset[Indicator] = frozenset()  # predicates that may have no clauses
     unknown_fails: bool = False
     missing_modules: tuple[Module, ...] = ()
     warnings: tuple[Notice, ...] = ()
     libraries: frozenset[str] = frozenset()  # those that it asks for; plp loads them in any case
+    functions: tuple[Any, ...] = ()  # the predicates that are written in Python
 
-    def __add__(self, other: "Program") -> "Program":
+    def __add__(self, other: Program) -> Program:
         return Program(
-            self.clauses + other.clauses,
+            gather(self.parts + other.parts),
             self.declared | other.declared,
             self.unknown_fails or other.unknown_fails,
             self.missing_modules + other.missing_modules,
             self.warnings + other.warnings,
             self.libraries | other.libraries,
+            self.functions + other.functions,
         )
 
     def __repr__(self) -> str:
         return f"<Program of {len(self.clauses):,} clauses>"
 
-    def without(self, *predicates: Indicator) -> "Program":
-        kept = (c for c in self.clauses if not c.heads or indicator(c.heads[0]) not in predicates)
-        return replace(self, clauses=tuple(kept))
+    def without(self, *predicates: Indicator) -> Program:
+        return replace(self, clauses=gather(p for p in self.parts if _predicate(p) not in predicates))
+
+    def facts_and_rules(self, *predicates: Indicator) -> list[Clause]:
+        """The clauses whose first head has one of these predicates."""
+        return list(in_written_order(part for part in self.parts if _predicate(part) in predicates))
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        """The tables of facts, and the clauses that are in none."""
+        return _parts(self.clauses)
+
+    @cached_property
+    def outline(self) -> Sequence[Clause]:
+        """The clauses, with only the first row of each table. It is quick however large the tables are."""
+        return tuple(map(_first, self.parts)) if isinstance(self.clauses, Clauses) else self.clauses
 
     @cached_property
     def predicates(self) -> tuple[Indicator, ...]:
         """The predicates that have clauses, less those of queries and evidence."""
-        heads = (indicator(split_sign(head)[0]) for clause in self.clauses for head in clause.heads)
+        heads = (indicator(split_sign(head)[0]) for clause in self.outline for head in clause.heads)
         return tuple(predicate for predicate in dict.fromkeys(heads) if predicate not in QUESTIONS)
 
     @cached_property
     def constants(self) -> tuple[Term, ...]:
         """The atoms, numbers and strings in the arguments of the program's atoms, queries included."""
-        defined = set(self.predicates)
-        atoms = (a for a in self._atoms() if indicator(a) in defined or not is_builtin(indicator(a)))
-        leaves = (part for atom in atoms for part in subterms(*arguments(atom)) if not arguments(part))
-        return tuple(leaf for leaf in dict.fromkeys(leaves) if type(leaf) is not Var)
+        parts = subterms(*dict.fromkeys(self._arguments()))
+        return tuple(leaf for leaf in dict.fromkeys(parts) if not arguments(leaf) and type(leaf) is not Var)
 
-    def _atoms(self) -> Iterator[Term]:
-        for clause in self.clauses:
-            heads = arguments(clause.heads[0])[:1] if clause.is_question else clause.heads
-            yield from (call.goal for call in calls([*heads, *clause.body]) if is_callable(call.goal))
+    def _arguments(self) -> Iterator[Term]:
+        defined = set(self.predicates)
+        for part in self.parts:
+            if not isinstance(part, Clause) and part.predicate not in QUESTIONS:
+                yield from chain.from_iterable(part.rows)
+                continue
+            for clause in [part] if isinstance(part, Clause) else part:
+                heads = arguments(clause.heads[0])[:1] if clause.is_question else clause.heads
+                for atom, _ in calls([*heads, *clause.body]):
+                    if is_callable(atom) and (indicator(atom) in defined or not is_builtin(indicator(atom))):
+                        yield from arguments(atom)

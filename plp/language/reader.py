@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from compile.errors import InputError, PlpError
 from compile.source import Location, Source
 from plp.language import tokens
 from plp.language.clauses import to_clause
 from plp.language.flat import FlatReader
-from plp.language.program import Clause
+from plp.language.program import Clause, Part
 from plp.language.terms import Term, Var
+
+LARGE = 4_000  # characters in a source: for fewer, the pattern of facts is not worth compiling
+MIN_ROWS = 32
 
 _LAYOUT = re.compile(rf"(?>(?:\s++|{tokens.COMMENT})*)")
 # Everything up to the full stop that ends a clause. Group 1 is the last token before it.
@@ -19,13 +23,40 @@ _UNTIL_STOP = re.compile(
 
 
 def read_clauses(source: Source) -> Iterator[Clause]:
-    flat, text = FlatReader(source), source.text
-    start = _end(_LAYOUT, text, 0)
-    try:
-        while start < len(text):
-            clause = flat.read(start) or _parse_clause(source, start)
+    return _clauses(source, FlatReader(source), with_tables=False)
+
+
+def read_parts(source: Source) -> Iterator[Part]:
+    """The clauses, with the ground facts of a large source in tables. No table reaches across a directive."""
+    flat = FlatReader(source)
+    clauses: list[Clause] = []
+    for clause in _clauses(source, flat, with_tables=len(source.text) > LARGE):
+        if clause.heads:
+            clauses.append(clause)
+        else:
+            yield from _merged(clauses, flat)
             yield clause
-            start = _end(_LAYOUT, text, clause.location.end)
+            clauses = []
+    yield from _merged(clauses, flat)
+
+
+def _merged(clauses: list[Clause], flat: FlatReader) -> list[Part]:
+    parts: list[Part] = list(clauses)
+    for table in flat.tables():
+        parts += [table] if len(table) >= MIN_ROWS else map(replace, table)
+    return sorted(parts, key=lambda part: part.location.start) if len(parts) > len(clauses) else parts
+
+
+def _clauses(source: Source, flat: FlatReader, with_tables: bool) -> Iterator[Clause]:
+    text, start = source.text, 0
+    try:
+        while (start := _end(_LAYOUT, text, start)) < len(text):
+            if with_tables and (end := flat.read_facts(start)) > start:
+                start = end
+            else:
+                clause = flat.read(start) or _parse_clause(source, start)
+                yield clause
+                start = clause.location.end
     except PlpError as error:
         raise type(error)(error.message, error.location or Location(source, start, len(text))) from None
 
