@@ -17,6 +17,8 @@ from plp.experiments.sweep import Key, Run, Sweep
 
 Ladder = tuple[str, int, str]  # one solver's way up the sizes of one series and seed
 
+CHECK_INTERVAL = 1.0  # seconds between looks at the pool, while no run ends
+
 
 def run_sweep(sweep: Sweep, store: Store, pool: Pool, show: Callable[[Row], None]) -> None:
     recorder, queue = _Recorder(sweep, store, show), _Queue(sweep, {row.key for row in store.rows})
@@ -29,10 +31,15 @@ def run_sweep(sweep: Sweep, store: Store, pool: Pool, show: Callable[[Row], None
                 recorder.record(run, Measured(Outcome("skipped", message=reason)))
             else:
                 under_way[pool.submit(run)] = run
-        done = wait(under_way, return_when=FIRST_COMPLETED).done
+        while under_way and not wait(under_way, CHECK_INTERVAL, FIRST_COMPLETED).done:
+            pool.check()
         # An exception ends the sweep, so it waits for the results that came with it.
-        for future in sorted(done, key=lambda future: future.exception() is not None):
-            recorder.record(under_way.pop(future), future.result())
+        for future in sorted(filter(Future.done, under_way), key=_has_failed):
+            recorder.record(under_way.pop(future), pool.result(future))
+
+
+def _has_failed(future: Future[Measured]) -> bool:
+    return future.cancelled() or future.exception() is not None
 
 
 def _ladder(key: Key) -> Ladder:
