@@ -1,4 +1,4 @@
-"""Every way in which plp declines to answer."""
+"""Every way in which plp declines to answer, or answers with a doubt."""
 
 from compile.source import Location, describe
 
@@ -24,7 +24,9 @@ class InputError(PlpError, ValueError):
 
 
 class LimitError(PlpError):
-    """The work would pass a limit on time, memory or size."""
+    """The work would pass a limit on time, memory or size. A search leaves its `best` result so far."""
+
+    best: object = None
 
 
 class ImpossibleEvidence(InputError):
@@ -34,3 +36,7 @@ class ImpossibleEvidence(InputError):
         self, message: str = "the evidence has probability 0", location: Location | None = None
     ) -> None:
         super().__init__(message, location)
+
+
+class PlpWarning(UserWarning):
+    """The answer stands, but may not be what was meant."""

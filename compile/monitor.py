@@ -33,6 +33,7 @@ class Monitor:
         self.stages: list[Stage] = []
         self.warnings: dict[Notice, None] = {}
         self.current = ""
+        self.latest: object = None
 
     @contextmanager
     def stage(self, name: str) -> Iterator[Details]:
@@ -51,6 +52,10 @@ class Monitor:
         if notice not in self.warnings:
             self.warnings[notice] = None
             self.show(notice)
+
+    def interim(self, result: object) -> None:
+        """A search's best result so far, which must be picklable. It becomes the `best` of a `LimitError`."""
+        self.latest = result
 
     def progress(self, done: int, total: int) -> None:
         """The current stage has done so many steps. A total of 0 means that it is unknown."""

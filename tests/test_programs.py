@@ -1,7 +1,8 @@
-"""Every example program runs, and those of the slides give the figures worked out by hand."""
+"""Every example program gives the figures that follow from it by plain arithmetic."""
 
 import json
 import shlex
+from math import exp
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,39 @@ import pytest
 from tests.terminal import run
 
 PROGRAMS = Path(__file__).parents[1] / "programs"
-EXAMPLES = [path.relative_to(PROGRAMS) for path in sorted(PROGRAMS.rglob("*.plp"))]
+
+ALARM = 0.7 * 0.2 * 0.9 + 0.7 * 0.8 * 0.8 + 0.3 * 0.2 * 0.1
+LINKED = 1 - exp(-2)  # that one of 10^9 links, each of probability 2e-9, is up
+NOT_MOWING = {"sun": 0.5 * (1 - 0.7 * (1 - 0.6 * 0.8)), "cloud": 0.3 * (1 - 0.7), "rain": 0.2}
+HILL = 1 / 3 * (1 - 0.2 * 0.5)
+FARM_BY = [1 - 5 / 6 * (1 - direct) * (1 - tower / 3) for direct, tower in [(1 / 4, 5 / 8), (0, 1 / 4)]]
+
+FIGURES = {
+    "basics/alarm.plp": dict.fromkeys(["alarm", "calls(1)", "calls(2)"], ALARM),
+    "basics/total_choices.plp": {"c": 0.7, "d": 1 - 0.4},
+    "basics/smokers.plp": {"smokes(a)": 0.8 * 0.3, "smokes(b)": 0.8},
+    "basics/three_strata.plp": {"f": 0.9 * 0.4, "j": 1 - 0.9 * 0.4, "l": 0.9 * 0.4 * 0.5},
+    "basics/tractable.plp": {"thrives(ann)": 0.3 * 0.9 * (0.2 + 0.8 * (1 - 0.8**2) ** 2)},
+    "arguments/game.plp": {"wins(a)": 0, "wins(b)": 0.6, "wins(c)": 0.4},
+    "arguments/recall.plp": {
+        "recall": (RECALL := 0.6 * 0.8 * (1 - 0.5 * 0.7)),
+        "release": (RELEASE := 0.5 * 0.7 * (1 - 0.6 * 0.8)),
+        "decided": RECALL + RELEASE,
+    },
+    "data/trips.plp": {"trip('Ghent','Lille')": 0.9, "trip('Ghent','Le Havre')": 1 - 0.5 * (1 - 0.9 * 0.8)},
+    "graphical/garden.plp": {f"weather({w})": p / sum(NOT_MOWING.values()) for w, p in NOT_MOWING.items()},
+    "graphical/twelve_rules.plp": {"l": 0},
+    "lifted/assembly.plp": {"pump": 0.98 * 0.95 * 0.9, "pump,fan": 0.98 * 0.95 * 0.9 * 0.96},
+    "lifted/hubs.plp": {"hub(gateway)": LINKED, "hub(gateway),hub(mirror),hub(archive)": 0.9**2 * LINKED**4},
+    "problog/radio.pl": {
+        "hears(harbour)": 1,
+        "hears(hill)": HILL,
+        "hears(tower)": 1 - 3 / 4 * (1 - HILL / 2),
+        "hears(farm)": HILL * FARM_BY[0] + (1 - HILL) * FARM_BY[1],
+    },
+    "problog/socks.pl": {"pair(red)": 2 / 5 * 1 / 4, "pair(blue)": 3 / 5 * 2 / 4},
+    "problog/weather.pl": {"weather(3,dry)": 0.4 * 0.8 + 0.6 * 0.4, "weather(3,wet)": 0.4 * 0.2 + 0.6 * 0.6},
+}
 
 
 def answers(example, options=""):
@@ -20,26 +53,16 @@ def answers(example, options=""):
     return json.loads(result.stdout)["answers"]
 
 
-@pytest.mark.parametrize("example", [path for path in EXAMPLES if path.parts[0] != "experiments"], ids=str)
+@pytest.mark.parametrize("example", FIGURES)
 def test_example(example, monkeypatch):
-    monkeypatch.chdir(PROGRAMS / example.parent)
-    found = answers(example)
-    assert found
-    assert all(0 <= answer.get("probability", answer.get("upper")) <= 1 for answer in found)
+    monkeypatch.chdir((PROGRAMS / example).parent)
+    found = {answer["query"]: answer["probability"] for answer in answers(example)}
+    assert found == pytest.approx(FIGURES[example])
 
 
-@pytest.mark.parametrize("backend", ["auto", "sdd", "clingo"])
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("alarm", [0.7 * 0.2 * 0.9 + 0.7 * 0.8 * 0.8 + 0.3 * 0.2 * 0.1] * 3),
-        ("total_choices", [0.7, 1 - 0.4]),
-        ("smokers", [0.8 * 0.3, 0.8]),
-        ("three_strata", [0.9 * 0.4, 1 - 0.9 * 0.4, 0.9 * 0.4 * 0.5]),
-        ("tractable", [0.3 * 0.9 * (0.2 + 0.8 * (1 - 0.8**2) ** 2)]),
-    ],
-)
-def test_slides(name, expected, backend, monkeypatch):
+@pytest.mark.parametrize("backend", ["sdd", "clingo"])
+@pytest.mark.parametrize("example", [example for example in FIGURES if example.startswith("basics/")])
+def test_the_basics_on_other_backends(example, backend, monkeypatch):
     monkeypatch.chdir(PROGRAMS / "basics")
-    found = answers(f"basics/{name}.plp", f"--backend {backend}")
-    assert [answer["probability"] for answer in found] == pytest.approx(expected)
+    found = {answer["query"]: answer["probability"] for answer in answers(example, f"--backend {backend}")}
+    assert found == pytest.approx(FIGURES[example])

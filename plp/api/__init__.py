@@ -1,10 +1,10 @@
 """The public API, which the package `plp` gives under its own name."""
 
-from compile.errors import ImpossibleEvidence, InputError, LimitError, PlpError
-from plp.api.calling import PlpWarning
+from compile.errors import ImpossibleEvidence, InputError, LimitError, PlpError, PlpWarning
 from plp.api.compiled import CompiledProgram
 from plp.api.compiling import compile
-from plp.api.functions import belief, load, load_facts, parse, query
+from plp.api.functions import belief, query
+from plp.api.loading import load, load_facts, parse
 from plp.api.parameters import Parameter
 from plp.language.program import Program
 from plp.tasks.answers import Answer, Answers

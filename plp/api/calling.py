@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from numbers import Integral
 from typing import TypeVar
 
-from compile.errors import InputError
+from compile.errors import InputError, LimitError, PlpWarning
 from compile.monitor import Monitor
 from plp.grounding.options import GroundingOptions
 from plp.language.asking import truth_value, with_evidence, with_queries
@@ -16,10 +16,6 @@ from plp.runtime.limits import checked_limits
 from plp.runtime.worker import plain_failures
 
 T = TypeVar("T")
-
-
-class PlpWarning(UserWarning):
-    """The answer stands, but may not be what was meant."""
 
 
 def call(work: Callable[[Monitor], T], timeout: float | None = None, memory: int | str | None = None) -> T:
@@ -46,6 +42,9 @@ def reporting() -> Iterator[Monitor]:
     try:
         with plain_failures():
             yield monitor
+    except LimitError as error:
+        error.best = monitor.latest
+        raise
     finally:
         _issue(map(str, monitor.warnings))
 

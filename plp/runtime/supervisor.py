@@ -59,6 +59,7 @@ class _Supervision:
         self._start = time.perf_counter()
         self._reports: SimpleQueue[tuple[str, Any]] = SimpleQueue()
         self._stage = "start"
+        self._best: object = None
         self._last: tuple[str, Any] | None = None
 
     def result(self, limits: Limits) -> Any:
@@ -74,7 +75,10 @@ class _Supervision:
         kind, content = self._last or ("stopped", None)
         if kind == "result":
             return content
-        raise content if kind == "error" else LimitError(self._why_stopped(verdict, limits, code))
+        error = content if kind == "error" else LimitError(self._why_stopped(verdict, limits, code))
+        if isinstance(error, LimitError):
+            error.best = self._best
+        raise error
 
     def _watch(self, limits: Limits) -> tuple[Limits, Verdict]:
         """Short work is spared the loading of psutil, which the default limit on memory needs."""
@@ -111,6 +115,9 @@ class _Supervision:
         if kind in ("result", "error", "stopped"):
             self._last = kind, content
             return True
+        if kind == "interim":
+            self._best = content
+            return False
         if kind == "progress":
             self._stage = content[0]
         self._listen(kind, content)

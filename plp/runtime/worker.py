@@ -179,6 +179,10 @@ class _Reporter(Monitor):
             self._last = time.monotonic()
             self.send("progress", (self.current, done, total))
 
+    def interim(self, result: object) -> None:
+        super().interim(result)
+        self.send("interim", result)
+
     def finished(self, stage: Stage) -> None:
         self.send("stage", stage)
 

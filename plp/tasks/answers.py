@@ -9,9 +9,9 @@ from backends.protocol import Bounds, Estimate, Number, Result, Semantics
 from compile.errors import InputError
 from plp.language.asking import read_goal
 from plp.language.printing import show
-from plp.tasks.precision import Reported, logarithm, tidy
+from plp.tasks.precision import DIGITS, Reported, logarithm, tidy
 
-__all__ = ["Answer", "Answers", "canonical", "tidy", "to_answer"]
+__all__ = ["DIGITS", "Answer", "Answers", "canonical", "tidy", "to_answer"]
 
 
 @dataclass(frozen=True, slots=True)
