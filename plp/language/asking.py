@@ -42,7 +42,7 @@ def ask_everything(program: Program) -> Program:
 
 def with_instances(program: Program, predicates: Iterable[Indicator]) -> Program:
     """The program with a further query for all the instances of each of these predicates of its own."""
-    places = {indicator(split_sign(h)[0]): c.location for c in reversed(program.clauses) for h in c.heads}
+    places = {indicator(split_sign(h)[0]): c.location for c in reversed(program.outline) for h in c.heads}
     clauses = []
     for name, arity in predicates:
         variables = tuple(Var("_") for _ in range(arity))
