@@ -1,7 +1,7 @@
 """The `sample` backend: likelihood weighting over bit vectors, with a bit for each sampled world.
 
-`plan` prepares the program, `batch` samples worlds and finds their well-founded models, and `tally`
-turns those into estimates.
+`plan` prepares the program, `batch` samples and weights worlds, `worlds` finds their well-founded models,
+and `tally` turns those into estimates.
 """
 
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ import numpy as np
 
 from backends.protocol import Estimate, Result, Settings, Unsuitable
 from backends.sample.batch import Batch
-from backends.sample.plan import Part, independent_parts
+from backends.sample.plan import Part, sampled_parts
 from backends.sample.tally import Tally
 from compile.errors import InputError, LimitError
 from compile.monitor import Monitor
@@ -29,7 +29,7 @@ def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Seque
     random = np.random.default_rng(settings.seed)
     estimates: dict[int, Estimate] = {}
     with monitor.stage("sample") as details:
-        parts = independent_parts(program)
+        parts = sampled_parts(program)
         progress = _Progress(monitor, settings.samples * sum(len(part.components) for part in parts))
         tallies = [_sample(part, settings.samples, random, progress) for part in parts]
         for tally in tallies:

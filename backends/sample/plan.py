@@ -29,7 +29,7 @@ class Part(NamedTuple):
         return sum(2 + 2 * len(definitions.get(atom, ())) for atoms in self.components for atom in atoms)
 
 
-def independent_parts(program: GroundProgram) -> list[Part]:
+def sampled_parts(program: GroundProgram) -> list[Part]:
     observed = _implied_evidence(program)
     program = _absorb_facts(program, {*program.targets, *observed})
     chances = {c: {o: float(p) for o, p in options.items()} for c, options in alternatives(program).items()}
