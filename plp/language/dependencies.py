@@ -24,7 +24,7 @@ def dependencies(program: Program) -> dict[Indicator, list[Dependency]]:
     """
     graph: dict[Indicator, dict[tuple[Indicator, int], Location]] = {p: {} for p in program.predicates}
     mentioned = cache(lambda: _mentioned_as_data(program))
-    for clause in program.clauses:
+    for clause in program.outline:
         if not clause.body or clause.is_question:
             continue
         for goal, negations in calls(clause.body):

@@ -10,8 +10,8 @@ from compile.source import Location, Source
 from plp.language.goals import OUTPUT
 from plp.language.lint import lint
 from plp.language.printing import show
-from plp.language.program import Clause, Module, Program
-from plp.language.reader import read_clauses
+from plp.language.program import Clause, Module, Part, Program, gather
+from plp.language.reader import read_parts
 from plp.language.terms import Indicator, String, Struct, Term, indicator, operands, split_list
 
 LIBRARIES = ("lists", "apply")  # always loaded
@@ -29,7 +29,7 @@ def load_files(paths: Iterable[Path]) -> Program:
 
 def load_text(text: str, name: str = "<string>") -> Program:
     loader = _Loader()
-    loader.pending.append((read_clauses(Source(name, text)), Path()))
+    loader.pending.append((read_parts(Source(name, text)), Path()))
     loader.run()
     return loader.program()
 
@@ -54,9 +54,9 @@ def _source(path: Path, asked_at: Location | None) -> Source:
 
 class _Loader:
     def __init__(self) -> None:
-        self.pending: list[tuple[Iterator[Clause], Path]] = []  # open sources, and their folders
+        self.pending: list[tuple[Iterator[Part], Path]] = []  # open sources, and their folders
         self._seen: set[Path] = set()
-        self._clauses: list[Clause] = []
+        self._clauses: list[Part] = []
         self._declared: set[Indicator] = set()
         self._unknown_fails = False
         self._missing: list[Module] = []
@@ -65,7 +65,7 @@ class _Loader:
 
     def program(self) -> Program:
         return Program(
-            tuple(self._clauses),
+            gather(self._clauses),
             frozenset(self._declared),
             self._unknown_fails,
             tuple(self._missing),
@@ -77,16 +77,16 @@ class _Loader:
         """Put a file next in line. A second reading would double its choices, so there is none."""
         if path.resolve() not in self._seen:
             self._seen.add(path.resolve())
-            self.pending.append((read_clauses(_source(path, asked_at)), path.parent))
+            self.pending.append((read_parts(_source(path, asked_at)), path.parent))
 
     def run(self) -> None:
         while self.pending:
             clauses, folder = self.pending[-1]
             for clause in clauses:
-                if not clause.heads and self._obey_all(clause, folder):
+                if isinstance(clause, Clause) and not clause.heads and self._obey_all(clause, folder):
                     break  # a directive may have opened another file
                 self._clauses.append(clause)
-                if clause.variables:
+                if isinstance(clause, Clause) and clause.variables:
                     self._warnings += lint(clause)
             else:
                 self.pending.pop()
@@ -146,7 +146,7 @@ class _Loader:
 
         heading = next((c.text if type(c) is String else str(c) for c in column), None)
         table = read_facts(name, path, heading, location)
-        self._clauses += table.clauses
+        self._clauses += table.parts
         self._declared |= table.declared
         self._warnings += table.warnings
 

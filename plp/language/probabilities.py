@@ -8,10 +8,18 @@ from compile.program.ground import Distribution
 from compile.source import Location
 from plp.language.arithmetic import evaluate_exactly
 from plp.language.printing import show
-from plp.language.terms import Term, indicator
+from plp.language.terms import Struct, Term, indicator
 
 ROUNDING = Fraction(1, 10**6)  # heads that pass 1 by no more than this are rescaled
 _OTHER_TASKS = {("t", 1): "parameter learning", ("?", 0): "decision theory"}
+
+STAND_IN = "\0stand_in"  # a label of this name has a probability, and then any terms
+
+
+class StandIn(Fraction):
+    """A probability that is yet to be learned. Its `terms` say which clause and instance it stands for."""
+
+    terms: tuple[Term, ...]
 
 
 def refuse_other_tasks(label: Term, location: Location | None = None) -> None:
@@ -21,6 +29,10 @@ def refuse_other_tasks(label: Term, location: Location | None = None) -> None:
 
 
 def probability(label: Term) -> Fraction:
+    if type(label) is Struct and label.name == STAND_IN:
+        stand_in = StandIn(evaluate_exactly(label.args[0]))
+        stand_in.terms = label.args[1:]
+        return stand_in
     refuse_other_tasks(label)
     return evaluate_exactly(label)
 
