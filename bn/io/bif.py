@@ -7,9 +7,9 @@
 (Fraction(1, 5), Fraction(4, 5))
 """
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cache
 from itertools import product
 from math import prod
@@ -17,15 +17,16 @@ from types import MappingProxyType
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
-from bn.errors import BeliefError, BeliefLimitError, as_belief_error, listing, located, unknown
+from bn.errors import BeliefError, BeliefLimitError, BeliefWarning, as_belief_error, listing, located, unknown
 from bn.graphs.dag import topological_order
-from bn.sets.masses import read_mass, rescaled
+from bn.io.bif_rows import Row, States, TableRows
 from compile.files import FilePath, read_text
 
 __all__ = ["BayesianNetwork", "Node", "parse_bif", "read_bif"]
 
 # One `default` entry can stand for any number of rows.
 MAX_ROWS = 1_000_000
+MAX_WARNINGS = 3
 
 # Commas are white space in BIF. A run of numbers is one token, and so are a row's states if they are
 # plain, since the time for a large table goes by its tokens.
@@ -52,9 +53,6 @@ _PROPERTY: /property\b(?:"[^"]*"|[^";])*;/
 %ignore /\/\/[^\n]*/
 %ignore /\/\*[\s\S]*?\*\//
 """
-
-Row = tuple[Fraction, ...]
-States = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -99,9 +97,14 @@ def parse_bif(text: str, source: str = "<bif>") -> BayesianNetwork:
             states[name] = _states(block)
             if name not in tables:
                 raise BeliefError("it has no probability block")
-    nodes = {name: _node(name, block, states, source) for name, block in tables.items()}
+    doubts: list[str] = []
+    nodes = {name: _node(name, block, states, source, doubts) for name, block in tables.items()}
     with located(source):
         topological_order({name: node.parents for name, node in nodes.items()})
+    for doubt in doubts[:MAX_WARNINGS]:
+        warnings.warn(doubt, BeliefWarning, stacklevel=2)
+    if more := len(doubts[MAX_WARNINGS:]):
+        warnings.warn(f"{source}: the like holds of {more:,} more rows", BeliefWarning, stacklevel=2)
     title = " ".join(word for block in _parts(tree, "network") for word in _words(block))
     return BayesianNetwork(title, MappingProxyType({name: nodes[name] for name in states}))
 
@@ -166,20 +169,22 @@ def _states(block: Tree[Token]) -> States:
     return states
 
 
-def _node(name: str, block: Tree[Token], states: Mapping[str, States], source: str) -> Node:
+def _node(
+    name: str, block: Tree[Token], states: Mapping[str, States], source: str, doubts: list[str]
+) -> Node:
     parents = _names(block)
     with located(_place(source, block, name)):
         _check_family(name, parents, states)
     frames = [states[parent] for parent in parents]
-    rows: dict[States | None, Row] = {}  # None stands for the default
+    rows = TableRows(frames, len(states[name]))
     for entry in _parts(block, "row", "table", "default"):
-        with located(_place(source, entry, name)):
+        with located(place := _place(source, entry, name)):
             for given, numbers in _entries(entry, frames):
-                if given in rows:
-                    raise BeliefError(f"{_row_name(given)} is given twice")
-                rows[given] = _row(numbers, len(states[name]))
+                rows.add(given, numbers)
+        while rows.doubts:
+            doubts.append(f"{place}: {rows.doubts.pop(0)}")
     with located(_place(source, block, name)):
-        return Node(name, states[name], parents, _complete(rows, frames))
+        return Node(name, states[name], parents, rows.complete())
 
 
 def _check_family(name: str, parents: States, states: Mapping[str, States]) -> None:
@@ -197,7 +202,7 @@ def _entries(entry: Tree[Token], frames: Sequence[States]) -> list[tuple[States 
     if entry.data == "default":
         return [(None, numbers)]
     if entry.data == "row":
-        return [(_given(_row_states(entry), frames), numbers)]
+        return [(_row_states(entry), numbers)]
     count = prod(map(len, frames))
     if len(numbers) % count:
         raise BeliefError(f"{len(numbers)} probabilities do not fill {count} rows")
@@ -208,34 +213,3 @@ def _entries(entry: Tree[Token], frames: Sequence[States]) -> list[tuple[States 
 def _row_states(row: Tree[Token]) -> States:
     opening = _words(row)[0]
     return _names(row) if opening == "(" else tuple(opening[1:-1].replace(",", " ").split())
-
-
-def _given(given: States, frames: Sequence[States]) -> States:
-    if len(given) != len(frames):
-        raise BeliefError(f"{_row_name(given)} has {len(given)} states for {len(frames)} parents")
-    for state, frame in zip(given, frames, strict=True):
-        if state not in frame:
-            raise unknown("state", state, frame)
-    return given
-
-
-def _row(numbers: Sequence[str], count: int) -> Row:
-    if len(numbers) != count:
-        raise BeliefError(f"a row has {len(numbers)} probabilities for {count} states")
-    return rescaled([read_mass(number) for number in numbers], "probabilities")
-
-
-def _complete(rows: Mapping[States | None, Row], frames: Sequence[States]) -> Mapping[States, Row]:
-    complete = {}
-    for given in product(*frames):
-        row = rows.get(given, rows.get(None))
-        if row is None:
-            raise BeliefError(f"{_row_name(given)} is missing")
-        complete[given] = row
-    return MappingProxyType(complete)
-
-
-def _row_name(given: States | None) -> str:
-    if given is None:
-        return "the default"
-    return f"the row ({', '.join(given)})" if given else "the table"

@@ -1,8 +1,9 @@
 from fractions import Fraction as F
 
+import pyagrum
 import pytest
 
-from bn.errors import BeliefError, BeliefLimitError
+from bn.errors import BeliefError, BeliefLimitError, BeliefWarning
 from bn.io.bif import parse_bif, read_bif
 
 HEAD = """network "a test" { property url "http://example.org; really"; }
@@ -29,6 +30,7 @@ def test_names_survive_and_rounded_rows_are_rescaled():
     [
         "(12+) 0.5, 0.5; (<5) 0.1, 0.9; (5-12) 0.5, 0.5;",
         "default 0.5, 0.5; property note; (<5) 0.1, 0.9;",
+        "(*) 0.5, 0.5; (<5) 0.1, 0.9;",
         "table 0.1 0.5 0.5 0.9 0.5 0.5;",
     ],
 )
@@ -36,6 +38,36 @@ def test_rows_defaults_and_tables_agree(body):
     half = (F(1, 2), F(1, 2))
     rows = [(("<5",), (F(1, 10), F(9, 10))), (("5-12",), half), (("12+",), half)]
     assert list(film(body).rows.items()) == rows
+
+
+@pytest.mark.filterwarnings("ignore:.*replaces the row")
+@pytest.mark.parametrize(
+    "body",
+    [
+        "(*) 0.1, 0.9;",
+        "(*, *) 0.1, 0.9; (y, n) 0.2, 0.8;",
+        "(y, n) 0.2, 0.8; (*, *) 0.1, 0.9;",
+        "(y, *) 0.2, 0.8; (*, n) 0.1, 0.9; (n, y) 0.3, 0.7;",
+    ],
+)
+def test_wildcards_mean_what_they_do_in_pyagrum(body, tmp_path):
+    text = "network x { }" + "".join(f"variable {v} {{ type discrete [ 2 ] {{ y, n }}; }}" for v in "abc")
+    text += "".join(f"probability ( {v} ) {{ table 0.5, 0.5; }}" for v in "ab")
+    (path := tmp_path / "x.bif").write_text(f"{text} probability ( c | a, b ) {{ {body} }}")
+    theirs, rows = pyagrum.loadBN(str(path)), read_bif(path).nodes["c"].rows
+    assert len(rows) == 4
+    for (a, b), row in rows.items():
+        assert list(theirs.cpt("c")[{"a": a, "b": b}]) == pytest.approx(list(map(float, row)))
+
+
+def test_a_wildcard_that_undoes_a_row_is_warned_of():
+    with pytest.warns(BeliefWarning, match=r"x.bif:7: Film: the row \(\*\) replaces the row \(<5\)"):
+        film("(<5) 0.1, 0.9;\n(*) 0.5, 0.5;")
+
+
+def test_rows_rounded_to_three_places_are_rescaled_with_a_warning():
+    with pytest.warns(BeliefWarning, match="x.bif:6: Film: a row sums to 0.999"):
+        assert set(film("default 0.333, 0.666;").rows.values()) == {(F(1, 3), F(2, 3))}
 
 
 def test_keywords_may_be_names():
@@ -49,6 +81,8 @@ def test_keywords_may_be_names():
     ("body", "message"),
     [
         ("default 0.5, 0.4;", "x.bif:6: Film: the probabilities sum to 0.9, not 1"),
+        ("default 0.333, 0.662;", "the probabilities sum to 0.995, not 1"),
+        ("(*) 1, 0; (*) 1, 0;", r"the row \(\*\) is given twice"),
         ("default 1.5, -0.5;", "x.bif:6: Film: the mass -0.5 is negative"),
         ("default 1;", "x.bif:6: Film: a row has 1 probabilities for 2 states"),
         ("default 1e999999999 0;", "x.bif:6: Film: the exponent"),
