@@ -1,112 +1,113 @@
 """The ground program while it grows. Every grounder adds to one builder, so they share atoms and choices."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Mapping
+from itertools import chain, count
 
-from compile.errors import InputError, PlpError
+from compile.errors import InputError
 from compile.program.ground import NO_HEAD, Distribution, GroundProgram, Rule
 from compile.source import Location
-from plp.grounding.auxiliary import is_auxiliary
-from plp.grounding.rewrite import instance_variables
-from plp.language.printing import show
-from plp.language.probabilities import distribution, probability, refuse_other_tasks
+from plp.grounding.batches import Batch
+from plp.grounding.choices import Choices
+from plp.grounding.database import Definition, Entry
+from plp.grounding.facts import Facts, TableFacts, WrittenFacts
+from plp.grounding.names import Names
+from plp.language.probabilities import refuse_other_tasks
 from plp.language.program import Clause
-from plp.language.terms import (
-    Struct,
-    Term,
-    Var,
-    arguments,
-    compound,
-    indicator,
-    is_ground,
-    split_sign,
-    variables,
-)
+from plp.language.tables.facts import FactTable, Row
+from plp.language.terms import NOT, Indicator, Struct, Term, Var, arguments, indicator, is_ground, variables
 from plp.language.unification import Bindings, substitute, variant_key
 
-AtomKey = tuple[Any, ...]  # a name, then arguments: quicker to build and to hash than a term
-
-
-class Atoms(dict[AtomKey, int]):
-    """Numbers atoms as they are first looked up."""
-
-    def __init__(self) -> None:
-        self.keys_by_number: list[AtomKey | None] = [None]
-
-    def __missing__(self, key: AtomKey) -> int:
-        self[key] = number = len(self.keys_by_number)
-        self.keys_by_number.append(key)
-        return number
-
-
-class Names(Mapping[int, str]):
-    """The atoms' names, printed only when they are asked for."""
-
-    def __init__(self, keys: Sequence[AtomKey | None]) -> None:
-        self._keys = keys
-
-    def __getitem__(self, atom: int) -> str:
-        key = self._keys[atom] if 0 < atom < len(self._keys) else None
-        if key is None or _is_hidden(key):
-            raise KeyError(atom)
-        return show(compound(key[0], key[1:]))
-
-    def __iter__(self) -> Iterator[int]:
-        return (atom for atom, key in enumerate(self._keys) if key and not _is_hidden(key))
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
-
-
-def _is_hidden(key: AtomKey) -> bool:
-    return is_auxiliary(key[0]) or key[0].startswith("$")
+MAX_LISTED = 2_000  # more rules than these repay the time that NumPy takes to load
 
 
 class Builder:
-    def __init__(self) -> None:
-        self.atoms = Atoms()
+    """With `all_heads`, every head of a disjunction gets its atom, even if nothing reads it."""
+
+    def __init__(self, all_heads: bool = False) -> None:
         self.rules: list[Rule] = []
-        self._choices: dict[tuple[Clause, tuple[Term, ...]], int] = {}
+        self.new_atom = count(1).__next__
+        self._atoms: dict[Indicator, dict[Row, int]] = defaultdict(lambda: defaultdict(self.new_atom))
+        self._batches: list[Batch] = []
         self._distributions: list[Distribution] = []
-        self._computed: dict[tuple[Term, ...], Distribution] = {}
-        self._variables: dict[Clause, list[Var]] = {}
+        self._choices: dict[Clause, Choices] = {}
+        self._ground_choices: dict[Clause, int] = {}
+        self._tables: dict[FactTable, TableFacts] = {}
+        self._added: set[Clause] = set()
         self._disjunctions: dict[tuple[int, tuple[int, ...]], int] = {}  # a rule, by its choice and body
+        self._heads: dict[int, list[int]] | None = {} if all_heads else None  # of each choice
+
+    def atoms(self, predicate: Indicator) -> Mapping[Row, int]:
+        """The atoms of a predicate, by their arguments. Looking one up for the first time numbers it."""
+        return self._atoms[predicate]
 
     def atom(self, term: Term) -> int:
-        return self.atoms[(term.name, *term.args) if type(term) is Struct else (term,)]
+        if type(term) is Struct:
+            return self._atoms[term.name, len(term.args)][term.args]
+        return self._atoms[indicator(term)][()]
 
     def literal(self, term: Term) -> int:
-        atom, positive = split_sign(term)
-        return self.atom(atom) if positive else -self.atom(atom)
+        if type(term) is Struct and term.name == NOT and len(term.args) == 1:
+            return -self.atom(term.args[0])
+        return self.atom(term)
 
-    def new_atom(self) -> int:
-        self.atoms.keys_by_number.append(None)
-        return len(self.atoms.keys_by_number) - 1
+    def choices(self, clause: Clause) -> Choices:
+        if clause not in self._choices:
+            self._choices[clause] = Choices(clause, self._distributions)
+        return self._choices[clause]
 
     def variables(self, clause: Clause) -> list[Var]:
-        if clause not in self._variables:
-            self._variables[clause] = instance_variables(clause)
-        return self._variables[clause]
+        return self.choices(clause).variables if clause.variables else []
 
     def choice(self, clause: Clause, values: tuple[Term, ...], location: Location) -> int:
         """The choice of a probabilistic clause for these values of its `variables`."""
-        number = self._choices.get((clause, values))
-        if number is None:
-            chances = clause.distribution or self._compute(clause, values, location)
-            number = self._choices[clause, values] = len(self._distributions)
-            self._distributions.append(chances)
-        return number
+        if clause.row:
+            return self.table(clause.row[0]).choice(clause.row[1])
+        choice = (
+            self.choices(clause).find(values, location) if values else self.ground_choice(clause, location)
+        )
+        if self._heads is not None and len(clause.heads) > 1 and choice not in self._heads:
+            bindings = dict(zip(self.variables(clause), values, strict=True))
+            self._heads[choice] = [self.atom(substitute(head, bindings)) for head in clause.heads]
+        return choice
+
+    def ground_choice(self, clause: Clause, location: Location) -> int:
+        """The choice of a clause with no `variables`. Most such clauses need no `Choices` of their own."""
+        if not clause.distribution:
+            return self.choices(clause).find((), location)
+        choice = self._ground_choices.setdefault(clause, len(self._distributions))
+        if choice == len(self._distributions):
+            self._distributions.append(clause.distribution)
+        return choice
+
+    def table(self, table: FactTable) -> TableFacts:
+        if table not in self._tables:
+            self._tables[table] = TableFacts(table, self._atoms[table.predicate], self._distributions)
+            self._batches.append(self._tables[table].batch)
+        return self._tables[table]
+
+    def facts(self, definition: Definition) -> list[Facts]:
+        written: list[Facts] = [WrittenFacts(definition.facts, self._add_fact)] if definition.facts else []
+        return [*written, *map(self.table, definition.tables)]
+
+    def batch(self, location: Location, heads: int, goals: int, has_choice: bool) -> Batch:
+        self._batches.append(Batch(location, heads, goals, has_choice))
+        return self._batches[-1]
 
     def add_ground_clause(self, clause: Clause) -> None:
-        choice = self.choice(clause, (), clause.location) if clause.labels else None
-        heads, body = tuple(map(self.atom, clause.heads)), tuple(map(self.literal, clause.body))
-        self.rules.append(Rule(heads, body, choice, clause.location))
+        if clause not in self._added:
+            self._added.add(clause)
+            choice = self.ground_choice(clause, clause.location) if clause.labels else None
+            heads, body = tuple(map(self.atom, clause.heads)), tuple(map(self.literal, clause.body))
+            self.rules.append(Rule(heads, body, choice, clause.location))
 
     def add_outcome(
         self, atom: int, body: tuple[int, ...], choice: int, position: int, location: Location
     ) -> None:
         """Derive one head of a choice. Heads that are derived from the same body end up in one rule."""
-        heads, index = [NO_HEAD] * len(self._distributions[choice].probabilities), len(self.rules)
+        heads, index = [NO_HEAD] * (len(self._distributions[choice].floats) - 1), len(self.rules)
+        if self._heads and choice in self._heads:
+            heads = list(self._heads[choice])
         earlier = self._disjunctions.setdefault((choice, body), index) if len(heads) > 1 else index
         if earlier < index and self.rules[earlier].heads[position] in (NO_HEAD, atom):
             heads, index = list(self.rules[earlier].heads), earlier
@@ -114,21 +115,19 @@ class Builder:
         self.rules[index : index + 1] = [Rule(tuple(heads), body, choice, location)]
 
     def program(self) -> GroundProgram:
-        keys = self.atoms.keys_by_number
-        return GroundProgram(len(keys) - 1, Names(keys), self.rules, self._distributions)
+        """The finished program. A large one has its rules and its choices in columns."""
+        atom_count = self.new_atom() - 1
+        names, batches = Names(self._atoms, atom_count), [batch for batch in self._batches if batch]
+        if len(self.rules) + sum(map(len, batches)) <= MAX_LISTED:
+            return GroundProgram(atom_count, names, list(chain(self.rules, *batches)), self._distributions)
+        from compile.program.columns import ChoiceTable, RuleTable
 
-    def _compute(self, clause: Clause, values: tuple[Term, ...], location: Location) -> Distribution:
-        bindings = dict(zip(self.variables(clause), values, strict=True))
-        labels = tuple(substitute(label, bindings) for label in clause.labels)
-        if labels not in self._computed:
-            try:
-                self._computed[labels] = distribution([probability(label) for label in labels])
-            except PlpError as error:
-                cause, _, advice = error.message.partition("\n")
-                instance = show(substitute(clause.heads[0], bindings))
-                where = f", for {instance}" if clause.variables and not is_auxiliary(instance) else ""
-                raise type(error)(f"{cause}{where}\n{advice}".rstrip(), location) from None
-        return self._computed[labels]
+        rules = RuleTable.concatenate([RuleTable.of(self.rules), *(batch.table() for batch in batches)])
+        return GroundProgram(atom_count, names, rules, ChoiceTable.of(self._distributions))
+
+    def _add_fact(self, entry: Entry) -> int:
+        self.add_ground_clause(entry.clause)
+        return self.atom(entry.head)
 
 
 def instance_value(variable: Var, clause: Clause, bindings: Bindings, location: Location) -> Term:

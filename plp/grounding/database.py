@@ -1,6 +1,8 @@
 """The clauses of a rewritten program, by predicate and indexed on their arguments."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cache, cached_property
 from heapq import merge
 from pathlib import Path
@@ -14,8 +16,9 @@ from plp.grounding.options import GroundingOptions
 from plp.grounding.rewrite import rewrite
 from plp.language.goals import CONTROL, PRIMITIVES
 from plp.language.printing import show_indicator
-from plp.language.program import Clause, Program
+from plp.language.program import Clause, Part, Program, in_written_order
 from plp.language.reader import read_clauses
+from plp.language.tables.facts import FactTable
 from plp.language.terms import Indicator, Term, arguments, indicator, is_ground
 
 SCANNED = 8  # so few clauses need no index
@@ -37,20 +40,63 @@ class Entry(NamedTuple):
     head: Term
 
 
+def is_fact(clause: Clause) -> bool:
+    return not clause.body and not clause.variables and (not clause.labels or clause.distribution is not None)
+
+
 class Definition:
+    """The clauses of one predicate: its `tables` of facts, and the entries that are `written` out."""
+
     def __init__(self) -> None:
-        self.entries: list[Entry] = []
+        self.written: list[Entry] = []
+        self.tables: list[FactTable] = []
+        self._places: list[int] = []  # how many written entries come before each table's first row
         self._indexes: dict[tuple[int, ...], tuple[dict[tuple[Term, ...], list[Entry]], list[Entry]]] = {}
+
+    def add_table(self, table: FactTable) -> None:
+        self.tables.append(table)
+        self._places.append(len(self.written))
+
+    @cached_property
+    def facts(self) -> list[Entry]:
+        return [entry for entry in self.written if is_fact(entry.clause)]
+
+    @cached_property
+    def rules(self) -> list[Entry]:
+        return [entry for entry in self.written if not is_fact(entry.clause)]
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """All of them, in the program's order. This makes a clause of each row of a table."""
+        if not self.tables:
+            return self.written
+        parts: list[Part] = [entry.clause for entry in self.written]
+        for place, table in zip(self._places[::-1], self.tables[::-1], strict=True):
+            parts.insert(place, table)
+        positions = iter(entry.position for entry in self.written)
+        pairs = ((clause, 0 if clause.row else next(positions)) for clause in in_written_order(parts))
+        return [
+            Entry(n, clause, position, clause.heads[position]) for n, (clause, position) in enumerate(pairs)
+        ]
 
     def candidates(self, goal: Term) -> list[Entry]:
         """The entries that may match a goal, in the program's order."""
+        args = arguments(goal)
+        if len(self.tables) == 1 and not self.written:
+            columns = tuple([position for position, arg in enumerate(args) if is_ground(arg)])
+            key = args[columns[0]] if len(columns) == 1 else tuple([args[column] for column in columns])
+            return list(map(self._row, self.tables[0].index(columns).get(key, ())))
         if len(self.entries) <= SCANNED:
             return self.entries
-        args = arguments(goal)
         positions = tuple([position for position in self._selective if is_ground(args[position])])
         keyed, others = self._indexes.get(positions) or self._index(positions)
         matches = keyed.get(tuple([args[position] for position in positions]), [])
         return list(merge(matches, others)) if others else matches
+
+    @cached_property
+    def _row(self) -> Callable[[int], Entry]:
+        table = self.tables[0]
+        return cache(lambda row: Entry(row, clause := table.clause(row), 0, clause.heads[0]))
 
     @cached_property
     def _selective(self) -> list[int]:
@@ -66,16 +112,28 @@ class Definition:
         return self._indexes[positions]
 
 
-def _by_predicate(clauses: Iterable[Clause]) -> dict[Indicator, Definition]:
-    definitions: dict[Indicator, Definition] = {}
-    for clause in clauses:
-        for position, head in enumerate(clause.heads):
-            predicate = indicator(head)
-            if predicate not in definitions:
-                definitions[predicate] = Definition()
-            entries = definitions[predicate].entries
-            entries.append(Entry(len(entries), clause, position, head))
-    return definitions
+def _by_predicate(parts: Iterable[Part]) -> dict[Indicator, Definition]:
+    definitions: defaultdict[Indicator, Definition] = defaultdict(Definition)
+    for part in parts:
+        if isinstance(part, FactTable):
+            definitions[part.predicate].add_table(part)
+            continue
+        for position, head in enumerate(part.heads):
+            entries = definitions[indicator(head)].written
+            entries.append(Entry(len(entries), part, position, head))
+    return dict(definitions)
+
+
+def _rewritten(program: Program, options: GroundingOptions) -> Iterator[Part]:
+    """The rewritten clauses. The first row of a table stands for it, since all are rewritten alike."""
+    tables = {part.location: part for part in program.parts if isinstance(part, FactTable)}
+    for clause in rewrite(replace(program, clauses=program.outline), options):
+        if tables and not clause.body and not clause.variables and (table := tables.get(clause.location)):
+            table = table if options.keep_choices else table.without_certain_labels
+            predicate = indicator(clause.heads[0])
+            yield table if predicate == table.predicate else replace(table, predicate=predicate)
+        else:
+            yield replace(clause) if clause.row else clause
 
 
 LIBRARY = Source("<library>", Path(__file__).with_name("library.pl").read_text(encoding="utf-8"))
@@ -90,7 +148,7 @@ class Database:
     def __init__(self, program: Program, options: GroundingOptions) -> None:
         self.program = program
         self.options = options
-        self.own = _by_predicate(rewrite(program, options))
+        self.own = _by_predicate(_rewritten(program, options))
 
     @cached_property
     def constants(self) -> list[Term]:

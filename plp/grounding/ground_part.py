@@ -1,13 +1,13 @@
 """The part of a program that is ground as written, such as a Bayesian network's tables.
 
-Its clauses need no grounder: they are copied.
+Its clauses need no grounder: they are copied. Of a table of facts, only the rows that are read are.
 """
 
 from compile.graphs.components import strong_components
 from plp.grounding.builder import Builder
 from plp.grounding.database import Database
-from plp.language.program import Clause
-from plp.language.terms import Indicator, Term, indicator, is_ground, split_sign
+from plp.language.tables.facts import Row
+from plp.language.terms import Indicator, Term, arguments, indicator, is_ground, split_sign
 from plp.language.unification import unify
 
 
@@ -16,45 +16,54 @@ class GroundPart:
         self._own = database.own
         self._builder = builder
         self._callees: dict[Indicator, list[Indicator] | None] = {}  # None if some clause is not ground
-        self._holds: dict[Indicator, bool] = {}
-        self._copied: set[Indicator] = set()
-        self._added: set[Clause] = set()
+        self._is_ground: dict[Indicator, bool] = {}
+        self._copied: dict[Indicator, None] = {}
 
-    def holds(self, predicate: Indicator) -> bool:
-        """Whether this predicate, and all that it calls, has only ground clauses of plain literals."""
-        if predicate not in self._holds:
+    def takes(self, predicate: Indicator) -> bool:
+        """Whether this predicate, and all that it calls, has only ground clauses of plain literals.
+
+        Mere tables are left to the compiled clauses, which look rows up in their indexes.
+        """
+        if predicate not in self._is_ground:
             for component in strong_components([predicate], self._undecided_callees):
                 called = [self._callees[member] for member in component]
-                verdict = all(c is not None and all(self._holds.get(p, True) for p in c) for c in called)
-                self._holds |= dict.fromkeys(component, verdict)
-        return self._holds[predicate]
+                verdict = all(c is not None and all(self._is_ground.get(p, True) for p in c) for c in called)
+                self._is_ground |= dict.fromkeys(component, verdict)
+        return self._is_ground[predicate] and bool(self._own[predicate].written)
 
-    def answers(self, goal: Term) -> list[tuple[Term, int]]:
-        self._copy(indicator(goal))
+    def answers(self, goal: Term) -> list[tuple[Row, int]]:
+        if indicator(goal) not in self._copied:
+            self._copy(indicator(goal))
         if is_ground(goal):
-            return [(goal, self._builder.atom(goal))]
+            return [(arguments(goal), self._builder.atom(goal))]
         heads = dict.fromkeys(entry.head for entry in self._own[indicator(goal)].candidates(goal))
-        return [(head, self._builder.atom(head)) for head in heads if unify(goal, head, {})]
+        return [(arguments(head), self._builder.atom(head)) for head in heads if unify(goal, head, {})]
+
+    def finish(self) -> None:
+        """Add the rows of the tables that the copied clauses and the answers read."""
+        for predicate in self._copied:
+            for table in self._own[predicate].tables:
+                facts, index = self._builder.table(table), table.index(tuple(range(predicate[1])))
+                for args in list(self._builder.atoms(predicate)):
+                    for row in index.get(args[0] if len(args) == 1 else args, ()):
+                        facts.atom(row)
 
     def _undecided_callees(self, predicate: Indicator) -> list[Indicator]:
-        clauses = (
-            dict.fromkeys(e.clause for e in self._own[predicate].entries) if predicate in self._own else {}
-        )
-        if not clauses or any(c.variables or (c.labels and not c.distribution) for c in clauses):
+        definition = self._own.get(predicate)
+        clauses = dict.fromkeys(entry.clause for entry in definition.written) if definition else {}
+        if not definition or any(c.variables or (c.labels and not c.distribution) for c in clauses):
             self._callees[predicate] = None
             return []
         goals = dict.fromkeys(goal for clause in clauses for goal in clause.body)
         callees = self._callees[predicate] = list(dict.fromkeys(indicator(split_sign(g)[0]) for g in goals))
-        return [callee for callee in callees if callee not in self._holds]
+        return [callee for callee in callees if callee not in self._is_ground]
 
     def _copy(self, root: Indicator) -> None:
         pending = [root]
         while pending:
             predicate = pending.pop()
             if predicate not in self._copied:
-                self._copied.add(predicate)
+                self._copied[predicate] = None
                 pending += self._callees[predicate] or ()
-                for entry in self._own[predicate].entries:
-                    if entry.clause not in self._added:
-                        self._added.add(entry.clause)
-                        self._builder.add_ground_clause(entry.clause)
+                for entry in self._own[predicate].written:
+                    self._builder.add_ground_clause(entry.clause)

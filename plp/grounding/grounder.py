@@ -1,23 +1,27 @@
 """Ground what the queries and the evidence need, each goal by the cheapest means that can take it.
 
-1. Predicates that are ground as written are copied (`ground_part`).
-2. Function-free predicates are grounded by clingo, driven by demand (`bottom_up`).
-3. The rest is resolved top-down (`resolver`), on its own or in a callback from clingo.
+1. Rules that are ground as written are copied (`ground_part`).
+2. Pure predicates with ground answers are compiled to Python loops (`datalog`).
+3. The rest is resolved top-down (`topdown`), on its own or for one goal of a compiled clause.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from compile.errors import InputError
+from compile.collector import no_collection
+from compile.errors import InputError, PlpError
 from compile.monitor import Monitor
 from compile.passes.simplify import simplify
 from compile.program.ground import GroundProgram, Observation, Query, Rule
+from compile.source import Location
 from plp.grounding import questions
 from plp.grounding.builder import Builder
 from plp.grounding.database import Database
-from plp.grounding.datalog.modes import Modes, OpenAnswer, is_flat, pattern_of
+from plp.grounding.datalog.engine import Engine
+from plp.grounding.datalog.tables import OpenAnswer
 from plp.grounding.ground_part import GroundPart
 from plp.grounding.herbrand import range_over_constants
+from plp.grounding.names import Printer
 from plp.grounding.options import GroundingOptions
 from plp.grounding.questions import Question
 from plp.grounding.rewrite import VIOLATED
@@ -27,10 +31,10 @@ from plp.language.dependencies import on_odd_cycles
 from plp.language.goals import CONTROL, outer_variables
 from plp.language.printing import show
 from plp.language.program import Program
+from plp.language.tables.facts import Row
 from plp.language.terms import (
     NOT,
     Struct,
-    Term,
     Var,
     arguments,
     compound,
@@ -43,7 +47,7 @@ from plp.language.terms import (
 )
 from plp.language.unification import substitute
 
-Answers = list[tuple[Term, int]]  # the instances of a goal, and their atoms
+Answers = Sequence[tuple[Row, int]]  # the arguments of each instance of a goal, and its atom
 
 
 def ground(
@@ -51,65 +55,95 @@ def ground(
 ) -> GroundProgram:
     """The relevant ground program. Atoms that are true or false in every world are gone from its bodies."""
     options, monitor = options or GroundingOptions(), monitor or Monitor()
-    raw, optional = _ground(program, options, monitor)
+    raw, required = _ground(program, options, monitor)
     with monitor.stage("simplify") as details:
         simple = simplify(raw, stable=options.stable, merge=options.merge, keep_choices=options.keep_choices)
-        kept = [q for q in simple.queries if q.atom in simple.definitions or q.name not in optional]
-        details.update(
-            atoms=len(simple.definitions), rules=len(simple.rules), choices=len(simple.used_choices)
-        )
+        derived, choices = _heads_and_choices(simple)
+        kept = [query for query in simple.queries if query.atom in derived or query.name in required]
+        details.update(atoms=len(derived), rules=len(simple.rules), choices=choices)
     return replace(simple, queries=kept) if len(kept) < len(simple.queries) else simple
 
 
 def ground_as_written(program: Program, options: GroundingOptions, monitor: Monitor) -> GroundProgram:
-    """Not simplified, so it keeps the loops that nothing supports, which loop formulas are about."""
-    return _ground(program, options, monitor)[0]
+    """Not simplified, and with every derivation. It keeps the loops that nothing supports, too."""
+    return _ground(program, replace(options, keep_derivations=True), monitor)[0]
+
+
+def _heads_and_choices(program: GroundProgram) -> tuple[set[int], int]:
+    if isinstance(program.rules, list):
+        return set(program.definitions), len(program.used_choices)
+    import numpy as np
+
+    heads, choices = np.bincount(program.table.heads.values), np.bincount(program.table.choices + 1)
+    return set((np.flatnonzero(heads[1:]) + 1).tolist()), int(np.count_nonzero(choices[1:]))
 
 
 def _ground(program: Program, options: GroundingOptions, monitor: Monitor) -> tuple[GroundProgram, set[str]]:
-    with monitor.stage("ground") as details:
+    with monitor.stage("ground") as details, no_collection():
         database = Database(program, options)
-        try:
-            raw, optional = _Grounder(Steps(database, monitor), use_clingo=True).run()
-        except OpenAnswer:
-            raw, optional = _Grounder(Steps(database, monitor), use_clingo=False).run()
+        found = _Grounder(Steps(database, monitor), compiles=True).attempt()
+        raw, required = found or _Grounder(Steps(database, monitor), compiles=False).run()
         details.update(atoms=raw.atom_count, rules=len(raw.rules))
-    return raw, optional
+    return raw, required
 
 
 class _Grounder:
-    def __init__(self, steps: Steps, use_clingo: bool) -> None:
+    def __init__(self, steps: Steps, compiles: bool) -> None:
         self._database = steps.database
-        self._builder = Builder()
+        self._builder = Builder(steps.database.options.all_heads)
         self._resolver = Resolver(steps, self._builder)
-        self._use_clingo = use_clingo
+        self._written = GroundPart(self._database, self._builder)
+        self._engine = Engine(self._resolver, self._builder) if compiles else None
+        self._printer = Printer()
+
+    def attempt(self) -> tuple[GroundProgram, set[str]] | None:
+        """As `run`, but None if the resolver alone might do better."""
+        try:
+            return self.run()
+        except (OpenAnswer, RecursionError):
+            return None
+        except PlpError:
+            if self._engine and self._engine.has_guessed:
+                return None
+            raise
 
     def run(self) -> tuple[GroundProgram, set[str]]:
-        """The ground program, and the queries that are to be listed only if they can be true."""
+        """The ground program, and the queries that are to be listed even if they cannot be true."""
         asked = questions.queries(self._database, self._resolver)
         seen = questions.evidence(self._database, self._resolver)
-        constraints, odd = self._model_killers()
-        affirmed = list(map(self._affirmed, asked))
-        answers = iter(self._answer([*affirmed, *seen, *constraints, *odd]))
         queries: dict[str, int] = {}
         required = set()
-        for question, (goal, _, _) in zip(asked, affirmed, strict=True):
-            instances = next(answers)
-            if is_ground(goal) or not outer_variables([goal]):
-                required.add(show(question.goal))
-                instances = instances or [(goal, self._builder.new_atom())]
-            if goal is not question.goal:
-                instances = [(Struct(NOT, (term,)), self._defined_by(-atom)) for term, atom in instances]
-            queries.update((show(term), atom) for term, atom in instances)
-        evidence = [Observation(show(q.goal), self._only(next(answers)), q.value, q.location) for q in seen]
-        violations = [atom for _ in constraints for _, atom in next(answers)]
-        program = replace(
-            self._builder.program(),
-            queries=[Query(name, atom) for name, atom in queries.items()],
-            evidence=evidence,
-            constraints=violations,
-        )
-        return program, queries.keys() - required
+        for question in asked:
+            affirmed = self._affirmed(question)
+            instances, goal = self._answer(affirmed), affirmed.goal
+            is_single = is_ground(goal) or not outer_variables([goal])
+            if is_single:
+                instances = instances or [(arguments(goal), self._builder.new_atom())]
+            names = self._name_instances(question, affirmed, instances)
+            queries.update(names)
+            required.update([names[0][0]] if is_single else ())
+        evidence = list(map(self._observation, seen))
+        violations = self._violations() if self._database.options.stable else []
+        self._written.finish()
+        listed = list(map(Query._make, queries.items()))
+        program = replace(self._builder.program(), queries=listed, evidence=evidence, constraints=violations)
+        return program, required
+
+    def _name_instances(
+        self, query: Question, affirmed: Question, instances: Answers
+    ) -> list[tuple[str, int]]:
+        name, location = indicator(affirmed.goal)[0], query.location
+        if affirmed is query:
+            write = self._printer.of(indicator(query.goal))
+            return [(write(args), atom) for args, atom in instances]
+        denials = ((Struct(NOT, (compound(name, args),)), atom) for args, atom in instances)
+        return [(show(goal), self._defined_by(location, -atom)) for goal, atom in denials]
+
+    def _observation(self, evidence: Question) -> Observation:
+        goal, location, value = evidence
+        answers = self._answer(evidence)
+        atom = answers[0][1] if answers else self._builder.new_atom()
+        return Observation(self._printer.of(indicator(goal))(arguments(goal)), atom, value, location)
 
     def _affirmed(self, query: Question) -> Question:
         """The atom of a negated query. As in ProbLog, `\\+p(X)` asks about each instance of `p(X)`."""
@@ -122,40 +156,37 @@ class _Grounder:
             return query
         return query._replace(goal=atom)
 
-    def _only(self, answers: Answers) -> int:
-        return answers[0][1] if answers else self._builder.new_atom()
+    def _violations(self) -> list[int]:
+        """The atoms of the constraints. It grounds the odd cycles too, which also rule out models."""
 
-    def _model_killers(self) -> tuple[list[Question], list[Question]]:
-        """Constraints and odd cycles can rule out stable models, wherever they are in the program."""
-        if not self._database.options.stable:
-            return [], []
-
-        def everything(name: str, arity: int) -> list[Question]:
+        def everything(name: str, arity: int) -> list[int]:
             definition = self._database.own.get((name, arity))
-            goal = compound(name, [Var("_") for _ in range(arity)])
-            return [Question(goal, definition.entries[0].clause.location)] if definition else []
+            if definition is None:
+                return []
+            location = definition.written[0].clause.location
+            answers = self._answer(Question(compound(name, [Var("_") for _ in range(arity)]), location))
+            return [atom for _, atom in answers]
 
-        odd = on_odd_cycles(self._database.program)
-        return everything(VIOLATED, 1), [question for predicate in odd for question in everything(*predicate)]
+        violations = everything(VIOLATED, 1)
+        for predicate in on_odd_cycles(self._database.program):
+            everything(*predicate)
+        return violations
 
-    def _answer(self, asked: Sequence[Question]) -> list[Answers]:
-        written, modes = GroundPart(self._database, self._builder), Modes(self._database)
-        open_goals = [question.goal for question in asked if not written.holds(indicator(question.goal))]
-        seeds = dict.fromkeys(goal for goal in open_goals if self._use_clingo and _suits_clingo(goal, modes))
-        if seeds:
-            from plp.grounding.datalog.bottom_up import BottomUp
+    def _answer(self, question: Question) -> Answers:
+        goal = question.goal
+        if self._written.takes(indicator(goal)):
+            return self._written.answers(goal)
+        answers = self._engine.answers(goal) if self._engine else None
+        if answers is None:
+            return list(self._resolve(question))
+        if all(literal for _, literal in answers):
+            return answers
+        atoms = self._builder.atoms(indicator(goal))
+        facts = [atoms[args] for args, literal in answers if not literal]
+        self._builder.rules += [Rule((atom,), (), None, question.location) for atom in facts]
+        return [(args, literal or atoms[args]) for args, literal in answers]
 
-            bottom_up = BottomUp(list(seeds), self._database, modes, self._resolver, self._builder)
-        return [
-            written.answers(question.goal)
-            if written.holds(indicator(question.goal))
-            else bottom_up.answers(question.goal)
-            if question.goal in seeds
-            else list(self._resolve(question))
-            for question in asked
-        ]
-
-    def _resolve(self, question: Question) -> Iterator[tuple[Term, int]]:
+    def _resolve(self, question: Question) -> Iterator[tuple[Row, int]]:
         goal, location, _ = question
         body, outputs = goal, outer_variables([goal])
         if self._database.options.over_constants:
@@ -170,15 +201,10 @@ class _Grounder:
                     "Bind it in the rule's body, or let it range over the constants with --herbrand.",
                     location.at(unbound[0].name),
                 )
-            yield instance, answer.atom or self._defined_by()
+            yield arguments(instance), answer.atom or self._defined_by(location)
 
-    def _defined_by(self, *body: int) -> int:
+    def _defined_by(self, location: Location, *body: int) -> int:
         """An atom for an answer that has needed none until now."""
         atom = self._builder.new_atom()
-        self._builder.rules.append(Rule((atom,), body))
+        self._builder.rules.append(Rule((atom,), body, None, location))
         return atom
-
-
-def _suits_clingo(goal: Term, modes: Modes) -> bool:
-    free = [arg for arg in arguments(goal) if not is_ground(arg)]
-    return is_flat(goal) and len(set(free)) == len(free) and modes.plans(pattern_of(goal, ())) is not None

@@ -2,38 +2,76 @@
 
 A program has finitely many atoms unless recursion makes new terms: computed numbers, or structures
 deeper than any in the text. So only those are counted, and a large finite program is never stopped.
+A recursion that makes them is also stopped after too much work, since each may take longer than the last.
 """
 
 from collections import Counter
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
 from compile.errors import LimitError
 from compile.graphs.components import reachable
 from compile.source import Location
 from plp.grounding.auxiliary import public_name
+from plp.language.arithmetic import MAX_BITS
 from plp.language.dependencies import dependencies, recursive_components
 from plp.language.printing import show_indicator
 from plp.language.program import Program
+from plp.language.tables.facts import FactTable
 from plp.language.terms import Indicator, Struct, Term, indicator, split_sign
 
 NEW_TERM = 10  # what a new term costs, where computing a known number again costs 1
 COPIES = 4
 SLACK = 3  # calls wrap the text's terms a little, even in a finite program
+STEPS = 50  # of compiled clauses, for each new term that the limit allows
+NUMBERS = 100  # from one `between`, likewise: it always ends, so it may go much further than recursion
 
 
 class Growth:
     def __init__(self, program: Program, limit: int) -> None:
         self.limit = limit
+        self.numbers: set[Term] = set()  # computing one of these again is no growth
+        self.made = 0  # new numbers and structures
+        self.counted = 0  # the numbers that `between` has given
         self._program = program
         self._spent: Counter[Indicator] = Counter()
-        self._numbers: set[Term] = set()
+        self._structures: dict[tuple[Any, ...], Term] = {}
 
     def computed(self, number: Term, clause_head: Term, location: Location) -> None:
-        cost = 1 if number in self._numbers else NEW_TERM
-        self._numbers.add(number)
-        size = number.bit_length() >> 10 if type(number) is int else 0
-        self._spend(cost * (1 + size), clause_head, location, "numbers")
+        is_new = number not in self.numbers
+        self.numbers.add(number)
+        self.made += is_new
+        size = number.bit_length() if type(number) is int else 0
+        if size > MAX_BITS:
+            raise LimitError(f"this computes a number of more than {MAX_BITS:,} bits", location)
+        self._spend((NEW_TERM if is_new else 1) * (1 + (size >> 10)), clause_head, location, "numbers")
+
+    def between(self, low: Term, high: Term) -> range | None:
+        """The numbers from one to another, which are then no longer new. None unless they are few enough."""
+        if type(low) is not int or type(high) is not int or high - low > NUMBERS * self.limit:
+            return None
+        numbers = range(low, high + 1)
+        self.counted += len(numbers)
+        self.numbers.update(numbers)
+        return numbers
+
+    def structure(self, clause_head: Term, location: Location, parts: tuple[Any, ...]) -> Term:
+        """The one structure with this name and these ground arguments, which a clause has put together."""
+        term = self._structures.get(parts)
+        if term is None:
+            term = self._structures[parts] = Struct(parts[0], parts[1:])
+            self.made += 1
+            if term.depth >= SLACK:
+                self.constructed(clause_head, location)
+        return term
+
+    def check_work(self, steps: int, clause_head: Term, location: Location) -> None:
+        """A recursion has taken so many steps, and is still making new terms."""
+        if steps > STEPS * self._allowance:
+            name, arity = indicator(clause_head)
+            predicate = show_indicator((public_name(name), arity))
+            raise self.exceeded(f"{predicate} keeps growing: it works ever longer on new terms", location)
 
     def constructed(self, clause_head: Term, location: Location) -> None:
         """A clause has made a new structure. Trees multiply so fast that their depth would show too late."""
@@ -55,7 +93,7 @@ class Growth:
         name, arity = indicator(atom)
         predicate = public_name(name), arity
         self._spent[predicate] += cost
-        if self._spent[predicate] > NEW_TERM * (self.limit + 1):
+        if self._spent[predicate] > NEW_TERM * self._allowance:
             if culprit := self._drivers[predicate] if predicate in self._drivers else self._caller(location):
                 cause = f"{show_indicator(culprit)} keeps growing: it makes ever more {what}"
                 raise self.exceeded(cause, location)
@@ -63,14 +101,21 @@ class Growth:
 
     def _caller(self, location: Location) -> Indicator:
         """The user's predicate to blame for what the library makes, or a goal of no predicate."""
-        clause = next(c for c in self._program.clauses if c.location == location)
+        clause = next(c for c in self._program.outline if c.location == location)
         predicate = indicator(split_sign(clause.heads[0])[0]) if clause.heads else (":-", 1)
         return self._drivers.get(predicate) or predicate
 
     @cached_property
+    def _allowance(self) -> int:
+        """A recursion may walk the program's own data, however much there is."""
+        return self.limit + len(self._program.clauses)
+
+    @cached_property
     def _written_depth(self) -> int:
-        terms = chain.from_iterable((*clause.heads, *clause.body) for clause in self._program.clauses)
-        return max((term.depth for term in terms if type(term) is Struct), default=0)
+        terms = chain.from_iterable((*clause.heads, *clause.body) for clause in self._program.outline)
+        rows = (row for part in self._program.parts if isinstance(part, FactTable) for row in part.rows)
+        depths = chain(map(_depth, terms), (1 + _depth(arg) for row in rows for arg in row))
+        return max(depths, default=0)
 
     @cached_property
     def _drivers(self) -> dict[Indicator, Indicator | None]:
@@ -85,3 +130,7 @@ class Growth:
             drivers |= dict.fromkeys(reachable(component, undriven), component[0])
             drivers |= {member: member for member in component}
         return drivers
+
+
+def _depth(term: Term) -> int:
+    return term.depth if type(term) is Struct else 0

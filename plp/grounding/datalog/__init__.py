@@ -1,1 +1,1 @@
-"""Bottom-up grounding of function-free predicates, driven by demand."""
+"""Grounding of pure predicates whose answers are ground, by clauses that are compiled to Python loops."""

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 from operator import itemgetter
 from typing import Any, TypeAlias
 
@@ -68,6 +69,16 @@ class FactTable:
     @property
     def location(self) -> Location:
         return self.locations[0]
+
+    @cached_property
+    def is_certain(self) -> bool:
+        return not any(self.chances)
+
+    @cached_property
+    def without_certain_labels(self) -> "FactTable":
+        """The same facts, where those of probability 1 are certain."""
+        ones = {c for c in set(self.chances) if c and c.has_certainty and c.floats[0]}
+        return replace(self, chances=[None if c in ones else c for c in self.chances]) if ones else self
 
     def clause(self, row: int) -> Clause:
         head, chance = compound(self.predicate[0], self.rows[row]), self.chances[row]

@@ -157,8 +157,8 @@ def test_a_predicate_without_clauses_may_be_declared():
 
 
 @pytest.mark.parametrize("seed", range(100, 140))
-def test_clingo_and_the_resolver_ground_alike(seed, monkeypatch):
+def test_compiled_clauses_and_the_resolver_ground_alike(seed, monkeypatch):
     text = random_program(seed).replace("evidence(", "observed(")
-    bottom_up = plp_answers(text, exact=True)
-    monkeypatch.setattr(grounder, "_suits_clingo", lambda *_: False)
-    assert plp_answers(text, exact=True) == bottom_up
+    compiled = plp_answers(text, exact=True)
+    monkeypatch.setattr(grounder._Grounder, "attempt", lambda _: None)
+    assert plp_answers(text, exact=True) == compiled

@@ -1,0 +1,67 @@
+"""Ground rules of one form, as one flat list of numbers, so that a rule is no object of its own."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from compile.program.ground import Rule
+from compile.source import Location, Spans
+
+if TYPE_CHECKING:
+    from compile.program.columns import RuleTable
+
+CERTAIN = 0  # in place of a literal, for what holds in every world
+NO_CHOICE = -1
+
+
+@dataclass(eq=False)
+class Batch:
+    """For each rule in turn, `values` has the heads, the literals, and then any choice.
+
+    The instances of a clause share its location. A rule from a table ends with the number of its row.
+    """
+
+    place: Location | Spans
+    heads: int
+    goals: int
+    has_choice: bool
+    values: list[int] = field(default_factory=list)
+
+    @property
+    def _width(self) -> int:
+        return self.heads + self.goals + self.has_choice + self._has_places
+
+    @property
+    def _has_places(self) -> bool:
+        return isinstance(self.place, Spans)
+
+    @property
+    def _locations(self) -> Sequence[Location]:
+        return self.place if isinstance(self.place, Spans) else [self.place]
+
+    def __len__(self) -> int:
+        return len(self.values) // self._width
+
+    def __iter__(self) -> Iterator[Rule]:
+        end = self.heads + self.goals
+        for row in zip(*[iter(self.values)] * self._width, strict=True):
+            choice = row[end] if self.has_choice and row[end] != NO_CHOICE else None
+            location = self._locations[row[-1] if self._has_places else 0]
+            yield Rule(row[: self.heads], tuple(filter(None, row[self.heads : end])), choice, location)
+
+    def table(self) -> "RuleTable":
+        import numpy as np
+
+        from compile.program.columns import RuleTable
+        from compile.program.ragged import Ragged
+
+        rows = np.fromiter(self.values, np.int32, len(self.values)).reshape(-1, self._width)
+        end = self.heads + self.goals
+        bodies = Ragged.from_matrix(rows[:, self.heads : end])
+        return RuleTable(
+            Ragged.from_matrix(rows[:, : self.heads]),
+            bodies if bodies.values.all() else bodies.keep(bodies.values != CERTAIN),
+            rows[:, end] if self.has_choice else np.full(len(rows), NO_CHOICE, np.int32),
+            rows[:, -1] if self._has_places else np.zeros(len(rows), np.int32),
+            self._locations,
+        )

@@ -1,0 +1,158 @@
+"""Compiles the patterns that a goal reaches, from the bottom up, and answers the goal."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import repeat
+
+from compile.graphs.components import strong_components
+from plp.grounding.auxiliary import auxiliary
+from plp.grounding.builder import Builder
+from plp.grounding.datalog.patterns import Call, Pattern, call_of
+from plp.grounding.datalog.plans import Method, Plan, Planner, Step
+from plp.grounding.datalog.tables import Agenda, Table, Tables, packed, unpacked
+from plp.grounding.datalog.writer import Context, write_facts, write_plan
+from plp.grounding.facts import Facts
+from plp.grounding.topdown.resolver import Resolver
+from plp.grounding.topdown.steps import Site
+from plp.language.tables.facts import Row
+from plp.language.terms import NOT, Indicator, Struct, Term, Var, arguments, indicator, is_ground
+
+MAX_PATTERNS = 5_000  # further calls are delegated, since each pattern costs a millisecond to compile
+
+
+class Engine:
+    def __init__(self, resolver: Resolver, builder: Builder) -> None:
+        database = resolver.steps.database
+        # Whether it has let a body go on past a literal that may turn out false in every world. Then an
+        # error, or a recursion without end, may lie where the resolver would never come.
+        self.has_guessed = False
+        self._own, self._resolver, self._builder = database.own, resolver, builder
+        self._planner = Planner(database)
+        self._plans: dict[Pattern, list[Plan]] = {}
+        self._tables: dict[Pattern, Tables] = {}
+        self._ground: dict[Indicator, Tables | None] = {}
+        self._facts = cache(lambda p: builder.facts(database.own[p]) if p in database.own else [])
+        keeps = database.options.keep_derivations
+        self._context = Context(
+            builder, resolver, resolver.steps.growth, self._tables, self._only_facts, keeps
+        )
+
+    def answers(self, goal: Term) -> Sequence[tuple[Row, int]] | None:
+        """The arguments of each instance of an atom that may hold, and its literal. None if it cannot say."""
+        args = arguments(goal)
+        if is_ground(goal):
+            if (predicate := indicator(goal)) not in self._ground:
+                self._ground[predicate] = self._compiled(call_of(goal))
+            tables = self._ground[predicate]
+            return None if tables is None else [(args, literal) for literal in tables[packed(args)].values()]
+        call = call_of(goal)
+        if (tables := self._compiled(call)) is None or call is None:
+            return None
+        return list(_instances(args, call.outputs, tables[packed(call.inputs)]))
+
+    def solutions(self, goal: Term, outputs: Sequence[Var], site: Site) -> Sequence[tuple[Row, int]] | None:
+        """The values of some variables for which a goal may hold. None unless it finds exactly those."""
+        call = call_of(self._planner.define(goal, outputs, site))
+        if (tables := self._compiled(call)) is None or call is None or self.has_guessed:
+            return None
+        return [
+            (unpacked(key, len(outputs)), literal) for key, literal in tables[packed(call.inputs)].items()
+        ]
+
+    def _compiled(self, call: Call | None) -> Tables | None:
+        if call is None or not self._takes(call):
+            return None
+        if call.pattern not in self._tables:
+            for component in strong_components([call.pattern], self._new_callees):
+                self._compile(component)
+        return self._tables[call.pattern]
+
+    def _takes(self, call: Call) -> bool:
+        has_room = len(self._plans) < MAX_PATTERNS or call.pattern in self._plans
+        return has_room and self._planner.plans(call.pattern) is not None
+
+    def _new_callees(self, pattern: Pattern) -> list[Pattern]:
+        plans = self._planner.plans(pattern) or ()
+        self._plans[pattern] = [plan._replace(steps=list(map(self._feasible, plan.steps))) for plan in plans]
+        return [callee for callee in self._callees(pattern) if callee not in self._tables]
+
+    def _feasible(self, step: Step) -> Step:
+        if step.method in (Method.CALL, Method.NEGATE) and not (step.call and self._takes(step.call)):
+            return step._replace(method=Method.DELEGATE, call=None)
+        return step
+
+    def _steps(self, pattern: Pattern) -> Iterator[Step]:
+        return (step for plan in self._plans[pattern] for step in plan.steps)
+
+    def _callees(self, pattern: Pattern) -> list[Pattern]:
+        """The patterns whose tables a pattern's clauses read. They loop over plain facts directly."""
+        return [step.call.pattern for step in self._steps(pattern) if step.call and not self._scanned(step)]
+
+    def _scanned(self, step: Step) -> Facts | None:
+        return self._only_facts(indicator(step.goal)) if step.method is Method.CALL else None
+
+    def _only_facts(self, predicate: Indicator) -> Facts | None:
+        facts = self._facts(predicate)
+        return facts[0] if len(facts) == 1 and not self._own[predicate].rules else None
+
+    def _compile(self, component: list[Pattern]) -> None:
+        steps = [step for pattern in component for step in self._steps(pattern)]
+        members = set(component)
+        within = [step for step in steps if step.call and step.call.pattern in members]
+        negates_itself = any(step.method is Method.NEGATE for step in within)
+        is_certain = not negates_itself and all(map(self._has_no_choice, component))
+        is_certain = is_certain and all(map(self._is_certain, steps))
+        self.has_guessed |= negates_itself or (self._context.keep_derivations and not is_certain)
+        agenda = Agenda(self._builder, self._context.growth)
+        self._tables.update((pattern, Tables(agenda, bool(within), is_certain)) for pattern in component)
+        for pattern in component:
+            self._write(pattern)
+
+    def _has_no_choice(self, pattern: Pattern) -> bool:
+        has_label = any(plan.entry.clause.labels for plan in self._plans[pattern])
+        return not has_label and all(facts.is_certain for facts in self._facts(pattern.predicate))
+
+    def _is_certain(self, step: Step) -> bool:
+        """Whether a step is the same in every world, if the component that is being compiled is."""
+        if facts := self._scanned(step):
+            return facts.is_certain
+        if step.call and step.call.pattern in self._tables:
+            return self._tables[step.call.pattern].is_certain
+        return step.method is not Method.DELEGATE
+
+    def _write(self, pattern: Pattern) -> None:
+        tables, plans, (name, arity) = self._tables[pattern], self._plans[pattern], pattern.predicate
+        for facts in self._facts(pattern.predicate):
+            site = Site(pattern.shape, facts.location)
+            tables.clauses.append(write_facts(facts, pattern, self._context, site))
+        # Atoms of their own keep the steps out of the paths' cycles. But a choice is known by its head.
+        if pattern.steps_only and not any(plan.entry.clause.labels for plan in plans):
+            name = auxiliary(name, "step")
+        for plan in plans:
+            tables.clauses.append(
+                write_plan(plan, pattern, self._context, self._builder.atoms((name, arity)))
+            )
+            self._warn_of_negations(plan)
+            callees = (self._tables.get(step.call.pattern) for step in plan.steps if step.call)
+            if any(callee is not None and callee.agenda is tables.agenda for callee in callees):
+                tables.agenda.blamed = plan.site
+
+    def _warn_of_negations(self, plan: Plan) -> None:
+        for step in plan.steps:
+            if step.method is Method.NEGATE and indicator(step.goal) == (NOT, 1):
+                self._resolver.steps.check_negation(step.goal, plan.site, dict.fromkeys(step.inputs, ""))
+
+
+def _instances(args: Row, outputs: list[Var], table: Table) -> Iterator[tuple[Row, int]]:
+    if list(args) == outputs:
+        return zip(zip(table) if len(args) == 1 else table, table.values(), strict=True)
+    columns = dict(zip(outputs, [table] if len(outputs) == 1 else zip(*table, strict=True), strict=False))
+
+    def column(arg: Term) -> Iterator[Term]:
+        if type(arg) is Var:
+            return iter(columns[arg])
+        if is_ground(arg):
+            return repeat(arg, len(table))
+        return map(Struct, repeat(indicator(arg)[0]), zip(*map(column, arguments(arg)), strict=True))
+
+    return zip(zip(*map(column, args), strict=True), table.values(), strict=True) if table else iter(())

@@ -1,0 +1,73 @@
+"""The shape of a call: which parts of it the caller supplies, and which the answers bind."""
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from plp.grounding.auxiliary import MARK
+from plp.language.terms import Indicator, Struct, Term, Var, arguments, compound, indicator, variables
+
+MAX_OPEN_PARTS = 40  # structures with an unbound variable in one call; a recursion could add them for ever
+
+_GIVEN = f"{MARK}given"
+_WANTED = f"{MARK}wanted"
+
+
+class Pattern(NamedTuple):
+    """A call with its ground parts blanked out and its variables numbered."""
+
+    shape: Term
+    steps_only: bool = False  # for a transitive closure: only the pairs that are one step apart
+
+    @property
+    def predicate(self) -> Indicator:
+        return indicator(self.shape)
+
+    def example(self) -> tuple[Term, list[Var], list[Var]]:
+        """A call of this shape in fresh variables, then those that it supplies, then those that it wants."""
+        inputs: list[Var] = []
+        outputs: dict[Term, Var] = {}
+
+        def filled(part: Term) -> Term:
+            if part == _GIVEN:
+                inputs.append(Var("_"))
+                return inputs[-1]
+            if indicator(part)[0] == _WANTED:
+                return outputs.setdefault(part, Var("_"))
+            return compound(indicator(part)[0], [filled(arg) for arg in arguments(part)])
+
+        return filled(self.shape), inputs, list(outputs.values())
+
+
+class Call(NamedTuple):
+    """A goal as its pattern, the terms that fill the blanks, and its variables in their order."""
+
+    pattern: Pattern
+    inputs: list[Term]
+    outputs: list[Var]
+
+
+def call_of(goal: Term, bound: Container[Var] = (), steps_only: bool = False) -> Call | None:
+    """The call that a goal makes once these variables have values. None if it has too many open parts."""
+    inputs: list[Term] = []
+    outputs: dict[Var, int] = {}
+
+    def blanked(part: Term) -> Term:
+        if all(variable in bound for variable in variables(part)):
+            inputs.append(part)
+            return _GIVEN
+        if type(part) is Var:
+            return Struct(_WANTED, (outputs.setdefault(part, len(outputs)),))
+        return Struct(indicator(part)[0], tuple(map(blanked, arguments(part))))
+
+    if open_parts(goal) > MAX_OPEN_PARTS:
+        return None
+    shape = compound(indicator(goal)[0], [blanked(arg) for arg in arguments(goal)])
+    return Call(Pattern(shape, steps_only), inputs, list(outputs))
+
+
+def open_parts(term: Term) -> int:
+    """How many of the structures in a term have a variable."""
+    found = [term] if type(term) is Struct and not term.ground else []
+    for part in found:
+        found += [arg for arg in part.args if type(arg) is Struct and not arg.ground]
+    return len(found)

@@ -1,0 +1,199 @@
+"""Which clauses can be compiled, and how each of their goals is to be solved.
+
+A clause can be compiled for a pattern if it has no cut and, read from left to right, it binds all its
+variables. A goal that is neither a call of such clauses nor a simple built-in is delegated to the resolver.
+"""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from functools import cache
+from typing import NamedTuple
+
+from plp.grounding.auxiliary import DOMAIN, NONE, OPEN, auxiliary
+from plp.grounding.database import Database, Entry
+from plp.grounding.datalog.branches import branches
+from plp.grounding.datalog.closure import STEP, closure_of
+from plp.grounding.datalog.patterns import MAX_OPEN_PARTS, Call, Pattern, call_of, open_parts
+from plp.grounding.rewrite import instance_variables
+from plp.grounding.topdown.steps import Site
+from plp.language.goals import ARITHMETIC_TESTS, compared_variables, outer_variables
+from plp.language.program import Clause
+from plp.language.terms import (
+    NOT,
+    Indicator,
+    Struct,
+    Term,
+    Var,
+    arguments,
+    compound,
+    indicator,
+    subterms,
+    variables,
+)
+from plp.language.unification import Bindings, substitute, unify
+
+MAX_RULES = 200  # for one predicate: a call tries each of them, where the resolver has an index
+MAX_GOALS = 100
+IDENTITY = {("=", 2): True, ("==", 2): True, ("\\=", 2): False, ("\\==", 2): False}  # on ground terms
+
+
+class Method(Enum):
+    CALL = auto()
+    NEGATE = auto()  # its call is ground
+    MATCH = auto()  # `=`, with one side ground
+    TEST = auto()  # a comparison of ground terms or of numbers, which may be negated
+    EVALUATE = auto()
+    COUNT = auto()  # `between`
+    DELEGATE = auto()
+
+
+class Step(NamedTuple):
+    method: Method
+    goal: Term
+    inputs: list[Var]  # the goal's variables that are bound before it
+    outputs: list[Var]  # those that it binds
+    call: Call | None = None
+
+
+class Plan(NamedTuple):
+    """One branch of one clause, with its head unified with a pattern."""
+
+    entry: Entry
+    site: Site
+    inputs: list[Term]  # what the caller's values must match
+    outputs: list[Term]
+    heads: list[Term]
+    chosen: list[Term]  # the values that tell its choices apart
+    steps: list[Step]
+
+
+class Planner:
+    def __init__(self, database: Database) -> None:
+        self._own = database.own
+        self._may_rewrite = not database.options.keep_derivations
+        self._goals: dict[Indicator, tuple[Entry, Site]] = {}  # the predicates that `define` has added
+        self.plans = cache(self._plans)
+
+    def define(self, goal: Term, args: Sequence[Var], site: Site) -> Term:
+        """An atom of a new predicate, with these arguments, that holds just when a goal does."""
+        head = compound(auxiliary("", f"goal {len(self._goals)}"), args)
+        clause = Clause((head,), (goal,), site.location, tuple(variables(goal)))
+        self._goals[indicator(head)] = Entry(0, clause, 0, head), site
+        return head
+
+    def _plans(self, pattern: Pattern) -> list[Plan] | None:
+        """A plan for each branch of each rule, or None if some rule cannot be compiled."""
+        if pattern.predicate in self._goals:
+            return self._clause(*self._goals[pattern.predicate], pattern)
+        if pattern.predicate not in self._own or len(self._own[pattern.predicate].rules) > MAX_RULES:
+            return None
+        plans = []
+        for entry in self._rules(pattern):
+            found = self._clause(entry, Site(entry.head, entry.clause.location), pattern)
+            if found is None or any(_passes_answers_on(plan, pattern) for plan in found):
+                return None
+            plans += found
+        return plans
+
+    def _rules(self, pattern: Pattern) -> list[Entry]:
+        definition = self._own[pattern.predicate]
+        closure = (
+            closure_of(definition.rules, bool(definition.facts or definition.tables))
+            if self._may_rewrite
+            else None
+        )
+        if closure is None:
+            return definition.rules
+        others = [entry for entry in definition.rules if entry is not closure.entry]
+        if pattern.steps_only:
+            return others
+        call, inputs, _ = pattern.example()
+        given = [arg in inputs for arg in arguments(call)]
+        if closure.suits(given):
+            return definition.rules
+        fixed = closure.start if given[closure.start] or not given[closure.end] else closure.end
+        # A negation or a type test could tell that a step's ends are now bound in another order.
+        free = call_of(closure.entry.head, steps_only=True)
+        if (fixed, closure.fixed) != (closure.start, None) and not (
+            free and self.plans(free.pattern) is not None
+        ):
+            return definition.rules
+        return [*others, closure.extending(fixed)]
+
+    def _clause(self, entry: Entry, site: Site, pattern: Pattern) -> list[Plan] | None:
+        clause, (call, inputs, outputs) = entry.clause, pattern.example()
+        bindings: Bindings = {}
+        if not unify(call, entry.head, bindings):
+            return []
+
+        def instances(terms: Sequence[Term]) -> list[Term]:
+            return [substitute(term, bindings) for term in terms]
+
+        heads, body = instances(clause.heads), instances(clause.body)
+        if "!" in subterms(*body) or any(open_parts(term) > MAX_OPEN_PARTS for term in (*heads, *body)):
+            return None
+        chosen = instances(instance_variables(clause)) if clause.labels else []
+        plan = Plan(entry, site, instances(inputs), instances(outputs), heads, chosen, [])
+        found = [self._steps(plan, goals) for goals in branches(body) or ()]
+        plans = [plan._replace(steps=steps) for steps in found if steps is not None]
+        return plans if plans and len(plans) == len(found) else None
+
+    def _steps(self, plan: Plan, goals: list[Term]) -> list[Step] | None:
+        bound, needed = set(variables(*plan.inputs)), variables(*plan.outputs, *plan.chosen)
+        visible = {*needed, *outer_variables(goals)}
+        steps = []
+        for goal in goals:
+            inputs = [variable for variable in variables(goal) if variable in bound]
+            binding = [] if indicator(goal) == (NONE, 1) else [goal]
+            outputs = [variable for variable in outer_variables(binding) if variable not in bound]
+            if visible.intersection(variables(goal)).difference(inputs, outputs):
+                return None  # a negation reads a variable that is bound only later
+            if not bound.issuperset(compared_variables(goal)):
+                return None
+            if indicator(goal) == ("=", 2) and all(set(variables(a)) - bound for a in arguments(goal)):
+                return None
+            if outputs or indicator(goal)[0] not in (DOMAIN, OPEN):
+                steps.append(self._step(Step(Method.DELEGATE, goal, inputs, outputs), plan.site))
+            bound.update(outputs)
+        return steps if bound.issuperset(needed) and len(steps) <= MAX_GOALS else None
+
+    def _step(self, step: Step, site: Site) -> Step:
+        """The step with a quicker method than the resolver, if there is one."""
+        goal, predicate = step.goal, indicator(step.goal)
+        args = arguments(goal)
+        if predicate == (STEP, 1):
+            return Step(Method.CALL, args[0], step.inputs, step.outputs, call_of(args[0], step.inputs, True))
+        if predicate in self._own:
+            return step._replace(method=Method.CALL, call=call_of(goal, step.inputs))
+        if predicate == ("forall", 2):
+            return self._negation(step, Struct(",", (args[0], Struct(NONE, args[1:]))), site)
+        if predicate in ((NOT, 1), (NONE, 1)):
+            return self._negation(step, args[0], site)
+        if predicate == ("=", 2):
+            return step._replace(method=Method.MATCH)
+        if predicate == ("is", 2):
+            return step._replace(method=Method.EVALUATE)
+        if predicate == ("between", 3) and step.outputs in ([], [args[2]]):
+            return step._replace(method=Method.COUNT) if args[2] not in variables(*args[:2]) else step
+        return step._replace(method=Method.TEST) if _is_test(goal) else step
+
+    def _negation(self, step: Step, denied: Term, site: Site) -> Step:
+        is_ground = len(variables(denied)) == len(step.inputs)
+        if is_ground and _is_test(denied):
+            return step._replace(method=Method.TEST)
+        atom = (
+            denied if is_ground and indicator(denied) in self._own else self.define(denied, step.inputs, site)
+        )
+        return step._replace(method=Method.NEGATE, call=call_of(atom, step.inputs))
+
+
+def _is_test(goal: Term) -> bool:
+    return indicator(goal) in ARITHMETIC_TESTS or indicator(goal) in IDENTITY
+
+
+def _passes_answers_on(plan: Plan, pattern: Pattern) -> bool:
+    """Such as `member`. Each suffix of the list would table all its members, which the resolver avoids."""
+    calls = [step.call for step in plan.steps if step.call]
+    if len(calls) != 1 or calls[0].pattern != pattern or not any(map(arguments, plan.inputs)):
+        return False
+    return bool(plan.outputs) and plan.outputs == calls[0].outputs and not plan.entry.clause.labels

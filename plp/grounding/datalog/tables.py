@@ -1,0 +1,156 @@
+"""What the compiled clauses share while they run: the answers to each call, and the work that waits.
+
+A table maps each answer of a call to the literal that says when it holds. Keys and answers are tuples of
+terms, except that a single term stands for itself.
+"""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from compile.program.ground import Rule
+from plp.grounding.batches import CERTAIN, Batch
+from plp.grounding.builder import Builder
+from plp.grounding.datalog.plans import Step
+from plp.grounding.growth import Growth
+from plp.grounding.topdown.resolver import Resolver
+from plp.grounding.topdown.steps import Site
+from plp.language.terms import Term, arguments, is_ground
+from plp.language.unification import substitute
+
+STEPS_PER_CHECK = 256
+
+Table: TypeAlias = dict[Any, int]
+# The rest of a clause. It takes the values that it had reached, then an answer and that answer's literal.
+Resume: TypeAlias = Callable[[Any, Any, int], None]
+Consumers: TypeAlias = list[tuple[Resume, Any]]
+Start: TypeAlias = Callable[[Any, Table, Sequence[tuple[Resume, Any]]], None]  # a clause, called with a key
+
+
+class OpenAnswer(Exception):
+    """A delegated goal left a variable open or tested it while open, which these tables cannot express."""
+
+
+def packed(terms: Sequence[Term]) -> Any:
+    return terms[0] if len(terms) == 1 else tuple(terms)
+
+
+def unpacked(key: Any, count: int) -> tuple[Term, ...]:
+    return (key,) if count == 1 else key
+
+
+class Agenda:
+    """The unfinished work of one set of patterns that call each other."""
+
+    def __init__(self, builder: Builder, growth: Growth) -> None:
+        self.batches: list[Batch] = []
+        self.blamed: Site | None = None
+        self.waiting: dict[int, Consumers] = {}  # for each incomplete table, by its id
+        self.steps = 0
+        self._builder, self._growth = builder, growth
+        # Certain answers go first, so that no rule is built for what turns out to hold in every world.
+        self.certain: deque[tuple[Resume, Any, Any, int]] = deque()
+        self._uncertain: deque[tuple[Resume, Any, Any, int]] = deque()
+
+    def enter(self, table: Table, consumers: Consumers, answer: Any, literal: int) -> None:
+        """Record an answer, and pass it on if it is new or has just become certain."""
+        known = table.get(answer)
+        if known is None or (known and not literal):
+            if known:
+                self.affirm(known, answer, literal)
+            table[answer] = literal
+            for resume, values in consumers:
+                (self._uncertain if literal else self.certain).append((resume, values, answer, literal))
+
+    def affirm(self, atom: int, _: Any, literal: int) -> None:
+        """Make an atom a fact if its answer is certain, since rules may already read it."""
+        if literal == CERTAIN:
+            self._builder.rules.append(Rule((atom,), ()))
+
+    def run(self) -> None:
+        """Complete every table."""
+        certain, uncertain, growth = self.certain, self._uncertain, self._growth
+        made, before = growth.made, None
+        while certain or uncertain:
+            for _ in range(STEPS_PER_CHECK):
+                if not (queue := certain or uncertain):
+                    break
+                resume, values, answer, literal = queue.popleft()
+                resume(values, answer, literal)
+            else:
+                self.steps += STEPS_PER_CHECK
+                work = self.steps + growth.counted + sum(map(len, self.batches))
+                before = work if before is None else before
+                if growth.made > made and self.blamed:  # a recursion that makes no new terms must end
+                    made, site = growth.made, self.blamed
+                    growth.check_work(work - before + len(certain) + len(uncertain), site.head, site.location)
+        self.waiting.clear()
+
+
+class Tables(dict[Any, Table]):
+    """The tables of one pattern, by the values that its calls supply. Looking one up completes it."""
+
+    def __init__(self, agenda: Agenda, is_recursive: bool, is_certain: bool) -> None:
+        self.agenda = agenda
+        self.is_certain = is_certain  # whether every answer holds in every world
+        self.clauses: list[Start] = []
+        self._is_recursive = is_recursive
+
+    def __missing__(self, key: Any) -> Table:
+        if self._is_recursive:
+            table = self._open(key)
+            self.agenda.run()
+            return table
+        table = self[key] = {}
+        for clause in self.clauses:
+            clause(key, table, ())
+        return table
+
+    def consume(self, key: Any, resume: Resume, values: Any) -> None:
+        """Call from within the recursion: resume the caller with each answer, now and as more are found."""
+        table, agenda = self.get(key), self.agenda
+        if table is None:
+            table = self._open(key)
+        consumers = agenda.waiting.get(id(table))
+        if consumers is not None:
+            consumers.append((resume, values))
+        if table:
+            agenda.steps += len(table)
+            for answer, literal in table.items() if consumers is None else list(table.items()):
+                resume(values, answer, literal)
+
+    def suppose(self, key: Any, atom: int) -> int:
+        """The literal of a ground call that is negated within the recursion, and so may yet be undecided."""
+        if key in self and self[key].get(()) == CERTAIN:
+            return CERTAIN
+        self.consume(key, self.agenda.affirm, atom)
+        return atom
+
+    def _open(self, key: Any) -> Table:
+        table: Table = {}
+        consumers: Consumers = []
+        self[key], self.agenda.waiting[id(table)] = table, consumers
+        self.agenda.certain.append((self._start, (table, consumers), key, CERTAIN))
+        return table
+
+    def _start(self, opened: tuple[Table, Consumers], key: Any, _: int) -> None:
+        table, consumers = opened
+        for clause in self.clauses:
+            clause(key, table, consumers)
+
+
+class Delegated(dict[Any, Table]):
+    """The tables of one goal that the resolver solves, by the values of its inputs."""
+
+    def __init__(self, step: Step, site: Site, resolver: Resolver) -> None:
+        self._step, self._site, self._resolver = step, site, resolver
+
+    def __missing__(self, key: Any) -> Table:
+        _, goal, inputs, outputs, _ = self._step
+        bindings = dict(zip(inputs, unpacked(key, len(inputs)), strict=True))
+        solved = self._resolver.solve(substitute(goal, bindings), outputs, self._site)
+        answers = solved.answers.values()
+        if solved.impure or not all(is_ground(answer.term) for answer in answers):
+            raise OpenAnswer
+        table = self[key] = {packed(arguments(answer.term)): answer.atom for answer in answers}
+        return table

@@ -1,0 +1,228 @@
+"""A plan as Python: a loop for each goal that has several solutions, and at the centre, a ground rule.
+
+For `path(X,Y) :- edge(X,Z), path(Z,Y)`, called with X bound, it writes in effect:
+
+    def start(x, table, consumers):
+        for row in edges_by_first_column.get(x, ()):
+            _, z = edges[row]
+            paths.consume(z, resume, (table, consumers, x, literal_of(row)))
+
+    def resume(values, y, path):
+        table, consumers, x, edge = values
+        if y not in table:
+            enter(table, consumers, y, atoms[x, y])
+        emit((table[y], edge, path))
+"""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+from plp.grounding.builder import Builder
+from plp.grounding.datalog.integers import comparison_or, value_or
+from plp.grounding.datalog.patterns import Call, Pattern
+from plp.grounding.datalog.plans import IDENTITY, Method, Plan, Step
+from plp.grounding.datalog.source import Source, as_key, as_tuple
+from plp.grounding.datalog.tables import Delegated, Start, Tables
+from plp.grounding.facts import Facts
+from plp.grounding.growth import Growth
+from plp.grounding.topdown.resolver import Resolver
+from plp.grounding.topdown.steps import Site
+from plp.language.terms import Indicator, Struct, Term, Var, arguments, indicator, variables
+
+
+class Context(NamedTuple):
+    """What the functions of one grounding refer to."""
+
+    builder: Builder
+    resolver: Resolver
+    growth: Growth
+    tables: Mapping[Pattern, Tables]
+    only_facts: Callable[[Indicator], Facts | None]  # a predicate's facts, if they are all that it has
+    keep_derivations: bool
+
+
+def write_facts(facts: Facts, pattern: Pattern, context: Context, site: Site) -> Start:
+    """The function that enters the facts that match a call in its table."""
+    call, inputs, outputs = pattern.example()
+    tables = context.tables[pattern]
+    writer = _Writer(tables, context, site)
+    writer.source.unpack(inputs, "key")
+    literal = writer.scan(facts, call, inputs, named=context.keep_derivations and not tables.is_certain)
+    writer.source.add(f"{writer.enter}(table, consumers, {writer.key(outputs)}, {literal or 0})")
+    start: Start = writer.source.function()
+    return start
+
+
+def write_plan(plan: Plan, pattern: Pattern, context: Context, atoms: Mapping[Any, int]) -> Start:
+    """The function that enters a plan's answers in a call's table, and emits their rules for these atoms."""
+    writer = _Writer(context.tables[pattern], context, plan.site)
+    writer.source.unpack(plan.inputs, "key")
+    for step in plan.steps:
+        writer.source.keep_shallow()
+        writer.solve(step)
+    writer.derive(plan, atoms)
+    start: Start = writer.source.function()
+    return start
+
+
+class _Writer:
+    def __init__(self, tables: Tables, context: Context, site: Site) -> None:
+        self.source = Source(partial(context.growth.structure, site.head, site.location))
+        self.enter = self.source.refer(tables.agenda.enter)
+        self._tables, self._context, self._site = tables, context, site
+        self._literals: list[str] = []  # expressions, so that a fact gets its atom only if the body succeeds
+
+    def key(self, terms: list[Any]) -> str:
+        return as_key([self.source.build(term) for term in terms])
+
+    def solve(self, step: Step) -> None:
+        match step.method, step.call:
+            case Method.CALL, Call() as call:
+                self._call(step, call)
+            case Method.NEGATE, Call() as call:
+                self._negate(call)
+            case Method.MATCH, _:
+                left, right = arguments(step.goal)
+                wanted, given = (left, right) if set(step.outputs) & set(variables(left)) else (right, left)
+                self.source.match(wanted, self.source.build(given))
+            case Method.TEST, _:
+                self.source.fail_if(f"not {self._test(step.goal, step)}")
+            case Method.EVALUATE, _:
+                self._evaluate(step)
+            case Method.COUNT, _:
+                self._count(step)
+            case _:
+                self._answers(self._delegated(step), step.outputs, is_certain=False)
+
+    def scan(self, facts: Facts, goal: Term, bound: list[Var], named: bool = False) -> str | None:
+        """Loop over the facts that match a goal. The result is Python for a fact's literal, if any."""
+        source, args = self.source, arguments(goal)
+        columns = tuple(i for i, arg in enumerate(args) if set(variables(arg)).issubset(bound))
+        key, row = self.key([args[column] for column in columns]), source.fresh()
+        source.loop(row, f"{source.refer(facts.index(columns).get)}({key}, ())")
+        wanted = [None if column in columns else arg for column, arg in enumerate(args)]
+        source.unpack(wanted, f"{source.refer(facts.rows)}[{row}]", as_tuple)
+        if facts.is_certain and not named:
+            return None
+        first_time = source.refer(facts.atom if named else facts.literal)
+        return f"({source.refer(facts.atoms)}[{row}] or {first_time}({row}))"
+
+    def _call(self, step: Step, call: Call) -> None:
+        source = self.source
+        if facts := self._context.only_facts(call.pattern.predicate):
+            literal = self.scan(facts, step.goal, step.inputs)
+            self._literals += [literal] if literal else []
+            return
+        callee, key = self._context.tables[call.pattern], self.key(call.inputs)
+        if callee.agenda is not self._tables.agenda:
+            self._answers(f"{source.refer(callee)}[{key}]", call.outputs, callee.is_certain)
+            return
+        self._name_literals()
+        source.suspend(f"{source.refer(callee.consume)}({key}, {{resume}}, {{values}})")
+        source.unpack(call.outputs, "answer")
+        self._literals += [] if callee.is_certain else [source.assign("literal")]
+
+    def _answers(self, table: str, outputs: list[Var], is_certain: bool) -> None:
+        """Loop over a complete table."""
+        answer = self.source.bind(outputs)
+        if is_certain:
+            self.source.loop(answer, table)
+        else:
+            self._literals.append(self.source.fresh())
+            self.source.loop(f"{answer}, {self._literals[-1]}", f"{table}.items()")
+
+    def _negate(self, call: Call) -> None:
+        source, callee = self.source, self._context.tables[call.pattern]
+        args = [source.build(arg) for arg in call.inputs]
+        if callee.agenda is self._tables.agenda:
+            atom = f"{source.refer(self._context.builder.atoms(call.pattern.predicate))}[{as_tuple(args)}]"
+            literal = source.assign(f"{source.refer(callee.suppose)}({as_key(args)}, {atom})")
+        else:
+            literal = source.assign(f"{source.refer(callee)}[{as_key(args)}].get(())")
+        source.fail_if(f"{literal} == 0")
+        self._literals += [] if callee.is_certain else [source.assign(f"-({literal} or 0)")]
+
+    def _delegated(self, step: Step) -> str:
+        """Python for the resolver's table of a goal. It also words the errors of arithmetic."""
+        tables = Delegated(step, self._site, self._context.resolver)
+        return f"{self.source.refer(tables)}[{self.key(step.inputs)}]"
+
+    def _test(self, goal: Term, step: Step) -> str:
+        assert type(goal) is Struct
+        if len(goal.args) == 1:
+            return f"(not {self._test(goal.args[0], step)})"
+        if indicator(goal) in IDENTITY:
+            left, right = map(self.source.build, goal.args)
+            return f"({left} {'==' if IDENTITY[indicator(goal)] else '!='} {right})"
+        return comparison_or(goal, self._delegated(step._replace(goal=goal)), self.source)
+
+    def _evaluate(self, step: Step) -> None:
+        source, growth, (target, expression) = self.source, self._context.growth, arguments(step.goal)
+        result = target if type(target) is Var and step.outputs else Var("_")
+        general = Step(Method.DELEGATE, Struct("is", (result, expression)), variables(expression), [result])
+        value = source.assign(value_or(expression, f"next(iter({self._delegated(general)}))", source))
+        count = partial(growth.computed, clause_head=self._site.head, location=self._site.location)
+        source.add(f"if {value} not in {source.refer(growth.numbers)}: {source.refer(count)}({value})")
+        source.match(target, value)
+
+    def _count(self, step: Step) -> None:
+        source, growth = self.source, self._context.growth
+        if step.outputs:
+            ends = ", ".join(map(source.build, arguments(step.goal)[:2]))
+            numbers = source.assign(f"{source.refer(growth.between)}({ends})")
+            table = f"({self._delegated(step)} if {numbers} is None else {numbers})"
+            self._answers(table, step.outputs, is_certain=True)
+        else:
+            low, high, value = map(source.build, arguments(step.goal))
+            are_whole = f"type({low}) is type({high}) is type({value}) is int"
+            source.fail_if(f"not ({low} <= {value} <= {high} if {are_whole} else {self._delegated(step)})")
+
+    def _name_literals(self) -> None:
+        self._literals = [
+            text if text.isidentifier() else self.source.assign(text) for text in self._literals
+        ]
+
+    def derive(self, plan: Plan, atoms: Mapping[Any, int]) -> None:
+        """Enter the answer. Unless it is certain, emit the rule that derives it."""
+        source, clause, keeps = self.source, plan.entry.clause, self._context.keep_derivations
+        source.add(f"answer = {self.key(plan.outputs)}", "head = table.get(answer)")
+        source.fail_if("head == 0")
+        self._name_literals()
+        enter_certain = f"{self.enter}(table, consumers, answer, 0)"
+        if self._tables.is_certain or not (self._literals or clause.labels or keeps):
+            source.add(enter_certain)
+            return
+        if not clause.labels and not keeps:
+            source.fail_if(f"not ({' or '.join(self._literals)})", enter_certain)
+        own = self._atom(plan.heads[plan.entry.position], atoms)
+        source.add(
+            "if head is None:", f"    head = {own}", f"    {self.enter}(table, consumers, answer, head)"
+        )
+        self._emit(plan)
+
+    def _emit(self, plan: Plan) -> None:
+        source, clause, builder = self.source, plan.entry.clause, self._context.builder
+        row = list(self._literals)
+        if clause.labels:
+            values = as_tuple([source.build(term) for term in plan.chosen])
+            only = partial(builder.ground_choice, clause, clause.location)
+            choice = (
+                f"{source.refer(builder.choices(clause))}[{values}]"
+                if plan.chosen
+                else f"{source.refer(only)}()"
+            )
+            row.append(source.assign(choice))
+        if len(plan.heads) > 1:  # each head of a disjunction finds the same instance
+            instance, emitted = source.assign(as_key(row)), source.refer(builder.choices(clause).emitted)
+            source.fail_if(f"{instance} in {emitted}")
+            source.add(f"{emitted}.add({instance})")
+            heads = [self._atom(head, builder.atoms(indicator(head))) for head in plan.heads]
+        else:
+            heads = ["head"]
+        batch = builder.batch(clause.location, len(heads), len(self._literals), bool(clause.labels))
+        self._tables.agenda.batches.append(batch)
+        source.add(f"{source.refer(batch.values.extend)}({as_tuple([*heads, *row])})")
+
+    def _atom(self, term: Term, atoms: Mapping[Any, int]) -> str:
+        return f"{self.source.refer(atoms)}[{as_tuple([self.source.build(arg) for arg in arguments(term)])}]"
