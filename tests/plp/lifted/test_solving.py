@@ -85,8 +85,8 @@ def outcome(program, options, asked, backend):
 
 @pytest.mark.parametrize(("family", "examples"), [(propositional, 100), (relational, 300)])
 def test_random_programs_get_what_sdd_gives(family, examples, monkeypatch):
-    # Top-down, the grounder warns of every open variable. Through clingo it may stop at the first.
-    monkeypatch.setattr("plp.grounding.grounder._suits_clingo", lambda *_: False)
+    # Top-down, the grounder warns of every open variable. With compiled clauses it may stop at the first.
+    monkeypatch.setattr("plp.grounding.grounder._Grounder.attempt", lambda _: None)
 
     @settings(max_examples=examples, derandomize=True, deadline=None, database=None)
     @given(st.randoms(use_true_random=True))
