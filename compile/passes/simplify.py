@@ -8,7 +8,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from compile.program.ground import NO_HEAD, GroundProgram, Rule
-from compile.program.structure import components, cycles, has_odd_cycle, is_cyclic, restrict
+from compile.program.structure import (
+    components,
+    cycles,
+    has_odd_cycle,
+    is_cyclic,
+    is_large,
+    is_stratified,
+    restrict,
+)
 
 ROUNDS = 8  # within one cycle; whatever is left undecided after them is decided by the backend
 
@@ -17,6 +25,8 @@ def simplify(
     program: GroundProgram, *, stable: bool = False, merge: bool = False, keep_choices: bool = False
 ) -> GroundProgram:
     """With `stable`, odd cycles are kept even if no question reads them, since they can rule out models."""
+    if is_large(program):
+        return _simplify_table(program, stable, merge, keep_choices)
     if not keep_choices:
         program = _without_certain_choices(program)
     facts = _Facts(program)
@@ -29,11 +39,19 @@ def simplify(
     return simple if facts.is_empty else restrict(simple, _roots(simple, stable))
 
 
+def _simplify_table(program: GroundProgram, stable: bool, merge: bool, keep_choices: bool) -> GroundProgram:
+    from compile.passes.simplify_table import decided, without_certain_choices
+
+    program = replace(program, rules=program.table, choices=program.choice_table)
+    program = program if keep_choices else without_certain_choices(program)
+    simple = decided(restrict(program, _roots(program, stable)), merge)
+    return restrict(simple, _roots(simple, stable))
+
+
 def _roots(program: GroundProgram, stable: bool) -> list[int]:
-    odd = (
-        [component[0] for component in cycles(program) if has_odd_cycle(program, component)] if stable else []
-    )
-    return program.targets + odd
+    if not stable or is_stratified(program):
+        return program.targets
+    return program.targets + [cycle[0] for cycle in cycles(program) if has_odd_cycle(program, cycle)]
 
 
 def _without_certain_choices(program: GroundProgram) -> GroundProgram:

@@ -6,17 +6,19 @@ Each table is also a sequence of its rows, so a pass that reads a few rules need
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
+from sys import float_info
 from typing import Any, Generic, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from compile.program.ground import Distribution, Rule
-from compile.program.ragged import Ints, Ragged
+from compile.program.ragged import Ints, Mask, Ragged
 from compile.source import Location
 
 NO_CHOICE = -1
@@ -149,13 +151,45 @@ class ChoiceTable(Rows[Distribution]):
     def take(self, choices: Ints) -> ChoiceTable:
         return ChoiceTable(self.kinds[choices], self.distributions, self.floats)
 
+    def changed(self, distributions: Mapping[int, Distribution]) -> ChoiceTable:
+        """The table with other distributions for some choices."""
+        if not distributions:
+            return self
+        rows = np.arange(len(self))
+        rows[list(distributions)] = np.arange(len(distributions)) + len(self)
+        return ChoiceTable.concatenate([self, ChoiceTable.of(list(distributions.values()))]).take(rows)
+
     @cached_property
     def weights(self) -> Ragged:
         """A row for each choice. Its `values` are the outcome columns, and its `offsets` find them."""
         return self.floats.take(self.kinds)
+
+    @property
+    def is_zero(self) -> Mask:
+        """For each outcome column, whether it is exactly 0."""
+        return self.floats.with_values(self._zeros).take(self.kinds).values
+
+    @property
+    def has_tiny_weight(self) -> bool:
+        """Whether a weight is not 0, and yet is too small for a float."""
+        is_tiny = (self.floats.values < float_info.min) & ~self._zeros
+        return bool(self.floats.count(is_tiny)[self.kinds].any())
+
+    @cached_property
+    def _zeros(self) -> Mask:
+        """A float of 0 may stand for a tiny probability, so the exact one decides."""
+        floats = self.floats
+        found: Mask = floats.values == 0
+        places = zip(floats.owners[found].tolist(), floats.positions[found].tolist(), strict=True)
+        found[found] = [not _exact(self.distributions[kind], outcome) for kind, outcome in places]
+        return found
 
     def exact_weights(self) -> NDArray[Any]:
         """The outcome columns as `Fraction`s."""
         used, kinds = np.unique(self.kinds, return_inverse=True)
         distributions = map(self.distributions.__getitem__, used.tolist())
         return Ragged.of([(*d.probabilities, d.rest) for d in distributions], object).take(kinds).values
+
+
+def _exact(chances: Distribution, outcome: int) -> Fraction:
+    return chances.probabilities[outcome] if outcome < len(chances.probabilities) else chances.rest

@@ -1,10 +1,17 @@
 """The cycles of a ground program."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from compile.graphs.components import is_balanced, reachable, strong_components
 from compile.program.ground import NO_HEAD, GroundProgram, Rule
+
+WORTH_NUMPY = 5_000  # rules: a pass over fewer is done before NumPy would have loaded
+
+
+def is_large(program: GroundProgram) -> bool:
+    """Whether passes should read the program's table, and not its rules one by one."""
+    return len(program.rules) > WORTH_NUMPY or not isinstance(program.rules, list | tuple)
 
 
 def body_atoms(program: GroundProgram, atom: int) -> list[int]:
@@ -50,13 +57,27 @@ def cycles(program: GroundProgram) -> list[list[int]]:
 
 
 def is_stratified(program: GroundProgram) -> bool:
+    if is_large(program):
+        from compile.program.dependency import dependencies
+
+        return not (program.table.bodies.values < 0).any() or dependencies(program).is_stratified
     if not any(literal < 0 for rule in program.rules for literal in rule.body):
         return True
     return not any(negated_within(program, component) for component in cycles(program))
 
 
+def derivable(program: GroundProgram) -> Collection[int]:
+    """The atoms that head a rule."""
+    return set(program.table.heads.values.tolist()) - {NO_HEAD} if is_large(program) else program.definitions
+
+
 def restrict(program: GroundProgram, roots: Iterable[int]) -> GroundProgram:
     """Only the rules that the roots depend on."""
+    if is_large(program):
+        from compile.program.dependency import restricted
+
+        rules = restricted(program, list(roots))
+        return program if rules is program.table else replace(program, rules=rules)
     needed = set(reachable(roots, lambda atom: body_atoms(program, atom)))
     if needed.issuperset(program.definitions):
         return program
