@@ -14,11 +14,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
-from backends.protocol import Marginal, Result, Settings
+from backends.protocol import Marginal, Result, Settings, Unsuitable
 from compile.monitor import Monitor
 from compile.program.ground import Distribution, GroundProgram
+from compile.program.structure import is_stratified
 
 if TYPE_CHECKING:
     import numpy as np
@@ -42,6 +44,7 @@ class Request:
     observable: Sequence[int] = ()  # the atoms on which each row may add evidence of its own
     varying: bool = False  # the weights may differ from the program's, so their values decide nothing
     worlds: bool = False  # it must be a `WorldModel`, so none of its sums may have a negative term
+    seconds: float = inf  # a method that cannot know its cost gives up after about so much work
 
 
 class Evaluation(NamedTuple):
@@ -103,3 +106,12 @@ class Method(Protocol):
     def offer(self, request: Request, monitor: Monitor) -> Offer:
         """Raises `Unsuitable`, with the reason, if the method does not take the request."""
         ...
+
+
+def require_two_values(request: Request) -> None:
+    """Refuse to give worlds in which an atom may be neither true nor false."""
+    if request.worlds and not is_stratified(request.program):
+        raise Unsuitable(
+            "the program has a cycle through negation, so some worlds may leave an atom undefined\n"
+            "'plp check' shows the cycle."
+        )

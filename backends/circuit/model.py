@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from sys import float_info
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
@@ -158,23 +157,11 @@ def _without_underflow(work: Callable[[arithmetic.Floats], T]) -> T:
 def _encoded(table: ChoiceTable, numbers: arithmetic.Floats) -> Array:
     if isinstance(numbers, Rationals):
         return numbers.encode_fractions(table.exact_weights())
-    if not _has_tiny_weight(table):
+    if not table.has_tiny_weight:
         return numbers.encode(table.weights.values)
     if isinstance(numbers, WideFloats):
         return numbers.encode_fractions(table.exact_weights())
     raise FloatingPointError
-
-
-def _has_tiny_weight(table: ChoiceTable) -> bool:
-    """Whether a weight is not 0, and yet is too small for a float."""
-    floats = table.floats
-    doubtful = np.flatnonzero(floats.values < float_info.min)
-    places = zip(floats.owners[doubtful].tolist(), floats.positions[doubtful].tolist(), strict=True)
-    for kind, outcome in places:
-        chances = table.distributions[kind]
-        if chances.probabilities[outcome] if outcome < len(chances.probabilities) else chances.rest:
-            return True
-    return False
 
 
 def _row_count(*inputs: Array) -> int:

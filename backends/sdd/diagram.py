@@ -1,19 +1,19 @@
 """A ground program compiled to SDDs, ready to be counted with any weights."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 
 from backends.protocol import Marginal, Number
-from backends.sdd.encoding import Request, encode, observations, read_from_outside
+from backends.sdd.encoding import Encoding, Request, encode, observations, read_from_outside
 from backends.sdd.manager import ExactCounter, FloatCounter, Manager, Sdd
 from compile.errors import ImpossibleEvidence
 from compile.graphs.decomposition import ROOT
-from compile.graphs.vtree import vtree_text
-from compile.logic.algebra import all_of
+from compile.logic.algebra import agreement, all_of
 from compile.logic.coins import Biases, Outcomes
 from compile.logic.formulas import Formulas
 from compile.monitor import Monitor
-from compile.program.ground import Distribution, Observation
+from compile.program.ground import Distribution
 
 ZERO, HALF, ONE = Fraction(0), Fraction(1, 2), Fraction(1)
 
@@ -25,36 +25,30 @@ class Diagram:
     the atoms above those cycles is in `observed` instead, since it depends on the guess.
     """
 
-    def __init__(self, request: Request, monitor: Monitor) -> None:
+    def __init__(self, request: Request, monitor: Monitor, encoding: Encoding | None = None) -> None:
         self.program = request.program
-        with monitor.stage("sdd: encode") as details:
-            self._encoding = encoding = encode(request)
-            details.update(gates=len(encoding.gates), inlined=len(encoding.vertices))
-            details.update(width=encoding.decomposition.width)
-        if any(-literal in encoding.forced for literal in encoding.forced):
+        self._encoding = encoding = encoding or encoded(request, monitor)
+        self._variables = encoding.variables
+        if encoding.is_contradictory:
             raise ImpossibleEvidence
-        is_variable = {*encoding.gates, *encoding.coins.values(), *encoding.guesses.values()}
-        nodes = [node for node in encoding.nodes if node in is_variable]
-        self._variables = {node: number for number, node in enumerate(nodes, 1)}
-        placed = {i: self._variables[node] for i, node in enumerate(encoding.nodes) if node in is_variable}
         with monitor.stage("sdd: compile") as details:
-            self.manager = Manager(
-                vtree_text(encoding.decomposition, placed), encoding.decomposition.width, request.budget
-            )
+            self.manager = Manager(encoding.vtree, encoding.decomposition.width, request.budget)
+            # A method here would make a cycle of references, which would keep the manager's memory.
+            self._formula = partial(_formula, self.manager, encoding)
             self.worlds = self._define_gates(monitor)
             self.formulas, self.stable, self.observed = self._define_inlined(request, monitor)
             if not request.guessing:
-                self.worlds = self.manager.conjoin(self.worlds, self.observed)
-            details.update(variables=len(nodes), elements=self.manager.size)
+                self.worlds = all_of(self.manager, [self.worlds, self.observed, *self._define_watches()])
+            details.update(variables=len(self._variables), elements=self.manager.size)
 
     @property
     def guesses(self) -> list[int]:
         return [self._variables[node] for node in self._encoding.guesses.values()]
 
     def counter(
-        self, exact: bool, choices: Sequence[Distribution] | None = None, given: Iterable[int] = ()
+        self, exact: bool, choices: Sequence[Distribution] | None = None
     ) -> FloatCounter | ExactCounter:
-        """A counter with these distributions, or the program's own, and with some gates' literals given."""
+        """A counter with these distributions, or the program's own."""
         weights = [(HALF, HALF)] * self.manager.variable_count
         for gate in self._encoding.gates:
             if gate in self._variables:
@@ -63,35 +57,26 @@ class Diagram:
         for coin, node in self._encoding.coins.items():
             if node in self._variables:
                 weights[self._variables[node] - 1] = biases[coin], 1 - biases[coin]
-        for literal in given:
-            true, false = weights[index := self._variables[abs(literal)] - 1]
-            if (true if literal > 0 else false) == 0:
-                raise ImpossibleEvidence
-            weights[index] = (true, ZERO) if literal > 0 else (ZERO, false)
         return ExactCounter(weights) if exact else FloatCounter(weights)
 
-    def marginals(
-        self,
-        atoms: Sequence[int],
-        exact: bool,
-        choices: Sequence[Distribution] | None = None,
-        evidence: Sequence[Observation] = (),
-    ) -> list[Marginal]:
-        """The well-founded marginals, given further evidence on observable atoms."""
-        manager, named, forced = self.manager, self._encoding.named, self._encoding.forced
-        given = [named[e.atom][0] if e.value else -named[e.atom][1] for e in evidence if e.atom in named]
-        conditions = [self.formulas.has_value(e.atom, e.value) for e in evidence if e.atom not in named]
-        worlds = all_of(manager, [self.worlds, *conditions])
-        counter = self.counter(
-            exact, choices, [literal for literal in given if abs(literal) in self._variables]
+    def marginals(self, atoms: Sequence[int], exact: bool) -> list[Marginal]:
+        """The well-founded marginals, given the evidence."""
+        manager, worlds, named, forced = (
+            self.manager,
+            self.worlds,
+            self._encoding.named,
+            self._encoding.forced,
         )
-        if any(-literal in forced for literal in given) or not (total := counter.count(worlds)):
+        counter = self.counter(exact)
+        if not (total := counter.count(worlds)):
             raise ImpossibleEvidence
         asked = [literal for atom in atoms if atom in named for literal in named[atom][::2]]
         free = [literal for literal in asked if abs(literal) in self._variables]
         shares: dict[int, Number] = {literal: ONE if literal in forced else ZERO for literal in asked}
         shares |= zip(
-            free, counter.marginals(worlds, [self._number(x) for x in free]) if free else (), strict=True
+            free,
+            counter.marginals(worlds, list(map(self._encoding.number, free))) if free else (),
+            strict=True,
         )
 
         def share(formula: Sdd) -> Fraction:
@@ -123,14 +108,6 @@ class Diagram:
             )
         return outcomes
 
-    def _number(self, literal: int) -> int:
-        return self._variables[literal] if literal > 0 else -self._variables[-literal]
-
-    def _formula(self, literal: int) -> Sdd:
-        if abs(literal) in self._variables:
-            return self.manager.literal(self._number(literal))
-        return self.manager.true if literal in self._encoding.forced else self.manager.false
-
     def _define_gates(self, monitor: Monitor) -> Sdd:
         """Conjoin the gates' definitions bucket by bucket, up the elimination tree."""
         encoding, manager = self._encoding, self.manager
@@ -140,9 +117,10 @@ class Diagram:
         for gate in encoding.gates:
             left, right = encoding.circuit.gates[gate]
             value, output = manager.conjoin(self._formula(left), self._formula(right)), self._formula(gate)
-            agree = manager.conjoin(output, value), manager.negate(manager.disjoin(output, value))
             places = [position[node] for node in (gate, abs(left), abs(right)) if node in position]
-            buckets.setdefault(order[min(places)] if places else ROOT, []).append(manager.disjoin(*agree))
+            buckets.setdefault(order[min(places)] if places else ROOT, []).append(
+                agreement(manager, output, value)
+            )
         for done, vertex in enumerate(order):
             if vertex in buckets:
                 monitor.progress(done, len(order))
@@ -152,7 +130,8 @@ class Diagram:
     def _define_inlined(self, request: Request, monitor: Monitor) -> tuple[Formulas[Sdd], Sdd, Sdd]:
         program, encoding, manager = self.program, self._encoding, self.manager
         fixed = Biases(program.choices) if request.fixed_probabilities else None
-        outcomes = Outcomes(manager, lambda coin: self._formula(encoding.coins[coin]), fixed)
+        formula = self._formula
+        outcomes = Outcomes(manager, lambda coin: formula(encoding.coins[coin]), fixed)
         position = {
             encoding.nodes[vertex]: index for index, vertex in enumerate(encoding.decomposition.order)
         }
@@ -171,3 +150,22 @@ class Diagram:
             required += [observe(atom, value) for atom in component for value in observed.get(atom, ())]
         stable += [manager.negate(formulas.true[atom]) for atom in program.constraints]
         return formulas, all_of(manager, stable), all_of(manager, required)
+
+    def _define_watches(self) -> Iterator[Sdd]:
+        for atom, (true, possible) in self._encoding.watches.items():
+            yield agreement(self.manager, self._formula(true), self.formulas.true[atom])
+            yield agreement(self.manager, self._formula(possible), self.formulas.possible[atom])
+
+
+def encoded(request: Request, monitor: Monitor) -> Encoding:
+    with monitor.stage("sdd: encode") as details:
+        encoding = encode(request)
+        details.update(gates=len(encoding.gates), inlined=len(encoding.vertices))
+        details.update(width=encoding.decomposition.width)
+    return encoding
+
+
+def _formula(manager: Manager, encoding: Encoding, literal: int) -> Sdd:
+    if abs(literal) in encoding.variables:
+        return manager.literal(encoding.number(literal))
+    return manager.true if literal in encoding.forced else manager.false

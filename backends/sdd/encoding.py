@@ -8,15 +8,17 @@ Whatever reads an inlined atom is inlined too.
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import inf
 
 from compile.graphs.decomposition import Decomposition, decompose
+from compile.graphs.vtree import Vtree, vtree
 from compile.logic.circuit import Circuit
 from compile.logic.coins import Biases, Coin, Outcomes
 from compile.logic.fixpoint import atom_decomposition
 from compile.logic.formulas import Formulas
 from compile.program.ground import GroundProgram
-from compile.program.structure import body_atoms, components, is_cyclic, negated_within
+from compile.program.structure import body_atoms, components, is_cyclic, is_stratified, negated_within
 
 MAX_UNROLLED = 4_000  # rule instances, for a cycle that only iteration can solve
 MAX_SUBSTITUTED_WIDTH = 3  # of a linear cycle's atoms: its circuit's width is about the square
@@ -33,6 +35,7 @@ class Request:
     observable: Collection[int] = ()  # atoms whose values are given later
     fixed_probabilities: bool = True
     budget: float | None = None  # in SDD elements
+    inline: bool = False  # every atom, as suits a large program over few choices
 
 
 @dataclass
@@ -45,10 +48,33 @@ class Encoding:
     inlined: list[list[int]] = field(default_factory=list)  # components, from the bottom up
     vertices: dict[int, int] = field(default_factory=dict)  # of the inlined atoms
     guesses: dict[int, int] = field(default_factory=dict)  # of those that are guessed
+    watches: dict[int, tuple[int, int]] = field(default_factory=dict)  # of the observable: true, possible
     forced: set[int] = field(default_factory=set)  # literals that the evidence implies
     gates: list[int] = field(default_factory=list)
     nodes: list[int] = field(default_factory=list)  # by their number in the decomposition
     decomposition: Decomposition = field(init=False)
+
+    @cached_property
+    def variables(self) -> dict[int, int]:
+        """The number, from 1, of each node that is a variable of the SDD."""
+        watches = (node for pair in self.watches.values() for node in pair)
+        chosen = {*self.gates, *self.coins.values(), *self.guesses.values(), *watches}
+        return {node: number for number, node in enumerate(filter(chosen.__contains__, self.nodes), 1)}
+
+    @cached_property
+    def vtree(self) -> Vtree:
+        numbers = self.variables
+        return vtree(
+            self.decomposition, {i: numbers[node] for i, node in enumerate(self.nodes) if node in numbers}
+        )
+
+    @property
+    def is_contradictory(self) -> bool:
+        return any(-literal in self.forced for literal in self.forced)
+
+    def number(self, literal: int) -> int:
+        """The SDD's literal for one of the circuit's."""
+        return self.variables[literal] if literal > 0 else -self.variables[-literal]
 
     def coin(self, coin: Coin) -> int:
         if coin not in self.coins:
@@ -59,6 +85,8 @@ class Encoding:
 def encode(request: Request) -> Encoding:
     program = request.program
     parts = list(components(program, [*program.targets, *request.observable, *program.definitions]))
+    if request.inline:
+        return _encode(request, parts, {component[0] for component in parts})
     cycles = [component for component in parts if is_cyclic(program, component)]
     hard = [component for component in cycles if _must_inline(request, component)]
     encoding = _encode(request, parts, {component[0] for component in hard})
@@ -145,6 +173,11 @@ def _links(request: Request, outcomes: Outcomes[int], encoding: Encoding) -> Ite
         vertices.update((atom, circuit.input()) for atom in component)
         if request.guessing:
             encoding.guesses.update((atom, vertices[atom]) for atom in negated_within(program, component))
+    if watched := [atom for atom in request.observable if atom in vertices]:
+        is_two_valued = is_stratified(program)
+        for atom in watched:
+            encoding.watches[atom] = vertices[atom], vertices[atom] if is_two_valued else circuit.input()
+        yield from map(list, encoding.watches.values())
     for atom, vertex in vertices.items():
         yield [vertex]
         for rule in program.definitions.get(atom, ()):

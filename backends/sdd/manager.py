@@ -1,62 +1,52 @@
 """The boundary to PySDD. Nothing else imports it."""
 
 import math
+import mmap
 import threading
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
+from backends.sdd.stack import on_large_stack, require_levels
 from compile.errors import LimitError
 from compile.graphs.components import strong_components
+from compile.graphs.vtree import Vtree
 
 Sdd: TypeAlias = Any
 Weights: TypeAlias = Sequence[tuple[Fraction, Fraction]]  # of each variable, from 1: when true, when false
-T = TypeVar("T")
 
-STACK_BYTES = 1 << 30  # apply takes 48 kB for each level of the vtree, and would overrun a usual stack
 COLLECT_AT = 2_000_000  # dead elements
+BYTES_FOR_A_MANAGER = 200 << 20  # of address space, for its caches
+BYTES_FOR_AN_ELEMENT = 100
+FIRST_CHECK = 100_000  # elements
+LEAST_LOG = -700  # of a number that a float holds with all its digits
 
+_creating = threading.Lock()  # so that two threads do not count on the same free memory
 
-def on_large_stack(work: Callable[[], T]) -> T:
-    results: list[T] = []
-    failures: list[BaseException] = []
-
-    def run() -> None:
-        try:
-            results.append(work())
-        except BaseException as failure:
-            failures.append(failure)
-
-    usual = threading.stack_size(STACK_BYTES)
-    try:
-        thread = threading.Thread(target=run, daemon=True)
-        thread.start()
-    finally:
-        threading.stack_size(usual)
-    thread.join()
-    if failures:
-        raise failures[0]
-    return results[0]
+__all__ = ["ExactCounter", "FloatCounter", "Manager", "Sdd", "nodes_below", "on_large_stack"]
 
 
 class Manager:
     """An algebra of SDDs over one vtree. It gives up once it has built more elements than the budget."""
 
-    def __init__(self, vtree_text: str, width: int, budget: float | None = None) -> None:
-        from pysdd.sdd import SddManager, Vtree
+    def __init__(self, vtree: Vtree, width: int, budget: float | None = None) -> None:
+        from pysdd import sdd
 
-        with TemporaryDirectory() as folder:  # PySDD reads a vtree only from a file
+        require_levels(vtree.height)
+        with TemporaryDirectory() as folder, _creating:  # PySDD reads a vtree only from a file
             path = Path(folder, "vtree")
-            path.write_text(vtree_text)
-            self._manager = SddManager.from_vtree(Vtree.from_file(bytes(path)))
+            path.write_text(vtree.text)
+            _require_memory(BYTES_FOR_A_MANAGER)
+            self._manager = sdd.SddManager.from_vtree(sdd.Vtree.from_file(bytes(path)))
         self.true: Sdd = self._manager.true()
         self.false: Sdd = self._manager.false()
         self._width = width
         self._budget = budget or math.inf
         self._collected = 0
+        self._next_check = FIRST_CHECK
 
     @property
     def size(self) -> int:
@@ -97,9 +87,12 @@ class Manager:
 
     def _account(self, result: Sdd) -> Sdd:
         manager = self._manager
-        if manager.size() + self._collected > self._budget:
+        if (size := manager.size()) + self._collected > self._budget:
             raise LimitError(f"at width {self._width}, the SDD passed {self._budget:,.0f} elements")
-        if (dead := manager.dead_size()) > COLLECT_AT and 2 * dead > manager.size():
+        if size > self._next_check:
+            self._next_check = size + size // 4
+            _require_memory(BYTES_FOR_AN_ELEMENT * size)
+        if (dead := manager.dead_size()) > COLLECT_AT and 2 * dead > size:
             self._collected += dead
             manager.garbage_collect()
         return result
@@ -115,16 +108,14 @@ class FloatCounter:
     def count(self, formula: Sdd) -> Fraction:
         """The weighted count, rounded. It is a `Fraction` because it may be too small for a float."""
         logarithm = -math.inf if formula.is_false() else self._counter(formula).propagate()
-        if logarithm == -math.inf:
-            return Fraction(0)
-        exponent = round(logarithm / math.log(2))
-        return Fraction(math.exp(logarithm - exponent * math.log(2))) * Fraction(2) ** exponent
+        return _exp(logarithm)
 
     def marginals(self, formula: Sdd, literals: Sequence[int]) -> Sequence[float | Fraction]:
         """Each literal's share of a formula's count, which must not be 0. One pass gives them all."""
         counter = self._counter(formula)
         counter.propagate()
-        return [math.exp(counter.literal_pr(literal)) for literal in literals]
+        logarithms = map(counter.literal_pr, literals)
+        return [math.exp(logarithm) if logarithm > LEAST_LOG else _exp(logarithm) for logarithm in logarithms]
 
     def _counter(self, formula: Sdd) -> Any:
         counter = formula.wmc(log_mode=True)
@@ -164,24 +155,52 @@ class ExactCounter:
     def _upward(
         self, formula: Sdd
     ) -> tuple[dict[int, Any], dict[int, list[tuple[int, int]]], dict[int, int]]:
-        nodes, elements = {formula.id: formula}, dict[int, list[tuple[int, int]]]()
-
-        def children(number: int) -> list[int]:
-            pairs = nodes[number].elements() if nodes[number].is_decision() else []
-            nodes.update((child.id, child) for pair in pairs for child in pair)
-            elements[number] = [(prime.id, sub.id) for prime, sub in pairs]
-            return [child for pair in elements[number] for child in pair]
-
         values: dict[int, Any] = {}
-        leaves = {}
-        for (number,) in strong_components([formula.id], children):
-            node = nodes[number]
-            if node.is_literal():
-                values[number], leaves[node.literal] = self._weights[node.literal], number
+        elements, leaves = {}, {}
+        for number, literal, elements[number] in nodes_below([formula]):
+            if literal:
+                values[number], leaves[literal] = self._weights[literal], number
+            elif elements[number]:
+                values[number] = sum(
+                    (values[prime] * values[sub] for prime, sub in elements[number]), self._zero
+                )
             else:
-                products = (values[prime] * values[sub] for prime, sub in elements[number])
-                values[number] = sum(products, self._one if node.is_true() else self._zero)
+                values[number] = self._zero if formula.is_false() else self._one
         return values, elements, leaves
+
+
+def nodes_below(formulas: Sequence[Sdd]) -> Iterator[tuple[int, int, list[tuple[int, int]]]]:
+    """Each node after those that it reads: its number, its literal or 0, and its primes and subs.
+
+    Elements that are false are left out, so a node with neither literal nor elements is true, unless it is
+    one of the formulas and is false.
+    """
+    nodes, elements = {formula.id: formula for formula in formulas}, dict[int, list[tuple[int, int]]]()
+
+    def children(number: int) -> list[int]:
+        pairs = nodes[number].elements() if nodes[number].is_decision() else []
+        pairs = [(prime, sub) for prime, sub in pairs if not sub.is_false()]
+        nodes.update((child.id, child) for pair in pairs for child in pair)
+        elements[number] = [(prime.id, sub.id) for prime, sub in pairs]
+        return [child for pair in elements[number] for child in pair]
+
+    for (number,) in strong_components(list(nodes), children):
+        yield number, nodes[number].literal, elements.pop(number)
+
+
+def _require_memory(size: int) -> None:
+    """The library ends the process when an allocation fails, so ask the system first."""
+    try:
+        mmap.mmap(-1, size).close()
+    except OSError:
+        raise LimitError("there is no memory left for the SDD\nAllow more, or ask for less.") from None
+
+
+def _exp(logarithm: float) -> Fraction:
+    if logarithm == -math.inf:
+        return Fraction(0)
+    exponent = round(logarithm / math.log(2))
+    return Fraction(math.exp(logarithm - exponent * math.log(2))) * Fraction(2) ** exponent
 
 
 def _log(weight: Fraction) -> float:

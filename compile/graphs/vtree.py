@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import reduce
+from typing import NamedTuple
 
 from compile.graphs.decomposition import ROOT, Decomposition
 
@@ -10,16 +11,24 @@ MAX_SPINE = 12  # more siblings than this are paired up, to keep the vtree shall
 Subtree = tuple[int, int]  # its count of variables, and its node
 
 
-def vtree_text(decomposition: Decomposition, variables: Mapping[int, int]) -> str:
-    """The vtree in the SDD library's format. `variables` numbers, from 1, the vertices that are variables."""
+class Vtree(NamedTuple):
+    text: str  # in the SDD library's format
+    height: int
+
+
+def vtree(decomposition: Decomposition, variables: Mapping[int, int]) -> Vtree:
+    """`variables` numbers, from 1, the vertices that are variables."""
     lines: list[str] = []
+    heights: list[int] = []
 
     def leaf(variable: int) -> Subtree:
         lines.append(f"L {len(lines)} {variable}")
+        heights.append(1)
         return 1, len(lines) - 1
 
     def pair(left: Subtree, right: Subtree) -> Subtree:
         lines.append(f"I {len(lines)} {left[1]} {right[1]}")
+        heights.append(1 + max(heights[left[1]], heights[right[1]]))
         return left[0] + right[0], len(lines) - 1
 
     def join(subtrees: list[Subtree]) -> Subtree:
@@ -35,4 +44,4 @@ def vtree_text(decomposition: Decomposition, variables: Mapping[int, int]) -> st
         if subtrees := own + below.pop(vertex, []):
             below.setdefault(decomposition.parent[vertex], []).append(join(subtrees))
     join(below.get(ROOT) or [leaf(1)])
-    return "\n".join([f"vtree {len(lines)}", *lines, ""])
+    return Vtree("\n".join([f"vtree {len(lines)}", *lines, ""]), heights[-1])

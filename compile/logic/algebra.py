@@ -32,6 +32,11 @@ def any_of(algebra: Algebra[F], formulas: Sequence[F]) -> F:
     return combine(algebra.disjoin, formulas) if formulas else algebra.false
 
 
+def agreement(algebra: Algebra[F], left: F, right: F) -> F:
+    """Where both hold, or neither."""
+    return algebra.disjoin(algebra.conjoin(left, right), algebra.negate(algebra.disjoin(left, right)))
+
+
 def combine(operation: Callable[[F, F], F], items: Sequence[F]) -> F:
     """Fold in a chain, which adds least to the width, unless it is so long that depth matters more."""
     while len(items) > LONGEST_CHAIN:

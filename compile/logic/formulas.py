@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Generic
 
 from compile.graphs.components import strong_components
-from compile.logic.algebra import Algebra, F, all_of, any_of
+from compile.logic.algebra import Algebra, F, agreement, all_of, any_of
 from compile.logic.fixpoint import Equations, least_solution, rounds_needed
 from compile.program.ground import GroundProgram, Rule
 from compile.program.structure import body_atoms, is_cyclic, negated_within
@@ -51,11 +51,9 @@ class Formulas(Generic[F]):
             self.true |= self._least(loop, loop, self.true, self.possible)
         self.possible |= {atom: self.true[atom] for atom in component}
         algebra = self._algebra
-        agreements = [
-            algebra.disjoin(algebra.conjoin(guess, derived), algebra.negate(algebra.disjoin(guess, derived)))
-            for guess, derived in ((guess, self.true[atom]) for atom, guess in guesses.items())
-        ]
-        return all_of(algebra, agreements)
+        return all_of(
+            algebra, [agreement(algebra, guess, self.true[atom]) for atom, guess in guesses.items()]
+        )
 
     def assume(self, atom: int, true: F, possible: F) -> None:
         """Let later components read these formulas for an atom."""
