@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from backends import auto
+from backends import planner
 from backends.protocol import Bounds, Result, Settings, backend
 from compile.errors import ImpossibleEvidence, LimitError, PlpError
 from compile.monitor import Monitor, Notice
@@ -17,7 +17,7 @@ FEW_SAMPLES = Settings(samples=2_000)
 
 
 class _Impatient(Monitor):
-    """An explanation is not worth the long work of which `auto` warns."""
+    """An explanation is not worth the long work of which the planner warns."""
 
     def show(self, notice: Notice) -> None:
         raise LimitError(notice.message)
@@ -48,7 +48,7 @@ def _conflict(program: GroundProgram, settings: Settings) -> list[Observation]:
                 return conflict
             try:
                 if trial.evidence:
-                    auto.solve(trial, replace(settings, exact=False), _Impatient())
+                    planner.solve(trial, replace(settings, exact=False), _Impatient())
             except ImpossibleEvidence:
                 conflict = list(trial.evidence)
             except LimitError:
@@ -98,7 +98,7 @@ def _undecided_cycle(program: GroundProgram, atom: int) -> list[int]:
         if guilty := _first_undefined(trial, backend("sample").solve(trial, FEW_SAMPLES, Monitor())):
             return suspects[guilty]
     with suppress(LimitError):
-        if guilty := _first_undefined(trial, auto.solve(trial, Settings(), _Impatient())[1]):
+        if guilty := _first_undefined(trial, planner.solve(trial, Settings(), _Impatient())[1]):
             return suspects[guilty]
     return lowest
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from backends import auto
-from backends.protocol import BACKENDS, Result, Settings, Unsuitable, backend
+from backends import planner
+from backends.protocol import BACKENDS, Result, Settings, Unsuitable
 from compile.errors import ImpossibleEvidence, InputError
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
@@ -30,7 +30,7 @@ def infer(
         found = solve(fragment, program, options, settings, monitor)
         return _answers(found.items(), settings, "lifted", monitor)
     grounded = ground(program, replace(options, stable=settings.semantics == "credal", merge=True), monitor)
-    method, results = _solve(grounded, settings, method, monitor)
+    method, results = solve_ground(grounded, settings, method, monitor)
     names = (query.name for query in grounded.queries)
     answers = _answers(zip(names, results, strict=True), settings, method, monitor)
     if undefined := [query for query in grounded.queries if answers[query.name].undefined]:
@@ -41,8 +41,8 @@ def infer(
 
 
 def require_query(program: Program) -> None:
-    if not any(clause.heads and indicator(clause.heads[0]) == QUERY for clause in reversed(program.clauses)):
-        where = f"{program.clauses[0].location.source.name} has" if program.clauses else "the program has"
+    if not any(clause.heads and indicator(clause.heads[0]) == QUERY for clause in reversed(program.outline)):
+        where = f"{program.outline[0].location.source.name} has" if program.outline else "the program has"
         raise InputError(f"{where} no query\nAdd one, as in query(alarm). or pass -q alarm.")
 
 
@@ -71,13 +71,12 @@ def _answers(
     return answers
 
 
-def _solve(
+def solve_ground(
     program: GroundProgram, settings: Settings, method: str, monitor: Monitor
 ) -> tuple[str, Sequence[Result]]:
+    """The name of the backend that answered, and its results. Impossible evidence is explained."""
     try:
-        if method == "auto":
-            return auto.solve(program, settings, monitor)
-        return method, backend(method).solve(program, settings, monitor)
+        return planner.solve(program, settings, monitor, method)
     except ImpossibleEvidence:
         from plp.tasks.diagnosis import explain_impossible
 

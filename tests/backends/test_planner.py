@@ -1,11 +1,13 @@
-"""Which backend `auto` picks, and what it says when none will do."""
+"""Which method the planner picks, and what it says when none will do."""
 
 from itertools import combinations
+from math import inf
 
 import pytest
 
 import plp
-from backends import auto
+from backends.planner import ladder
+from backends.planner.ladder import Rung, next_step
 
 CHAIN = """0.5::on(0). 0.9::on(U) :- between(1,1200,U), T is U-1, on(T).
 0.1::on(U) :- between(1,1200,U), T is U-1, \\+on(T). query(on(1200))."""
@@ -25,11 +27,11 @@ def test_a_tiny_program_goes_to_sdd_and_a_narrow_one_to_jtree():
     assert plp.query(plp.parse(CHAIN)).backend == "jtree"
 
 
-def test_a_wide_program_over_few_choices_goes_to_sdd():
+def test_a_wide_program_over_few_choices_is_answered_without_a_junction_tree():
     closure = """0.5::link(A,B) :- between(1,6,A), between(1,6,B), A < B.
         joined(A,B) :- link(A,B) ; joined(B,A). joined(A,C) :- joined(A,B), joined(B,C)."""
     answers = plp.query(plp.parse(closure), "joined(1,6)")
-    assert answers.backend == "sdd"
+    assert answers.backend in ("sdd", "sweep")
     assert answers["joined(1,6)"].probability == pytest.approx(
         plp.query(
             plp.parse(closure + "r(1). r(B) :- r(A), (link(A,B) ; link(B,A))."), "r(6)", backend="jtree"
@@ -37,15 +39,10 @@ def test_a_wide_program_over_few_choices_goes_to_sdd():
     )
 
 
-def test_rationals_serve_when_floats_cancel_and_an_sdd_is_too_large(monkeypatch):
-    monkeypatch.setattr(auto, "CHEAP", 0)
-    monkeypatch.setattr(auto, "ENTRIES_FOR_A_RULE", 0)
-    monkeypatch.setattr(auto, "FULL_BUDGET", 1)
-    monkeypatch.setattr(auto, "QUICK_BUDGET", 1)
-    monkeypatch.setattr(auto, "ELEMENTS_FOR_A_RULE", 0)
+def test_a_very_unlikely_atom_on_a_cycle_keeps_its_digits():
     ring = "".join(f"1e-9::r({i}) :- r({j}).\n" for i in range(12) for j in ((i + 1) % 12, (i - 1) % 12))
     answers = plp.query(plp.parse(ring + "0.5::r(0)."), "r(6)")
-    assert (answers.backend, answers["r(6)"].probability) == ("jtree", pytest.approx(1e-54, rel=1e-9, abs=0))
+    assert answers["r(6)"].probability == pytest.approx(1e-54, rel=1e-9, abs=0)
 
 
 @pytest.mark.filterwarnings("ignore::plp.PlpWarning")
@@ -71,14 +68,45 @@ def test_an_independent_part_without_a_stable_model_is_still_found():
         plp.query(plp.parse(CHAIN + "0.1::r. p :- r, \\+p."), semantics="credal")
 
 
-@pytest.mark.parametrize("few_choices", [0, 10_000])
-def test_out_of_reach_is_said_early_and_then_for_good(monkeypatch, few_choices):
-    monkeypatch.setattr(auto, "FEW_CHOICES", few_choices)
-    monkeypatch.setattr(auto, "QUICK_BUDGET", 1_000)
-    monkeypatch.setattr(auto, "FULL_BUDGET", 5_000)
-    monkeypatch.setattr(auto, "ELEMENTS_FOR_A_RULE", 0)
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(ladder, "SHORT_TRIAL", 0.2)
+    monkeypatch.setattr(ladder, "LONG_TRIAL", 0.3)
+    monkeypatch.setattr(ladder, "SDD_FOR_A_LITERAL", 0)
+
+
+@pytest.mark.usefixtures("impatient")
+def test_out_of_reach_is_said_early_and_then_for_good_of_the_answer_to_blame():
     with (
         pytest.warns(plp.PlpWarning, match="may be out of reach: .* width"),
-        pytest.raises(plp.LimitError, match=r"at width \d+(.|\n)*--backend sample"),
+        pytest.raises(
+            plp.LimitError, match=r"at width \d+.*\nIt is the answer to a\(0\) that.*\n.*--backend sample"
+        ),
     ):
-        plp.query(entangled(36))
+        plp.query(entangled(36) + plp.parse("0.5::easy. query(easy)."))
+
+
+@pytest.mark.usefixtures("impatient")
+def test_answers_that_are_easy_alone_do_not_fail_together():
+    pairs = list(combinations(range(45), 2))
+    lines = [f"0.5::a({i}). 0.5::b({i})." for i in range(45)]
+    lines += [
+        f"x({i}) :- a({i}). x({i}) :- b({i}), y({i}). y({i}) :- x({i}). y({i}) :- b({i})." for i in range(45)
+    ]
+    lines += [f"both({i},{j}) :- x({i}), x({j}). query(both({i},{j}))." for i, j in pairs]
+    answers = plp.query(plp.parse("\n".join(lines)), evidence={"a(0)": False})
+    assert [float(answers[f"both({i},{j})"]) for i, j in pairs] == pytest.approx(
+        [0.75 * (0.75 if i else 0.5) for i, _ in pairs]
+    )
+
+
+def test_a_rung_is_climbed_only_for_a_share_of_the_best_offer():
+    ask, trial, resort = Rung("jtree", 1.0), Rung("sdd", 0.5, 3.0, 0.1), Rung("sdd", 0, is_last_resort=True)
+    rungs = [ask, trial, resort]
+    assert next_step(rungs, [], inf) == (ask, inf)
+    assert next_step(rungs, [], 1.0) is None
+    assert next_step(rungs, [ask], 4.0) is None
+    assert next_step(rungs, [ask], 10.0) == (trial, 1.0)
+    assert next_step(rungs, [ask], inf) == (trial, 3.0)
+    assert next_step(rungs, [ask, trial], 1e9) is None
+    assert next_step(rungs, [ask, trial], inf) == (resort, inf)
