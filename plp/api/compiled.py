@@ -1,57 +1,77 @@
 """A program that is compiled once and asked many times."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import TypeVar
+from __future__ import annotations
 
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from backends.model import Model, Request
+from backends.planner import named_model
 from compile.errors import ImpossibleEvidence, InputError
 from compile.monitor import Monitor
 from compile.program.ground import Observation
+from compile.program.structure import restrict
+from plp.api.batch import Batch
+from plp.api.calling import reporting
+from plp.api.observables import IRRELEVANT, Observables
 from plp.api.parameters import Parameter, Parameters, Probability
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
-from plp.language.asking import read_goal, truth_value, with_queries
-from plp.language.printing import show
+from plp.language.asking import truth_value, with_queries
 from plp.language.program import Program
-from plp.language.terms import arguments, is_ground, split_sign
-from plp.language.unification import unify
-from plp.tasks.answers import Answers, to_answer
+from plp.tasks.answers import Answers, canonical, to_answer
 from plp.tasks.marginals import require_query
+
+if TYPE_CHECKING:
+    from backends.model import Evidence, Floats
+    from plp.api.columns import Columns
 
 Key = TypeVar("Key", bound=str | Parameter)
 
 MAX_LISTED = 8
+FEW_QUERIES = 16  # once one of so few is observed, a single further model serves for them all
+MAX_MODELS = 8
 
 
 class CompiledProgram:
-    """The SDD for some queries and observable atoms. Get one from `plp.compile`."""
+    """A model of some queries and observable atoms. Get one from `plp.compile`.
+
+    It can be pickled, and used from several threads. `queries`, `observables` and `parameters` name the
+    columns of `evaluate`, and `backend` names the method that compiled it.
+    """
 
     def __init__(
-        self, program: Program, observable: Sequence[str], options: GroundingOptions, monitor: Monitor
+        self,
+        program: Program,
+        observable: Sequence[str],
+        options: GroundingOptions,
+        monitor: Monitor,
+        backend: str = "auto",
     ) -> None:
-        from backends.sdd.diagram import Diagram
-        from backends.sdd.encoding import Request
-        from backends.sdd.manager import on_large_stack
-
         require_query(program)
         options = replace(options, keep_choices=True)
         watched = with_queries(program, observable, "<observable>")
         grounded = ground(watched, options, monitor)
         # Grounded on their own, the queries show which instances are theirs and which are only observable.
         asked = {query.name for query in (ground(program, options) if observable else grounded).queries}
-        self._queries = [query for query in grounded.queries if query.name in asked]
-        self._evidence = grounded.evidence
-        self._atoms = {q.name: q.atom for q in grounded.queries} | {e.name: e.atom for e in grounded.evidence}
-        self._patterns = [read_goal(text, "<observable>")[0] for text in observable]
-        self._constants = set(watched.constants if observable else ())
+        queries = [query for query in grounded.queries if query.name in asked]
         self._parameters = Parameters(program, grounded)
-        # Even the program's own evidence stays outside the diagram, so that later evidence can replace it.
-        bare = replace(grounded, queries=self._queries, evidence=())
-        request = Request(bare, observable=list(self._atoms.values()), fixed_probabilities=False)
-        self._diagram = on_large_stack(lambda: Diagram(request, monitor))
+        self._observables = Observables(watched, grounded, observable)
+        self.queries = tuple(query.name for query in queries)
+        self.observables = tuple(self._observables.names[: self._observables.usual])
+        # Even the program's own evidence stays outside the model, so that later evidence can replace it.
+        rules = replace(grounded.table, places=0 * grounded.table.places, locations=[None])
+        self._program = replace(
+            grounded, names={}, rules=rules, choices=self._parameters.choices, queries=queries, evidence=()
+        )
+        self._method, usual = backend, tuple(range(self._observables.usual))
+        self.backend, model = self._compile(usual, monitor)
+        self._models = {usual: model}
 
     def __repr__(self) -> str:
-        return f"<CompiledProgram of {len(self._queries):,} queries and {len(self.parameters):,} parameters>"
+        return f"<CompiledProgram of {len(self.queries):,} queries and {len(self.parameters):,} parameters>"
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -67,42 +87,93 @@ class CompiledProgram:
     ) -> Answers:
         """The well-founded answers. Neither argument lasts beyond this call.
 
-        `evidence` is on observable atoms, and replaces the program's own on the same atoms.
+        `evidence` is on observable atoms or queries, and replaces the program's own on the same atoms.
         A key of `probabilities` is one of `parameters`, or the head of just one of them.
         """
-        from backends.sdd.manager import on_large_stack
+        import numpy as np
 
-        given = [found for pair in (evidence or {}).items() if (found := self._observation(*pair))]
-        replaced = {observation.name for observation in given}
-        given += [observation for observation in self._evidence if observation.name not in replaced]
+        given = {text: truth_value(text, value) for text, value in (evidence or {}).items()}
+        found = list(map(self._literal, given))
         choices = self._parameters.changed((probabilities or {}).items())
-        atoms = [query.atom for query in self._queries]
+        places, model = self._model(place for place, _ in found)
+        row, impossible = self._observables.matrix(found, np.array([list(given.values())], float), places)
         try:
-            results = on_large_stack(lambda: self._diagram.marginals(atoms, exact, choices, given))
+            if impossible[0]:
+                raise ImpossibleEvidence
+            results = model.marginals(choices, row[0], exact)
         except ImpossibleEvidence:
-            raise _impossible(given) from None
-        pairs = zip(self._queries, results, strict=True)
-        return Answers((to_answer(q.name, result, exact) for q, result in pairs), "well-founded", "sdd")
+            raise _impossible(self._observables.in_force(given)) from None
+        pairs = zip(self.queries, results, strict=True)
+        return Answers((to_answer(*pair, exact) for pair in pairs), "well-founded", self.backend)
 
-    def _observation(self, text: str, value: bool) -> Observation | None:
-        """None if it denies an atom that is false anyway."""
-        value = truth_value(text, value)
-        if text in self._atoms and not text.startswith("\\+"):
-            return Observation(text, self._atoms[text], value)
-        literal = read_goal(text, "<evidence>")[0]
-        atom, positive = split_sign(literal)
-        for goal, holds in (atom, value == positive), (literal, value):
-            if (name := show(goal)) in self._atoms:
-                return Observation(name, self._atoms[name], holds)
-        if not is_ground(atom):
-            raise InputError(f"evidence must be ground, but {show(atom)} has a variable")
-        # An instance over the constants would have been listed if it could be true. Others may not be.
-        is_covered = any(unify(pattern, atom, {}) for pattern in self._patterns)
-        if not (is_covered and self._constants.issuperset(arguments(atom))):
-            raise InputError(f"{show(atom)} is not observable here: list it in `observable` when you compile")
-        if value == positive:
-            raise _impossible([Observation(show(atom), 0, True)])
-        return None
+    def evaluate(self, probabilities: Any = None, evidence: Any = None) -> Batch:
+        """Answer the queries for many cases at once, a row each.
+
+        `probabilities` is an array with a column for each of `parameters`. `evidence` is one with a column
+        for each of `observables`, holding 1, 0, or NaN or None where the row observes nothing. Either may
+        instead be a mapping or a data frame, with some columns by name. What is left out is as in the
+        program, and a fact that the queries do not depend on is ignored. One row serves for all.
+        """
+        from plp.api.columns import read_columns, row_count
+
+        found: list[tuple[int, bool]] = []
+
+        def place(text: str) -> int:
+            found.append(self._literal(text, ignoring=True))
+            return len(found) - 1
+
+        heads = [parameter.head for parameter in self.parameters]
+        chances = read_columns(probabilities, "probabilities", heads, self._parameters.place)
+        seen = read_columns(evidence, "evidence", self.observables, place)
+        found = found or [(place, True) for place in seen.places]
+        places, model = self._model(place for place, _ in found)
+        inputs = partial(self._inputs, chances, seen, found, places)
+        return Batch(
+            model, self._parameters, inputs, (row_count(chances.values, seen.values), len(self.queries))
+        )
+
+    def _inputs(
+        self,
+        chances: Columns,
+        seen: Columns,
+        found: list[tuple[int, bool]],
+        places: Sequence[int],
+        rows: slice,
+    ) -> tuple[Floats, Evidence, Any]:
+        values = seen.rows(rows)
+        if len(wrong := values[(values != 0) & (values != 1) & (values == values)]):
+            raise InputError(f"evidence must be 1, 0, or NaN for not observed, not {wrong[0]:g}")
+        weights = self._parameters.weights(chances.places, chances.rows(rows), rows.start)
+        return weights, *self._observables.matrix(found, values, list(places))
+
+    def _literal(self, text: str, ignoring: bool = False) -> tuple[int, bool]:
+        if found := self._observables.find(text):
+            return found
+        if ignoring and self._parameters.is_irrelevant_fact(text):
+            return IRRELEVANT, True
+        raise InputError(
+            f"{canonical(text)} is not observable here: list it in `observable` when you compile"
+        )
+
+    def _model(self, observed: Iterable[int]) -> tuple[list[int], Model]:
+        """Evidence on a query can make a model much larger, so that model is compiled only on demand."""
+        usual, total = self._observables.usual, len(self._observables.names)
+        further: Sequence[int] = sorted({place for place in observed if place >= usual})
+        places = (
+            *range(usual),
+            *(range(usual, total) if further and total - usual <= FEW_QUERIES else further),
+        )
+        if (model := self._models.get(places)) is None:
+            with reporting() as monitor:
+                model = self._compile(places, monitor)[1]
+            first, *others = self._models.items()
+            self._models = dict([first, *others[2 - MAX_MODELS :], (places, model)])
+        return list(places), model
+
+    def _compile(self, places: Sequence[int], monitor: Monitor) -> tuple[str, Model]:
+        observable = [self._observables.atoms[place] for place in places]
+        program = restrict(self._program, [*self._program.targets, *observable])
+        return named_model(Request(program, observable=observable, varying=True), monitor, self._method)
 
 
 def _impossible(given: Sequence[Observation]) -> ImpossibleEvidence:

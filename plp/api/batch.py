@@ -1,0 +1,87 @@
+"""Many rows of probabilities and evidence, answered at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, TypeAlias
+from zlib import crc32
+
+from compile.errors import InputError
+
+if TYPE_CHECKING:
+    from backends.model import Evidence, Floats, Model
+    from plp.api.parameters import Parameters
+
+    # For some rows: their weights, their evidence, and which of them contradict the program outright.
+    Inputs: TypeAlias = Callable[[slice], tuple[Floats, Evidence, Any]]
+
+CHUNK_VALUES = 1 << 20
+
+
+class Batch:
+    """The result of `CompiledProgram.evaluate`.
+
+    `probabilities` has a row for each case and a column for each query. `log_evidence` has the logarithm of
+    the probability of each row's evidence. A row with impossible evidence has -inf there, and NaN answers.
+    """
+
+    def __init__(self, model: Model, parameters: Parameters, inputs: Inputs, shape: tuple[int, int]) -> None:
+        import numpy as np
+
+        self._model, self._parameters, self._inputs = model, parameters, inputs
+        self._checksums = []
+        self.probabilities: Floats = np.empty(shape)
+        self.log_evidence: Floats = np.empty(shape[0])
+        for rows in self._chunks():
+            weights, evidence, impossible = inputs(rows)
+            self._checksums.append(_checksum(weights, evidence))
+            found = model.evaluate(weights, evidence)
+            self.probabilities[rows] = np.where(impossible[:, None], np.nan, found.probabilities)
+            self.log_evidence[rows] = np.where(impossible, -np.inf, found.log_evidence)
+
+    def __repr__(self) -> str:
+        return "<Batch of {:,} rows and {:,} queries>".format(*self.probabilities.shape)
+
+    def gradient(self, weights: Any, log_evidence: Any = 0.0) -> Floats:
+        """By row, the gradient of `sum(weights * probabilities)` in the parameters.
+
+        `weights` has the shape of `probabilities`, or broadcasts to it. `log_evidence` gives each row's own
+        `log_evidence` a weight in that sum too. The result has a column for each parameter, and NaN in a
+        row with impossible evidence. What a head of a disjunction gains is taken from "no head".
+        """
+        import numpy as np
+
+        from backends.model import Evaluation
+
+        pulls = _spread(weights, self.probabilities), _spread(log_evidence, self.log_evidence)
+        result = np.empty((len(self.log_evidence), len(self._parameters.all)))
+        for rows, checksum in zip(self._chunks(), self._checksums, strict=True):
+            chances, evidence, _ = self._inputs(rows)
+            if _checksum(chances, evidence) != checksum:
+                raise InputError("the arrays that this batch was evaluated on have changed since")
+            adjoint = Evaluation(*(np.asarray(pull[rows], float) for pull in pulls))
+            result[rows] = self._parameters.slopes(self._model.gradient(chances, evidence, adjoint))
+        result[np.isneginf(self.log_evidence)] = np.nan
+        return result
+
+    def _chunks(self) -> Iterator[slice]:
+        rows, queries = self.probabilities.shape
+        step = max(CHUNK_VALUES // (1 + queries + self._parameters.column_count), 1)
+        return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def _checksum(weights: Floats, evidence: Evidence) -> int:
+    """A batch keeps no copy of its inputs, so it must notice if they change."""
+    return crc32(evidence.tobytes(), crc32(weights.tobytes()))
+
+
+def _spread(weights: Any, like: Floats) -> Any:
+    import numpy as np
+
+    from plp.api.columns import numbers
+
+    values = numbers(weights, "weights")
+    try:
+        return np.broadcast_to(values, like.shape)
+    except ValueError:
+        raise InputError(f"the weights must have the shape {like.shape}, not {values.shape}") from None
