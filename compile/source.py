@@ -79,4 +79,7 @@ def describe(kind: str, message: str, location: Location | None) -> str:
     if location is None:
         return f"{kind}: {message}"
     cause, *advice = message.split("\n")
-    return "\n".join([f"{location}: {kind}: {cause}", location.excerpt(), *advice])
+    excerpt = location.excerpt()  # rows that come from Python have no text to show
+    return "\n".join(
+        [f"{location}: {kind}: {cause}", *([excerpt] if excerpt.split() != ["^"] else []), *advice]
+    )

@@ -1,9 +1,17 @@
 """The functions of the Python API that read programs and tables."""
 
+from collections.abc import Sequence
+from io import StringIO
 from os import PathLike
 from pathlib import Path
+from typing import Any
+from unicodedata import normalize
 
+from compile.collector import no_collection
+from compile.errors import InputError
+from compile.files import read_text
 from compile.monitor import Monitor
+from compile.source import Source
 from plp.api.calling import reporting
 from plp.language.loader import load_files, load_text
 from plp.language.program import Program
@@ -11,7 +19,7 @@ from plp.language.program import Program
 
 def load(*paths: str | PathLike[str]) -> Program:
     """Read one program from these files. A `.bif` file is read as the program of its Bayesian network."""
-    with reporting() as monitor:
+    with reporting() as monitor, no_collection():
         return _linted(load_files(map(Path, paths)), monitor)
 
 
@@ -19,16 +27,55 @@ def parse(text: str) -> Program:
     """Read a program from a string. Files that it consults are relative to the working directory."""
     if not isinstance(text, str):
         raise TypeError(f"expected a program's text, not {type(text).__name__}: plp.load reads files")
-    with reporting() as monitor:
+    with reporting() as monitor, no_collection():
         return _linted(load_text(text), monitor)
 
 
-def load_facts(name: str, path: str | PathLike[str], probability_column: str | None = None) -> Program:
-    """The rows of a CSV file, as facts of the predicate `name`. Add them to a program with `+`."""
-    from plp.language.csv_facts import read_facts
+def load_facts(
+    name: str,
+    path: Any,
+    probability_column: str | int | None = None,
+    *,
+    columns: Sequence[str | int] | None = None,
+) -> Program:
+    """The rows of a table as facts, to be added to a program with `+`.
 
+    Args:
+        name: The facts' predicate.
+        path: The path of a CSV file, or an open one; a pandas or polars frame; a mapping from headings
+            to columns; or rows, each a mapping or a sequence.
+        probability_column: The heading, or the position from 0, of the facts' probabilities. By default it
+            is the column headed `probability` or `prob`. Without one, the facts are certain.
+        columns: The headings or positions of the arguments, in their order. By default, all the others.
+
+    >>> import plp
+    >>> roads = plp.load_facts("road", [("ghent", "lille", 0.9)], probability_column=2)
+    >>> plp.query(roads, "road(ghent, _)")
+    Answers({'road(ghent,lille)': 0.9})
+    """
+    from plp.language.csv_facts import Layout, csv_facts, sheet_facts
+    from plp.language.tables.frames import sheet_of
+
+    layout = Layout.of(name, [columns] if isinstance(columns, str) else columns, probability_column)
     with reporting() as monitor:
-        return _linted(read_facts(name, Path(path), probability_column, None), monitor)
+        if isinstance(path, str | PathLike):
+            return _linted(csv_facts(Source(str(Path(path)), read_text(path)), layout), monitor)
+        if callable(getattr(path, "readline", None)):
+            return _linted(csv_facts(_opened(path), layout), monitor)
+        return _linted(
+            sheet_facts(sheet_of(path, f"<rows of {layout.name}>", layout.headings), layout), monitor
+        )
+
+
+def _opened(file: Any) -> Source:
+    """An open file's text, as `read_text` would give it."""
+    name = str(getattr(file, "name", None) or "<file>")
+    try:
+        content = file.read()
+        text = content if isinstance(content, str) else content.decode()
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name} is not {error.encoding.upper()} text: save the file as UTF-8") from None
+    return Source(name, normalize("NFC", StringIO(text.removeprefix("\ufeff"), newline=None).read()))
 
 
 def _linted(program: Program, monitor: Monitor) -> Program:

@@ -6,6 +6,7 @@ from itertools import chain, count
 
 from compile.errors import InputError
 from compile.program.ground import NO_HEAD, Distribution, GroundProgram, Rule
+from compile.program.structure import WORTH_NUMPY
 from compile.source import Location
 from plp.grounding.batches import Batch
 from plp.grounding.choices import Choices
@@ -17,8 +18,6 @@ from plp.language.program import Clause
 from plp.language.tables.facts import FactTable, Row
 from plp.language.terms import NOT, Indicator, Struct, Term, Var, arguments, indicator, is_ground, variables
 from plp.language.unification import Bindings, substitute, variant_key
-
-MAX_LISTED = 2_000  # more rules than these repay the time that NumPy takes to load
 
 
 class Builder:
@@ -118,7 +117,7 @@ class Builder:
         """The finished program. A large one has its rules and its choices in columns."""
         atom_count = self.new_atom() - 1
         names, batches = Names(self._atoms, atom_count), [batch for batch in self._batches if batch]
-        if len(self.rules) + sum(map(len, batches)) <= MAX_LISTED:
+        if len(self.rules) + sum(map(len, batches)) <= WORTH_NUMPY:
             return GroundProgram(atom_count, names, list(chain(self.rules, *batches)), self._distributions)
         from compile.program.columns import ChoiceTable, RuleTable
 

@@ -13,6 +13,7 @@ from compile.errors import InputError, PlpError
 from compile.monitor import Monitor
 from compile.passes.simplify import simplify
 from compile.program.ground import GroundProgram, Observation, Query, Rule
+from compile.program.structure import derivable, is_large
 from compile.source import Location
 from plp.grounding import questions
 from plp.grounding.builder import Builder
@@ -58,9 +59,9 @@ def ground(
     raw, required = _ground(program, options, monitor)
     with monitor.stage("simplify") as details:
         simple = simplify(raw, stable=options.stable, merge=options.merge, keep_choices=options.keep_choices)
-        derived, choices = _heads_and_choices(simple)
+        derived = derivable(simple)
         kept = [query for query in simple.queries if query.atom in derived or query.name in required]
-        details.update(atoms=len(derived), rules=len(simple.rules), choices=choices)
+        details.update(atoms=len(derived), rules=len(simple.rules), choices=_choices_used(simple))
     return replace(simple, queries=kept) if len(kept) < len(simple.queries) else simple
 
 
@@ -69,13 +70,12 @@ def ground_as_written(program: Program, options: GroundingOptions, monitor: Moni
     return _ground(program, replace(options, keep_derivations=True), monitor)[0]
 
 
-def _heads_and_choices(program: GroundProgram) -> tuple[set[int], int]:
-    if isinstance(program.rules, list):
-        return set(program.definitions), len(program.used_choices)
+def _choices_used(program: GroundProgram) -> int:
+    if not is_large(program):
+        return len(program.used_choices)
     import numpy as np
 
-    heads, choices = np.bincount(program.table.heads.values), np.bincount(program.table.choices + 1)
-    return set((np.flatnonzero(heads[1:]) + 1).tolist()), int(np.count_nonzero(choices[1:]))
+    return int(np.count_nonzero(np.bincount(program.table.choices + 1)[1:]))
 
 
 def _ground(program: Program, options: GroundingOptions, monitor: Monitor) -> tuple[GroundProgram, set[str]]:

@@ -1,134 +1,153 @@
-"""The rows of a CSV file as facts. A cell becomes a number or one atom, and is never read as a program."""
+"""The rows of a table as facts. A cell becomes a number or one atom, and is never read as a program."""
 
-import csv
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+from compile.collector import no_collection
 from compile.errors import InputError
-from compile.program.ground import Distribution
+from compile.files import read_text
 from compile.source import Location, Source
-from plp.language.cells import Cells, looks_numeric
-from plp.language.doubts import doubts
 from plp.language.goals import CONTROL
-from plp.language.loader import read_text
-from plp.language.probabilities import distribution
-from plp.language.program import QUESTIONS, Clause, Program
-from plp.language.terms import Struct, Term, compound
+from plp.language.program import QUESTIONS, Program, gather
+from plp.language.tables.cells import Cells, chance_of, looks_like_quantity, term_of
+from plp.language.tables.delimited import NO_HEADER, read_sheet
+from plp.language.tables.doubts import Argument, doubts
+from plp.language.tables.facts import Chance, FactTable
+from plp.language.tables.memo import Memo
+from plp.language.tables.sheets import PROBABILITY_HEADINGS, Sheet
 
-# A heading may hold a comma where the comma does not delimit, but hardly a tab or a semicolon.
-DELIMITERS = "\t;,|"
-PROBABILITY_HEADINGS = ("probability", "prob")
-_NO_HEADER = "The first row must name the columns, with no title above it."
-
-
-class _Row(NamedTuple):
-    cells: list[str]
-    location: Location
+T = TypeVar("T")
+Heading = str | int  # an integer is a position
 
 
-def read_facts(name: str, path: Path, column: str | None, asked_at: Location | None) -> Program:
-    """A fact for each row below the header. The probability column, if there is one, is not an argument."""
+class Layout(NamedTuple):
+    """The predicate of a table, the columns that are its arguments, and the one of its probabilities."""
+
+    name: str
+    arguments: Sequence[Heading] | None = None  # by default, all the others
+    probability: Heading | None = None  # by default, any that is headed so
+
+    @classmethod
+    def of(cls, name: str, arguments: Sequence[Heading] | None, probability: Heading | None) -> "Layout":
+        """The name may list the arguments itself, as in `road(from, to)`."""
+        if arguments is None and (listed := re.fullmatch(r"(\w+)\((.*)\)", name.strip())):
+            return cls(listed[1], [heading.strip(" '\"") for heading in listed[2].split(",")], probability)
+        return cls(name, arguments, probability)
+
+    @property
+    def headings(self) -> list[str]:
+        return [
+            heading for heading in (*(self.arguments or ()), self.probability) if isinstance(heading, str)
+        ]
+
+
+def read_facts(
+    name: str,
+    path: Path,
+    column: str | None,
+    asked_at: Location | None,
+    arguments: Sequence[str] | None = None,
+) -> Program:
+    """A fact for each row of a CSV file, with its probability in `column`. See `Layout`."""
+    return csv_facts(
+        Source(str(path), read_text(path, asked_at)), Layout.of(name, arguments, column), asked_at
+    )
+
+
+@no_collection()
+def csv_facts(source: Source, layout: Layout, asked_at: Location | None = None) -> Program:
+    sheet = read_sheet(source, layout.headings, asked_at)
+    _check_rows(sheet, layout)
+    return sheet_facts(sheet, layout, asked_at)
+
+
+@no_collection()
+def sheet_facts(sheet: Sheet, layout: Layout, asked_at: Location | None = None) -> Program:
+    name = layout.name
     if not re.fullmatch(r"[a-z]\w*", name):
         raise InputError(f"{name!r} cannot name a predicate: start with a lower-case letter", asked_at)
-    source = Source(str(path), read_text(path, asked_at))
-    start, delimiter = _dialect(source.text)
-    rows = list(_rows(source, start, delimiter))
-    if not rows:
-        raise InputError(f"{path} is empty\n{_NO_HEADER}", asked_at)
-    header, rows = _aligned(rows[0], rows[1:])
-    chances = _probability_column(header, column)
-    predicate = name, len(header.cells) - (chances is not None)
+    positions, chances_at = _positions(sheet, layout)
+    predicate = name, len(positions)
     if predicate in CONTROL | QUESTIONS:
-        raise InputError(f"{name}/{predicate[1]} is built in, so it cannot hold data", asked_at)
-    clauses = tuple(_facts(name, header, rows, chances, delimiter))
-    warnings = tuple(doubts(header.cells, header.location, clauses))
-    return Program(clauses, frozenset([predicate]), warnings=warnings)
+        raise InputError(f"{name}/{len(positions)} is built in, so it cannot hold data", asked_at)
+    read = [sheet.columns[at] for at in (*positions, chances_at) if at is not None]
+    term = Cells(set(chain.from_iterable(read)), sheet.delimiter).term if sheet.delimiter else term_of
+    terms = [_converted(sheet, position, term) for position in positions]
+    chances: Sequence[Chance | None] = [None] * len(sheet.locations)
+    if chances_at is not None:
+        in_percent = re.search(r"%|(?i:\bper ?cent)", sheet.headings[chances_at]) is not None
+        chances = _converted(sheet, chances_at, partial(chance_of, in_percent=in_percent))
+    table = FactTable(
+        predicate, list(zip(*terms, strict=True)) or [()] * len(chances), chances, sheet.locations
+    )
+    columns = [
+        Argument(sheet.headings[at], t, dict.fromkeys(t)) for at, t in zip(positions, terms, strict=True)
+    ]
+    warnings = tuple(doubts(table, sheet, columns, named=layout.arguments is not None))
+    return Program(gather([table] if table else []), frozenset([predicate]), warnings=warnings)
 
 
-def _dialect(text: str) -> tuple[int, str]:
-    """Where the header starts, and the delimiter: the one that Excel's `sep=` names, or the header's."""
-    if stated := re.match(r"sep=(.)\n", text):
-        return 1, stated[1]
-    first = re.search(r"^.*\w.*$", re.sub(r'"[^"]*"', "_", text[:100_000]), re.MULTILINE)
-    header = first[0] if first else ""
-    return 0, next((delimiter for delimiter in DELIMITERS if delimiter in header), ",")
-
-
-def _rows(source: Source, first: int, delimiter: str) -> Iterator[_Row]:
-    """The rows that are not empty."""
-    lines = [f"{line}\n" for line in source.text.split("\n")]
-    reader = csv.reader(lines[first:], delimiter=delimiter, skipinitialspace=True, strict=True)
-    starts, line = [*source.line_starts, len(source.text)], first
-    try:
-        for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
-                yield _Row(cells, Location(source, starts[line], starts[first + reader.line_num]))
-            line = first + reader.line_num
-    except csv.Error as error:
-        place = Location(source, starts[line], starts[line + 1])
-        raise InputError(f"this row is not valid CSV: {error}\nCheck its quotes.", place) from None
-
-
-def _aligned(header: _Row, rows: list[_Row]) -> tuple[_Row, list[_Row]]:
-    """The table without its empty columns, if what remains is full and has a name for each column."""
-    kept = [position for position, heading in enumerate(header.cells) if heading]
-    names = [header.cells[position] for position in kept]
-    if number := next(filter(looks_numeric, names), None):
-        raise InputError(
-            f"{number} is a number, not a column's name\n{_NO_HEADER}", header.location.at(number)
-        )
-    aligned = []
-    for cells, location in rows:
-        values = [cells[position] if position < len(cells) else "" for position in kept]
-        if sum(map(bool, cells)) > sum(map(bool, values)):
+def _check_rows(sheet: Sheet, layout: Layout) -> None:
+    """Refuse a file whose header is missing, or that holds more than the one table."""
+    if not layout.arguments and (number := next(filter(looks_like_quantity, sheet.headings), None)):
+        raise InputError(f"{number} is a number, not a column's name\n{NO_HEADER}", sheet.header.at(number))
+    last = max(position for position, heading in enumerate(sheet.headings) if heading)
+    for position, (heading, column) in enumerate(zip(sheet.headings, sheet.columns, strict=True)):
+        # A cell past the last heading may come from an unquoted delimiter, which shifts the others.
+        if not heading and (position > last or not layout.arguments) and any(column):
             raise InputError(
-                f"this row has a cell under no heading: the header, on line {header.location.line}, "
-                f"has {len(names)}\n{_NO_HEADER} Put quotes round a cell that holds the delimiter.",
-                location,
+                f"this row has a cell under no heading: the header, on line {sheet.header.line}, "
+                f"has {sum(map(bool, sheet.headings))}\n"
+                f"{NO_HEADER} Put quotes round a cell that holds the delimiter.",
+                sheet.locations[next(row for row, cell in enumerate(column) if cell)],
             )
-        if "" in values:
-            raise InputError(f"this row has no value for {names[values.index('')]!r}", location)
-        if values == names:
-            raise InputError("this row repeats the header", location)
-        aligned.append(_Row(values, location))
-    return _Row(names, header.location), aligned
+    if sheet.headings[last] in sheet.columns[last]:
+        for row, cells in enumerate(zip(*sheet.columns, strict=True)):
+            if list(cells) == sheet.headings:
+                raise InputError("this row repeats the header", sheet.locations[row])
 
 
-def _probability_column(header: _Row, column: str | None) -> int | None:
-    wanted = PROBABILITY_HEADINGS if column is None else (column.strip().casefold(),)
-    found = [position for position, heading in enumerate(header.cells) if heading.casefold() in wanted]
-    if len(found) > 1:
-        raise InputError("more than one column could hold the probabilities: rename one", header.location)
-    if not found and column is not None:
-        listed = ", ".join(map(repr, header.cells))
-        raise InputError(f"there is no column {column!r} among {listed}\n{_NO_HEADER}", header.location)
-    return found[0] if found else None
+def _positions(sheet: Sheet, layout: Layout) -> tuple[list[int], int | None]:
+    """Those of the arguments, and that of the probabilities."""
+    chosen = list(map(sheet.position, layout.arguments or ()))
+    if layout.probability is not None:
+        found = [sheet.position(layout.probability)]
+    elif len(found := [at for at in sheet.find(*PROBABILITY_HEADINGS) if at not in chosen]) > 1:
+        raise InputError("more than one column could hold the probabilities: rename one", sheet.header)
+    if layout.arguments is None:
+        chosen = [at for at, heading in enumerate(sheet.headings) if heading and at not in found]
+    return chosen, found[0] if found else None
 
 
-def _facts(
-    name: str, header: _Row, rows: list[_Row], chances: int | None, delimiter: str
-) -> Iterator[Clause]:
-    reader = Cells({cell for row in rows for cell in row.cells}, delimiter)
-    term = cache(reader.term)
+def _converted(sheet: Sheet, position: int, convert: Callable[[Any], T]) -> list[T]:
+    """What each cell of a column stands for."""
+    heading, column = sheet.headings[position], sheet.columns[position]
 
-    @cache
-    def label(text: str) -> tuple[tuple[Term, ...], Distribution]:
-        value = reader.probability(text)
-        return (Struct("/", (value.numerator, value.denominator)),), distribution([value])
+    def checked(cell: Any) -> T:
+        if cell is None or cell == "" or cell != cell:  # the last is NaN
+            raise InputError(f"this row has no value for {heading!r}")
+        try:
+            return convert(cell)
+        except InputError as error:
+            raise InputError(f"in the column {heading!r}, {error.message}") from None
 
-    for cells, location in rows:
-        args, chance = [], None
-        labels: tuple[Term, ...] = ()
-        for position, cell in enumerate(cells):
-            try:
-                if position == chances:
-                    labels, chance = label(cell)
-                else:
-                    args.append(term(cell))
-            except InputError as error:
-                message = f"in the column {header.cells[position]!r}, {error.message}"
-                raise InputError(message, location.at(cell)) from None
-        yield Clause((compound(name, args),), (), location, (), labels, chance)
+    is_uniform = len(set(map(type, column))) == 1  # otherwise True would be taken for an earlier 1
+    converted: list[T] = []
+    try:
+        converted += map(
+            Memo(checked).__getitem__ if is_uniform else lru_cache(None, typed=True)(checked), column
+        )
+    except InputError as error:
+        raise InputError(
+            error.message, sheet.locations[len(converted)].at(str(column[len(converted)]))
+        ) from None
+    except TypeError:
+        message = (
+            f"in the column {heading!r}, a {type(column[len(converted)]).__name__} is not a number or text"
+        )
+        raise InputError(message, sheet.locations[len(converted)]) from None
+    return converted

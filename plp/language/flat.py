@@ -6,11 +6,9 @@ expression recognises it, about twenty times faster than the parser. Anything el
 
 import re
 from array import array
-from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
-from typing import Generic, TypeVar
 
 from compile.program.ground import Distribution
 from compile.source import Location, Source, Spans
@@ -18,10 +16,8 @@ from plp.language import tokens
 from plp.language.probabilities import distribution
 from plp.language.program import Clause
 from plp.language.tables.facts import Chance, FactTable, Row
+from plp.language.tables.memo import Memo
 from plp.language.terms import NOT, Indicator, Struct, Term, Var, is_ground
-
-K = TypeVar("K")
-V = TypeVar("V")
 
 
 def _listed(item: str, separator: str) -> str:
@@ -58,26 +54,15 @@ class _NotPlain(Exception):
     """An argument of what looked like a ground fact has a variable, or needs the parser."""
 
 
-class _Memo(dict[K, V], Generic[K, V]):
-    """A function's results, as a dictionary. Looking one up is twice as quick as `functools.cache`."""
-
-    def __init__(self, function: Callable[[K], V]) -> None:
-        self._function = function
-
-    def __missing__(self, key: K) -> V:
-        self[key] = value = self._function(key)
-        return value
-
-
 class FlatReader:
     """Reads the plain clauses of one source, and builds each distinct ground term only once."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
         self._terms: dict[str, Term] = {}
-        self._constants = _Memo(self._constant)
-        self._chances = _Memo(_chance)
-        self._labels = _Memo(self._new_labels)
+        self._constants = Memo(self._constant)
+        self._chances = Memo(_chance)
+        self._labels = Memo(self._new_labels)
         self._variables: dict[str | int, Var] = {}
         self._columns: dict[Indicator, tuple[list[Row], list[Chance | None], array[int], array[int]]] = {}
 

@@ -31,6 +31,9 @@ def facts(program):
     "text",
     [
         CLEAN,
+        "Roads of 2024\n" + CLEAN,
+        "Roads,2024,by,car\nprobability,per day\n\n" + CLEAN,
+        "Roads, by car, 2024\n" + CLEAN.replace(",", ";").replace("Lyon;", "Lyon,"),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\n\n,,,\n").rstrip(),
         "\n,,,,\n" + CLEAN.replace("\n", ",,\n"),
@@ -63,7 +66,10 @@ def test_text_is_one_constant(read, cell):
 @pytest.mark.parametrize(
     ("text", "line", "words"),
     [
-        ("Roads of 2024\n" + CLEAN, 2, "no title above it"),
+        ("Pumps;March\npump;count\na;3\nb;4\n", 2, "either it or line 1 is the header"),
+        ("a,25%\nb,50%\n", 1, "not a column's name"),
+        ("from,to\na,b,c\nd,e,f\n", 2, "under no heading"),
+        ("a,prob\nx,high\ny,0.5\n", 2, "'high' is not a probability"),
         ("a,1\nb,2\n", 1, "not a column's name"),
         (CLEAN + "Total,,1262.5,\n", 4, "no value for 'to'"),
         (CLEAN + "a,b,1,0,5\n", 4, "under no heading"),
@@ -101,6 +107,11 @@ def test_other_refusals(read, arguments, words):
     ("text", "words"),
     [
         ("ann,bob\nbob,cy\n", "read as the header"),
+        ("ann,bob\ncy,dee\n", "looks like the rows below it"),
+        ("p1,q1\np2,q2\np3,q3\n", "looks like the rows below it"),
+        ("Friends,March\n\nwho,whom\nann,bob\n", "stands apart like a title"),
+        ("pump,trust\na,0.5\nb,1\n", "load_facts(road, FILE, trust)"),
+        ("pump,Chance (%)\na,50\nb,10\n", "--facts 'road:Chance (%)=FILE'"),
         ("town\nGhent\nGHENT\n", "different constants"),
         ("n\n1\n2\n#N/A\n", "mostly has numbers"),
         ("town,prob\nGhent,0.5\nGhent,0.5\n", "independent cause"),
@@ -109,6 +120,40 @@ def test_other_refusals(read, arguments, words):
 def test_warnings(read, text, words):
     (warning,) = read(text).warnings
     assert words in warning.message
+
+
+@pytest.mark.parametrize("title", ["", "Pumps\n", "Pumps\nSite,North\n", "Pumps,March,2024\n\n"])
+def test_a_table_of_certain_facts_may_have_a_title_too(read, title):
+    program = read(f"{title}pump,site,age\na,x,3\nb,y,14\n")
+    assert facts(program) == [(Struct("road", ("a", "x", 3)), None), (Struct("road", ("b", "y", 14)), None)]
+    assert not program.warnings
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["course,topic\nc1,probability\nc2,algebra\n", "pump,age\na,NA\nb,3\n", "name,tags\nx,a;b\ny,c;d\n"],
+)
+def test_no_row_of_data_is_taken_for_the_header(read, text):
+    assert len(read(text).clauses) == 2
+
+
+def test_a_named_heading_may_say_percent(read):
+    program = read("pump,Risk (%)\na,25\nb,0.5%\n", "risk (%)")
+    assert [chances for _, chances in facts(program)] == [(Fraction(1, 4),), (Fraction(1, 200),)]
+
+
+def test_columns_may_be_picked_and_ordered_by_heading(read):
+    moved = ',note,km,probability,To,from\n0,,12.5,0.8,"Lyon, Rhône",Ghent\n1,shut,1250,0.25,Ghent,O\'Hare\n'
+    assert facts(read(moved, name="road(from, to, km)")) == FACTS
+    with pytest.raises(InputError, match="no column 'miles' among 'note', 'km'"):
+        read(moved, name="road(from, to, miles)")
+
+
+def test_a_long_file_keeps_each_row_at_its_line(read):
+    text = 'name,prob\n"two\nlines",1\n\n' + "".join(f"n{n},0.5\n" for n in range(25_000)) + "last,2\n"
+    with pytest.raises(InputError, match="2 is outside") as caught:
+        read(text)
+    assert caught.value.location.line == 25_005
 
 
 def test_the_directive_is_relative_to_its_file_and_a_table_may_have_no_rows(tmp_path):
