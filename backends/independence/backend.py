@@ -1,0 +1,96 @@
+"""The method of independence: see docs/internals/independence.md."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from backends.circuit.model import Draft, Outputs
+from backends.independence import graphs
+from backends.independence.evidence import Ratios, ratios
+from backends.independence.gates import MISSING
+from backends.independence.model import ConditionedModel
+from backends.independence.search import search
+from backends.model import UNOBSERVED, Model, Offer, Request
+from backends.protocol import Bounds, Result, Settings, Unsuitable
+from compile.monitor import Monitor
+from compile.program.ground import GroundProgram
+
+# A budget counts literals that are worked on, beyond a fixed multiple of each atom's own.
+QUICK_BUDGET, BUDGET_FOR_A_RULE = 2e5, 2  # enough to decide a few shared choices
+FULL_BUDGET = 5e7  # about ten seconds
+
+PRODUCT_SECONDS, LAYER_SECONDS, ANSWER_SECONDS = 1e-8, 4e-6, 5e-7
+EXACT_FACTOR = 100
+
+
+def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Sequence[Result]:
+    """A result for every query, or else `Unsuitable`, which names one that the method cannot answer."""
+    found = offer(Request(program, replace(settings, budget=settings.budget or FULL_BUDGET)), monitor)
+    if found.covers is not None:
+        left = min(set(range(len(program.queries))).difference(found.covers))
+        raise _refusal(program.queries[left].name)
+    return found.solve()
+
+
+def offer(request: Request, monitor: Monitor) -> Offer:
+    """Builds the circuit at once, since only that shows which queries it covers.
+
+    The estimate is of what is left, the evaluation. The model and the results are of the covered queries, in
+    their order. A greater `budget` in the settings may cover more.
+    """
+    program, settings = request.program, request.settings
+    with monitor.stage("independence: decompose") as details:
+        asked = _accepted(request)
+        credit = (settings.budget or QUICK_BUDGET) + BUDGET_FOR_A_RULE * len(program.rules)
+        gates = search(asked.definitions, asked.true >> 1, asked.evidence >> 1, credit, monitor)
+        draft = Draft(int(asked.definitions.columns[-1]), 0)
+        nodes = gates.circuit(draft, np.concatenate([asked.true, asked.totals, asked.evidence]))
+        true, totals, evidence = np.split(nodes, [len(asked.true), 2 * len(asked.true)])
+        covers = np.flatnonzero(true != MISSING)
+        products = sum(len(layer.left) for layer in draft.layers)
+        details.update(answers=len(covers), products=products, layers=len(draft.layers))
+    if (evidence == MISSING).any():
+        raise _refusal("the evidence")
+    if program.queries and not len(covers):
+        raise _refusal(program.queries[0].name)
+    circuit = draft.finish(Outputs(true[covers], None, totals[covers], draft.product(evidence)))
+    is_direct = request.observable or len(asked.observations.choices)
+    model: Model = ConditionedModel(circuit, asked.observations) if is_direct else circuit
+    seconds = PRODUCT_SECONDS * products * (EXACT_FACTOR if settings.exact else 1)
+    return Offer(
+        seconds + LAYER_SECONDS * len(draft.layers) + ANSWER_SECONDS * len(covers),
+        f"independence gives {len(covers):,} of {len(true):,} answers by {products:,} products",
+        lambda: model,
+        lambda: _results(model, request, monitor),
+        covers.tolist() if len(covers) < len(true) else None,
+    )
+
+
+def _accepted(request: Request) -> Ratios:
+    program = request.program
+    if request.worlds:
+        raise Unsuitable("the independence backend gives probabilities, and no worlds")
+    if program.constraints or not program.is_normal:
+        raise Unsuitable("the independence backend takes no constraints and no answer-set rules")
+    asked = ratios(request)
+    # A cycle may rule out stable models even if no query reads it.
+    if request.settings.semantics == "credal" and (asked.definitions.levels == graphs.UNREACHED).any():
+        raise Unsuitable("under the credal semantics, the independence backend takes no cycles")
+    return asked
+
+
+def _refusal(subject: str) -> Unsuitable:
+    return Unsuitable(
+        f"the independence backend cannot answer {subject}: it rests on a cycle, or on goals that share "
+        "too many choices\nLeave out --backend to have another method chosen."
+    )
+
+
+def _results(model: Model, request: Request, monitor: Monitor) -> Sequence[Result]:
+    evidence = np.full((1, len(request.observable)), UNOBSERVED, np.int8)
+    with monitor.stage("independence: evaluate"):
+        marginals = model.marginals(request.program.choice_table, evidence, request.settings.exact)
+    if request.settings.semantics == "credal":
+        return [Bounds(probability, probability) for probability, _ in marginals]
+    return marginals

@@ -1,0 +1,141 @@
+"""A ground program as one formula for each atom, over other atoms and the outcomes of choices.
+
+After the constant, the nodes are the outcome columns, then the atoms, then the terms of their formulas.
+An atom that equals one literal, as a probabilistic fact equals its outcome, has no node of its own.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from backends.independence import graphs
+from backends.independence.arrays import renumbering, side_by_side, stable_order
+from backends.independence.formulas import COMPOUND, Formulas, followed, substituted
+from compile.program.columns import NO_CHOICE
+from compile.program.ground import NO_HEAD, GroundProgram
+from compile.program.ragged import Ints, Mask, Ragged, offsets_of, ranges
+
+FIRST_OUTCOME = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Definitions:
+    columns: Ints  # where the outcome columns of each choice start, and where the last ones end
+    starts: Ints  # where the terms of each node start, up to the last atom. An outcome has none.
+    terms: Ragged
+
+    @classmethod
+    def of(cls, columns: Ints, formulas: Formulas) -> Definitions:
+        bare = np.zeros(FIRST_OUTCOME + columns[-1] + 1, np.int64)
+        return cls(columns, bare, Ragged.of([])).extended(formulas)
+
+    def extended(self, formulas: Formulas) -> Definitions:
+        """With a further atom for each of these formulas."""
+        starts = np.append(self.starts[:-1], self.starts[-1] + offsets_of(formulas.term_counts))
+        terms = formulas.terms.take(stable_order(formulas.owners))
+        return Definitions(self.columns, starts, Ragged.concatenate([self.terms, terms]))
+
+    @property
+    def first_atom(self) -> int:
+        return FIRST_OUTCOME + int(self.columns[-1])
+
+    @property
+    def first_term(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def node_count(self) -> int:
+        return self.first_term + len(self.terms)
+
+    def is_outcome(self, nodes: Ints) -> Mask:
+        return (nodes >= FIRST_OUTCOME) & (nodes < self.first_atom)
+
+    @cached_property
+    def units(self) -> Ints:
+        """Each node itself, except that the first outcome of a choice stands for them all."""
+        units = np.arange(self.node_count, dtype=np.int32)
+        units[FIRST_OUTCOME : self.first_atom] = FIRST_OUTCOME + self.columns[:-1].repeat(
+            np.diff(self.columns)
+        )
+        return units
+
+    @cached_property
+    def goals(self) -> Ragged:
+        """The units that each atom reads, as often as it does."""
+        return Ragged(self.terms.offsets[self.starts], self.units[self.terms.values >> 1])
+
+    @cached_property
+    def readers(self) -> Ragged:
+        return graphs.reverse(self.goals)
+
+    @cached_property
+    def levels(self) -> Ints:
+        """Each atom is above all that it reads, or else `UNREACHED`: then it depends on a cycle."""
+        return graphs.levels(self.readers, self.goals.lengths)
+
+    def formulas(self, atoms: Ints) -> Formulas:
+        counts = self.starts[atoms + 1] - self.starts[atoms]
+        rows = ranges(self.starts[atoms], counts)
+        return Formulas(len(atoms), np.arange(len(atoms)).repeat(counts), self.terms.take(rows))
+
+    def expansions(self, literals: Ints) -> Formulas:
+        """What each literal means, one step down. It is of an atom, or else the negation of a term.
+
+        The negation of an atom is that of all its terms, since to multiply those out could take forever.
+        """
+        nodes, negated = literals >> 1, (literals & 1) == 1
+        is_term = nodes >= self.first_term
+        atoms = np.where(is_term, 0, nodes)
+        first = np.where(is_term, nodes - self.first_term, self.starts[atoms])
+        counts = np.where(is_term, 1, self.starts[atoms + 1] - self.starts[atoms])
+        plain, single, several = map(
+            np.flatnonzero, (~negated, negated & (counts == 1), negated & (counts != 1))
+        )
+        positive = self.formulas(nodes[plain])
+        denials = self.terms.take(first[single])
+        owners = np.concatenate([plain[positive.owners], single[denials.owners], several])
+        terms = [
+            positive.terms,
+            Ragged.from_matrix(denials.values[:, None] ^ 1),
+            Ragged(
+                offsets_of(counts[several]), self._term_literals(ranges(first[several], counts[several])) ^ 1
+            ),
+        ]
+        return Formulas(len(literals), owners, Ragged.concatenate(terms))
+
+    def _term_literals(self, rows: Ints) -> Ints:
+        literals, alone = 2 * (self.first_term + rows), self.terms.lengths[rows] == 1
+        literals[alone] = self.terms.values[self.terms.offsets[rows[alone]]]
+        return literals
+
+
+def define(program: GroundProgram, columns: Ints) -> tuple[Definitions, Ints]:
+    """The program's definitions, and the literal of each of its atoms. `columns` may have further choices."""
+    first_atom = FIRST_OUTCOME + int(columns[-1])
+    formulas = _formulas(program, columns, first_atom)
+    literals, own = formulas.as_literals(), 2 * np.arange(first_atom + formulas.count)
+    meanings = followed(
+        np.append(own[:first_atom], np.where(literals == COMPOUND, own[first_atom:], literals))
+    )
+    stays = meanings == own
+    meanings = substituted(meanings, 2 * renumbering(stays))
+    kept = formulas.select(stays[first_atom:])
+    terms = kept.terms.with_values(substituted(kept.terms.values, meanings))
+    return Definitions.of(columns, Formulas(kept.count, kept.owners, terms).normal()), meanings[first_atom:]
+
+
+def _formulas(program: GroundProgram, columns: Ints, first_atom: int) -> Formulas:
+    """A term for each head of each rule: the body, and the outcome that picks the head."""
+    table = program.table
+    wanted = table.heads.values != NO_HEAD
+    rules = table.heads.owners[wanted]
+    choices = table.choices[rules]
+    outcomes = 2 * (FIRST_OUTCOME + columns[choices] + table.heads.positions[wanted])
+    is_chosen = choices != NO_CHOICE
+    goals = table.bodies.values.astype(np.int64)
+    bodies = table.bodies.with_values(2 * (first_atom + np.abs(goals)) + (goals < 0)).take(rules)
+    terms = side_by_side(bodies, Ragged(offsets_of(is_chosen.view(np.int8)), outcomes[is_chosen]))
+    return Formulas(program.atom_count + 1, table.heads.values[wanted], terms)
