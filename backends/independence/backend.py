@@ -1,7 +1,6 @@
 """The method of independence: see docs/internals/independence.md."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -16,9 +15,10 @@ from backends.protocol import Bounds, Result, Settings, Unsuitable
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
 
-# A budget counts literals that are worked on, beyond a fixed multiple of each atom's own.
-QUICK_BUDGET, BUDGET_FOR_A_RULE = 2e5, 2  # enough to decide a few shared choices
-FULL_BUDGET = 5e7  # about ten seconds
+# The credit counts literals that are worked on, beyond a fixed multiple of each atom's own.
+LITERAL_SECONDS = 3e-7
+LEAST_CREDIT = 20_000
+LONGEST_SECONDS = 15
 
 PRODUCT_SECONDS, LAYER_SECONDS, ANSWER_SECONDS = 1e-8, 4e-6, 5e-7
 EXACT_FACTOR = 100
@@ -26,7 +26,7 @@ EXACT_FACTOR = 100
 
 def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Sequence[Result]:
     """A result for every query, or else `Unsuitable`, which names one that the method cannot answer."""
-    found = offer(Request(program, replace(settings, budget=settings.budget or FULL_BUDGET)), monitor)
+    found = offer(Request(program, settings), monitor)
     if found.covers is not None:
         left = min(set(range(len(program.queries))).difference(found.covers))
         raise _refusal(program.queries[left].name)
@@ -37,12 +37,12 @@ def offer(request: Request, monitor: Monitor) -> Offer:
     """Builds the circuit at once, since only that shows which queries it covers.
 
     The estimate is of what is left, the evaluation. The model and the results are of the covered queries, in
-    their order. A greater `budget` in the settings may cover more.
+    their order. The request's `seconds` limit only the work on goals that depend on each other.
     """
     program, settings = request.program, request.settings
     with monitor.stage("independence: decompose") as details:
         asked = _accepted(request)
-        credit = (settings.budget or QUICK_BUDGET) + BUDGET_FOR_A_RULE * len(program.rules)
+        credit = LEAST_CREDIT + min(request.seconds, LONGEST_SECONDS) / LITERAL_SECONDS
         gates = search(asked.definitions, asked.true >> 1, asked.evidence >> 1, credit, monitor)
         draft = Draft(int(asked.definitions.columns[-1]), 0)
         nodes = gates.circuit(draft, np.concatenate([asked.true, asked.totals, asked.evidence]))

@@ -225,7 +225,7 @@ class Decomposition:
         meanings = self._definitions.expansions(literals)
         unfolding = splits.Unfolding(formulas, flagged(places, len(terms.values)), meanings, which)
         wanted = self._budget.afford(tasks.payers, unfolding.costs())
-        unfolded = unfolding.result(wanted)
+        unfolded = self._definitions.consistent(unfolding.result(wanted))
         self._need_terms(unfolded.terms.values >> 1)
         self._define(Tasks(unfolded, tasks.outputs[wanted], tasks.payers[wanted]))
 

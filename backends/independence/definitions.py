@@ -12,13 +12,14 @@ from functools import cached_property
 import numpy as np
 
 from backends.independence import graphs
-from backends.independence.arrays import renumbering, side_by_side, stable_order
+from backends.independence.arrays import flagged, renumbering, side_by_side, stable_order
 from backends.independence.formulas import COMPOUND, Formulas, followed, substituted
 from compile.program.columns import NO_CHOICE
 from compile.program.ground import NO_HEAD, GroundProgram
 from compile.program.ragged import Ints, Mask, Ragged, offsets_of, ranges
 
 FIRST_OUTCOME = 1
+SHORT_TERM = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,17 +95,20 @@ class Definitions:
         plain, single, several = map(
             np.flatnonzero, (~negated, negated & (counts == 1), negated & (counts != 1))
         )
-        positive = self.formulas(nodes[plain])
-        denials = self.terms.take(first[single])
+        positive, denials = self.formulas(nodes[plain]), _denials(self.terms.take(first[single]))
+        each_term = self._term_literals(ranges(first[several], counts[several])) ^ 1
         owners = np.concatenate([plain[positive.owners], single[denials.owners], several])
-        terms = [
-            positive.terms,
-            Ragged.from_matrix(denials.values[:, None] ^ 1),
-            Ragged(
-                offsets_of(counts[several]), self._term_literals(ranges(first[several], counts[several])) ^ 1
-            ),
-        ]
+        terms = [positive.terms, denials.terms, Ragged(offsets_of(counts[several]), each_term)]
         return Formulas(len(literals), owners, Ragged.concatenate(terms))
+
+    def consistent(self, formulas: Formulas) -> Formulas:
+        """Normal formulas without the terms that have a literal and its negation, or two rival outcomes."""
+        terms = formulas.terms
+        before, after = terms.values[:-1], terms.values[1:]
+        are_rivals = (self.units[before >> 1] == self.units[after >> 1]) & ((before | after) & 1 == 0)
+        clashes = (are_rivals | (before ^ 1 == after)) & (terms.owners[:-1] == terms.owners[1:])
+        rows = np.flatnonzero(~flagged(terms.owners[1:][clashes], len(terms)))
+        return Formulas(formulas.count, formulas.owners[rows], terms.take(rows))
 
     def _term_literals(self, rows: Ints) -> Ints:
         literals, alone = 2 * (self.first_term + rows), self.terms.lengths[rows] == 1
@@ -125,6 +129,18 @@ def define(program: GroundProgram, columns: Ints) -> tuple[Definitions, Ints]:
     kept = formulas.select(stays[first_atom:])
     terms = kept.terms.with_values(substituted(kept.terms.values, meanings))
     return Definitions.of(columns, Formulas(kept.count, kept.owners, terms).normal()), meanings[first_atom:]
+
+
+def _denials(terms: Ragged) -> Formulas:
+    """The negation of each term: one of its literals fails, and, if the term is short, none before it does.
+
+    The cases then exclude each other, so most of the terms of a product of such formulas are inconsistent.
+    """
+    counts = np.where(terms.lengths[terms.owners] <= SHORT_TERM, terms.positions, 0)
+    before = Ragged(offsets_of(counts), terms.values[ranges(terms.offsets[terms.owners], counts)])
+    return Formulas(
+        len(terms), terms.owners, side_by_side(before, Ragged.from_matrix(terms.values[:, None] ^ 1))
+    )
 
 
 def _formulas(program: GroundProgram, columns: Ints, first_atom: int) -> Formulas:
