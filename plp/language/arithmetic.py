@@ -12,10 +12,12 @@ from typing import Any
 
 from compile.errors import InputError, LimitError
 from plp.language.printing import show, show_indicator
-from plp.language.terms import Indicator, Real, Struct, Term, fold
+from plp.language.terms import SHALLOW, Indicator, Real, Struct, Term, fold
 
 MAX_BITS = 1 << 22
-DECIMAL_PLACES = 15  # ProbLog rounds what `is` computes, so that 0.1 + 0.2 unifies with 0.3
+DIGITS = 15  # what `is` computes is rounded, so that 0.1 + 0.2 unifies with 0.3
+SHORT = 12  # a result that then has no more digits than these was a decimal with an error of rounding
+SMALL = 1e-3  # from here on, ProbLog's 15 decimals keep more than `SHORT` significant digits
 
 Number = int | float
 
@@ -84,8 +86,9 @@ def evaluate(expression: Term) -> Number:
     """The value of a ground expression."""
     if type(expression) is not Struct:
         return _number(expression)
-    if expression.depth == 1:
-        value: Number = _apply(expression.name, [_number(arg) for arg in expression.args])
+    if expression.depth <= SHALLOW:
+        values = [arg if type(arg) is int else evaluate(arg) for arg in expression.args]
+        value: Number = _apply(expression.name, values)
     else:
         value = fold(expression, _number, _apply)
     return value
@@ -99,11 +102,43 @@ def evaluate_exactly(expression: Term) -> Fraction:
     return Fraction(repr(value)) if isinstance(value, float) else Fraction(value)
 
 
+def compute(expression: Term) -> Term:
+    """What `is` makes of a ground expression. A number stays as it is, and a computed float is rounded."""
+    if type(expression) is Real:
+        return expression
+    value = evaluate(expression)
+    if isinstance(value, float) and abs(value) < SMALL:
+        return Real(_rounded(value, max([abs(value), *(abs(evaluate(t)) for t in _summands(expression))])))
+    return to_term(value)
+
+
 def to_term(value: Number) -> Term:
     if isinstance(value, float):
-        return Real(round(value, DECIMAL_PLACES))
+        return Real(_rounded(value, abs(value)))
     _check_size(value.bit_length())
     return value
+
+
+def _rounded(value: float, scale: float) -> float:
+    """A float less its noise. The scale is its size, or that of the summands which cancelled to give it."""
+    if not value or not math.isfinite(value):
+        return value
+    if scale < SMALL:
+        return round(value, DIGITS - math.ceil(math.log10(scale)))
+    if abs(value) > 1 and (short := float(f"{value:.{SHORT}g}")) == float(f"{value:.{DIGITS}g}"):
+        return short
+    return round(value, DIGITS)
+
+
+def _summands(expression: Term) -> list[Term]:
+    found, pending = [], [expression]
+    while pending:
+        part = pending.pop()
+        if type(part) is Struct and part.name in ("+", "-"):
+            pending += part.args
+        elif part is not expression:
+            found.append(part)
+    return found
 
 
 def _number(term: Term) -> Number:
@@ -131,10 +166,13 @@ def _apply(name: str, values: list[Any]) -> Any:
     if function is None:
         raise InputError(f"{show_indicator((name, len(values)))} is not an arithmetic function")
     try:
-        return function(*values)
+        result = function(*values)
+        if type(result) is float and math.isinf(result) and all(map(math.isfinite, values)):
+            raise OverflowError  # Python's own * and + give infinity instead
     except ZeroDivisionError:
         raise InputError("division by zero") from None
     except OverflowError:
         raise InputError(f"the result of {name} is too large for a float") from None
     except (ValueError, TypeError):
         raise InputError(f"{name} is not defined for {' and '.join(map(str, values))}") from None
+    return result

@@ -1,7 +1,9 @@
 """ProbLog's operators, and how a flat run of operands and operators becomes a term."""
 
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from compile.errors import InputError
 from plp.language.terms import NOT, Real, Struct, Term
 
 
@@ -46,6 +48,33 @@ PREFIX = _table(
     (200, "fy", "- + \\"),
 )
 PREFIX |= {"not": PREFIX[NOT], "<-": PREFIX[":-"], "←": PREFIX[":-"]}
+_FIXED = {",", "|", ";", ":-", "::", "[]", "{}", NOT}  # clauses could not be read without these
+
+
+@dataclass
+class Operators:
+    """The operators that are in force while a program is read."""
+
+    prefix: dict[str, Operator] = field(default_factory=PREFIX.copy)
+    infix: dict[str, Operator] = field(default_factory=INFIX.copy)
+    postfix: dict[str, Operator] = field(default_factory=dict)
+
+    def declare(self, priority: Term, kind: Term, name: Term) -> None:
+        """Do as the directive `op/3` says. The priority 0 removes an operator."""
+        tables = {"fx": self.prefix, "fy": self.prefix, "xf": self.postfix, "yf": self.postfix}
+        tables |= dict.fromkeys(["xfx", "xfy", "yfx"], self.infix)
+        if type(priority) is not int or not 0 <= priority <= 1200:
+            raise InputError("an operator's priority is a whole number from 0 to 1200")
+        if type(kind) is not str or kind not in tables:
+            raise InputError(f"an operator's kind is one of {', '.join(tables)}")
+        if type(name) is not str or not name:
+            raise InputError("an operator's name is an atom")
+        if name in _FIXED:
+            raise InputError(f"the operator {name} cannot be changed")
+        if priority:
+            tables[kind][name] = Operator(name, priority, kind)
+        else:
+            tables[kind].pop(name, None)
 
 
 class OperatorStack:
@@ -54,9 +83,11 @@ class OperatorStack:
     def __init__(self) -> None:
         self._operands: list[Term] = []
         self._waiting: list[Operator] = []
+        self._is_numeral = False  # whether the last operand is a bare number, which a minus sign joins
 
-    def operand(self, term: Term) -> None:
+    def operand(self, term: Term, is_numeral: bool = False) -> None:
         self._operands.append(term)
+        self._is_numeral = is_numeral
 
     def prefix(self, operator: Operator) -> None:
         self._waiting.append(operator)
@@ -71,6 +102,11 @@ class OperatorStack:
         self._waiting.append(operator)
         return not clash
 
+    def postfix(self, operator: Operator) -> None:
+        while self._waiting and self._waiting[-1].priority <= operator.left:
+            self._reduce()
+        self.operand(Struct(operator.name, (self._operands.pop(),)))
+
     def finish(self) -> Term:
         while self._waiting:
             self._reduce()
@@ -80,9 +116,9 @@ class OperatorStack:
         operator, right = self._waiting.pop(), self._operands.pop()
         if len(operator.kind) == 3:
             self.operand(Struct(operator.name, (self._operands.pop(), right)))
-        elif operator.name == "-" and type(right) is int:
+        elif operator.name == "-" and self._is_numeral and type(right) is int:
             self.operand(-right)
-        elif operator.name == "-" and type(right) is Real:
-            self.operand(Real(-right.value, f"-{right.digits}".removeprefix("--")))
+        elif operator.name == "-" and self._is_numeral and type(right) is Real:
+            self.operand(Real(-right.value, f"-{right.digits}"))
         else:
             self.operand(Struct(operator.name, (right,)))

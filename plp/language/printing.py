@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from plp.language.operators import INFIX, PREFIX
-from plp.language.terms import CONS, NIL, Indicator, Real, String, Struct, Term, Var, split_list
+from plp.language.terms import CONS, NIL, Indicator, Real, String, Struct, Term, Var, indicator, split_list
 
 ARGUMENT = 999  # the highest priority that needs no brackets between commas
 _PLAIN = re.compile(r"[a-z][A-Za-z0-9_]*|\[\]")
@@ -23,8 +23,17 @@ def show(term: Term, priority: int = 1200) -> str:
         return _show_leaf(term)
     if term.depth == 1 and term.name != CONS and term.name not in INFIX and term.name not in PREFIX:
         return f"{_show_functor(term.name)}({','.join(map(_show_leaf, term.args))})"
+    return _joined([(term, priority)])
+
+
+def show_argument(term: Term) -> str:
+    """A term as it is printed among the arguments of another."""
+    return _joined(_separated([term], ",")) if indicator(term) == (";", 2) else show(term, ARGUMENT)
+
+
+def _joined(pieces: list[_Piece]) -> str:
     parts: list[str] = []
-    pending: list[_Piece] = [(term, priority)]
+    pending = pieces[::-1]
     while pending:
         piece = pending.pop()
         if isinstance(piece, str):
@@ -67,7 +76,7 @@ def show_ratio(number: Fraction) -> str:
 
 
 def _show_functor(name: str) -> str:
-    return f"'{name}'" if name in (NIL, "not") else show_atom(name)
+    return name if name == "-" else f"'{name}'" if name in (NIL, "not") else show_atom(name)
 
 
 def _show_leaf(term: Term) -> str:
@@ -93,7 +102,8 @@ def _pieces(term: Term, priority: int) -> list[_Piece]:
         end: list[_Piece] = ["]"] if tail == NIL else [" | ", (tail, ARGUMENT), "]"]
         return ["[", *_separated(items, ", "), *end]
     operator = {1: PREFIX, 2: INFIX}.get(len(term.args), {}).get(term.name)
-    if operator is None or operator.name != term.name or term.name in _USUALLY_NAMES:
+    is_negated_number = term.name == "-" and len(term.args) == 1 and isinstance(term.args[0], int | Real)
+    if operator is None or operator.name != term.name or term.name in _USUALLY_NAMES or is_negated_number:
         return [_show_functor(term.name), "(", *_separated(list(term.args), ","), ")"]
     last = term.args[-1]
     gap = " " if term.name.isalpha() else ""
@@ -114,5 +124,9 @@ def _space_before(operator: str, operand: Term) -> str:
 def _separated(items: list[Term], separator: str) -> list[_Piece]:
     pieces: list[_Piece] = []
     for item in items:
-        pieces += [separator, (item, ARGUMENT)]
+        pieces.append(separator)
+        while type(item) is Struct and item.name == ";" and len(item.args) == 2:
+            pieces += [(item.args[0], ARGUMENT), ";"]  # ProbLog brackets the branches, and not the whole
+            item = item.args[1]
+        pieces.append((item, ARGUMENT))
     return pieces[1:]

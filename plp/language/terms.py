@@ -58,7 +58,10 @@ class Struct:
         depth, ground = 0, True
         for arg in args:
             if type(arg) is Struct:
-                depth, ground = max(depth, arg.depth), ground and arg.ground
+                if arg.depth > depth:
+                    depth = arg.depth
+                if not arg.ground:
+                    ground = False
             elif type(arg) is Var:
                 ground = False
         self.name = name
@@ -86,11 +89,27 @@ class Struct:
                 return False
         return True
 
+    def __reduce__(self) -> tuple[Callable[..., Term], tuple[object, ...]]:
+        """Pickle recurses, so a deep term goes as a flat list. The hash is worked out anew on arrival."""
+        if self.depth <= SHALLOW:
+            return Struct, (self.name, self.args)
+        return _assemble, ([indicator(part) if type(part) is Struct else part for part in subterms(self)],)
+
     def __repr__(self) -> str:
         return f"Struct({self.name!r}, {self.args if self.depth <= SHALLOW else '...'})"
 
 
 Term: TypeAlias = str | int | Real | String | Var | Struct
+
+
+def _assemble(parts: list[Term | Indicator]) -> Term:
+    """The term with these parts in prefix order, where a name and an arity stand for a compound part."""
+    built: list[Term] = []
+    for part in reversed(parts):
+        if isinstance(part, tuple):
+            part = Struct(part[0], tuple([built.pop() for _ in range(part[1])]))
+        built.append(part)
+    return built[0]
 
 
 def compound(name: str, args: Sequence[Term]) -> Term:
@@ -101,11 +120,20 @@ def arguments(term: Term) -> tuple[Term, ...]:
     return term.args if type(term) is Struct else ()
 
 
+def add_arguments(closure: Term, extra: Sequence[Term]) -> Term:
+    return compound(indicator(closure)[0], [*arguments(closure), *extra])
+
+
 def indicator(term: Term) -> Indicator:
     """The predicate that a goal calls. What cannot be called has the arity -1."""
     if type(term) is Struct:
         return term.name, len(term.args)
     return (term, 0) if type(term) is str else ("", -1)
+
+
+def indicators(text: str) -> frozenset[Indicator]:
+    """The predicates that a text such as `"succ/2 plus/3"` lists."""
+    return frozenset((name, int(arity)) for name, _, arity in (w.rpartition("/") for w in text.split()))
 
 
 def is_callable(term: Term) -> bool:

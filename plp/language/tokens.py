@@ -1,10 +1,10 @@
 """The shapes of tokens, and the values of those that stand for constants."""
 
+import math
 import re
 from decimal import Decimal
 
 from compile.errors import InputError
-from plp.language.operators import INFIX, PREFIX
 from plp.language.terms import Real, Term
 
 MAX_EXPONENT = 10_000
@@ -14,9 +14,7 @@ NUMBER = r"0x[0-9a-fA-F]+|(?:[0-9]+(?:\.[0-9]+)?|(?<![\w)\]])\.[0-9]+)(?:[eE][-+
 QUOTED = r"'(?:[^'\\\n]|\\.|'')*'"
 STRING = r'"(?:[^"\\\n]|\\.)*"'
 WORD = r"[^\W0-9]\w*"
-# As in ProbLog, the longest known operator wins, so `X=-1` and `a:-\+b` need no spaces.
-_SYMBOLS = {name for name in (*INFIX, *PREFIX, "!", "?") if not name.isalpha()} - {",", "|"}
-SYMBOL = "|".join(map(re.escape, sorted(_SYMBOLS, key=lambda name: (-len(name), name))))
+SYMBOLS = r"[-+*/\\^<>=~:?@#&$]+"  # what an operator of the program's own may be made of
 
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
 
@@ -33,7 +31,9 @@ def number(text: str) -> Term:
     exponent = text.lower().partition("e")[2]
     if exponent and abs(float(exponent)) > MAX_EXPONENT:
         raise InputError(f"the exponent of {text} is past the limit of {MAX_EXPONENT:,}")
-    return Real(float(text), text)
+    if math.isinf(value := float(text)):
+        raise InputError(f"{text} is too large for a float")
+    return Real(value, text)
 
 
 def unquote(text: str) -> str:

@@ -1,9 +1,10 @@
 """Unification, substitution and the standard order of terms."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import TypeAlias
 
-from plp.language.terms import Real, String, Struct, Term, Var, is_ground, subterms, variables
+from plp.language.terms import Indicator, Real, String, Struct, Term, Var, is_ground, subterms, variables
 
 Bindings: TypeAlias = dict[Var, Term]  # a value may hold variables that are bound in turn
 
@@ -19,7 +20,10 @@ def unify(left: Term, right: Term, bindings: Bindings) -> bool:
     pairs = [(left, right)]
     while pairs:
         left, right = pairs.pop()
-        left, right = walk(left, bindings), walk(right, bindings)
+        while type(left) is Var and left in bindings:
+            left = bindings[left]
+        while type(right) is Var and right in bindings:
+            right = bindings[right]
         if left is right:
             continue
         if type(right) is Var and type(left) is not Var:
@@ -77,11 +81,45 @@ def rename(term: Term) -> Term:
     return term if is_ground(term) else substitute(term, {v: Var(v.name) for v in variables(term)})
 
 
+@cache
+def _placeholder(_number: int) -> Var:
+    return Var("_")
+
+
 def variant_key(term: Term) -> Term:
-    """A ground term that is equal for two terms just when they differ only in their variables."""
-    if is_ground(term):
+    """A term that is equal for two terms just when they differ only in the names of their variables.
+
+    Its variables are the same few objects each time, and no clause has them.
+    """
+    if type(term) is not Struct:
+        return _placeholder(0) if type(term) is Var else term
+    if term.ground:
         return term
-    return substitute(term, {v: Struct("$variable", (n,)) for n, v in enumerate(variables(term))})
+    seen: Bindings = {}
+    args = []
+    for arg in term.args:
+        if type(arg) is Var:
+            arg = seen.setdefault(arg, _placeholder(len(seen)))
+        elif type(arg) is Struct and not arg.ground:
+            return _numbered(term)
+        args.append(arg)
+    return Struct(term.name, tuple(args))
+
+
+def _numbered(term: Term) -> Term:
+    """The term may hold placeholders already, so a variable's replacement is never looked up in turn."""
+    seen: Bindings = {}
+    built: list[Term] = []
+    pending: list[Term | Indicator] = [term]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, tuple):
+            built[-part[1] :] = [Struct(part[0], tuple(built[-part[1] :]))]
+        elif type(part) is Struct and not part.ground:
+            pending += [(part.name, len(part.args)), *part.args[::-1]]
+        else:
+            built.append(seen.setdefault(part, _placeholder(len(seen))) if type(part) is Var else part)
+    return built[0]
 
 
 def standard_order() -> Callable[[Term], list[tuple[object, ...]]]:
