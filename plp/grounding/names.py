@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from plp.grounding.auxiliary import is_auxiliary
-from plp.language.printing import ARGUMENT, show
+from plp.language.printing import show, show_argument
 from plp.language.tables.facts import Row
 from plp.language.terms import Indicator, Term, compound
 
 
 class _Arguments(dict[Term, str]):
     def __missing__(self, term: Term) -> str:
-        self[term] = text = show(term, ARGUMENT)
+        self[term] = text = show_argument(term)
         return text
 
 

@@ -1,8 +1,17 @@
 """How a program is to be read and grounded."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from compile.monitor import Monitor
+from compile.source import Location
+from plp.language.program import Program
+from plp.language.terms import Term
+
 DEFAULT_MAX_GROWTH = 100_000
+
+# From a goal and literals that are observed, to each instance of the goal with its probability.
+Subquery = Callable[[Term, Sequence[Term], Location], Sequence[tuple[Term, float]]]
 
 
 @dataclass(frozen=True)
@@ -15,6 +24,7 @@ class GroundingOptions:
     merge: bool = False  # let one atom stand for all that are equal to it, at the cost of their names
     keep_derivations: bool = False  # keep every way to derive an atom, and as the clauses are written
     all_heads: bool = False  # name every head of a ground disjunction, even those that nothing reads
+    subqueries: "Callable[[Program, GroundingOptions, Monitor], Subquery] | None" = None  # what answers them
 
     @property
     def over_constants(self) -> bool:

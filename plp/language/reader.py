@@ -9,6 +9,8 @@ from compile.source import Location, Source
 from plp.language import tokens
 from plp.language.clauses import to_clause
 from plp.language.flat import FlatReader
+from plp.language.operators import Operators
+from plp.language.parser import parse_term
 from plp.language.program import Clause, Part
 from plp.language.terms import Term, Var
 
@@ -23,14 +25,14 @@ _UNTIL_STOP = re.compile(
 
 
 def read_clauses(source: Source) -> Iterator[Clause]:
-    return _clauses(source, FlatReader(source), with_tables=False)
+    return _clauses(source, FlatReader(source), None, with_tables=False)
 
 
-def read_parts(source: Source) -> Iterator[Part]:
+def read_parts(source: Source, operators: Operators | None = None) -> Iterator[Part]:
     """The clauses, with the ground facts of a large source in tables. No table reaches across a directive."""
     flat = FlatReader(source)
     clauses: list[Clause] = []
-    for clause in _clauses(source, flat, with_tables=len(source.text) > LARGE):
+    for clause in _clauses(source, flat, operators, with_tables=len(source.text) > LARGE):
         if clause.heads:
             clauses.append(clause)
         else:
@@ -47,34 +49,35 @@ def _merged(clauses: list[Clause], flat: FlatReader) -> list[Part]:
     return sorted(parts, key=lambda part: part.location.start) if len(parts) > len(clauses) else parts
 
 
-def _clauses(source: Source, flat: FlatReader, with_tables: bool) -> Iterator[Clause]:
+def _clauses(
+    source: Source, flat: FlatReader, operators: Operators | None, with_tables: bool
+) -> Iterator[Clause]:
     text, start = source.text, 0
     try:
         while (start := _end(_LAYOUT, text, start)) < len(text):
             if with_tables and (end := flat.read_facts(start)) > start:
                 start = end
             else:
-                clause = flat.read(start) or _parse_clause(source, start)
+                clause = flat.read(start) or _parse_clause(source, start, operators)
                 yield clause
                 start = clause.location.end
     except PlpError as error:
-        raise type(error)(error.message, error.location or Location(source, start, len(text))) from None
+        from plp.language.asp.hints import with_dialect_advice
+
+        placed = type(error)(error.message, error.location or Location(source, start, len(text)))
+        raise (with_dialect_advice(placed, start) if isinstance(placed, InputError) else placed) from None
 
 
 def read_term(source: Source) -> tuple[Term, tuple[Var, ...], Location]:
     """A goal on its own, as in an option or an argument. The full stop may be left out."""
-    from plp.language.parser import parse_term
-
     span = Location(source, 0, len(source.text.rstrip().removesuffix(".")))
     return *parse_term(span), span
 
 
-def _parse_clause(source: Source, start: int) -> Clause:
-    from plp.language.parser import parse_term
-
+def _parse_clause(source: Source, start: int, operators: Operators | None) -> Clause:
     match = _UNTIL_STOP.match(source.text, start)
     assert match
-    term, variables = parse_term(Location(source, start, match.end()))
+    term, variables = parse_term(Location(source, start, match.end()), operators)
     if match.end() == len(source.text):
         raise InputError("a full stop is missing here", Location(source, match.end(1), match.end()))
     return to_clause(term, variables, Location(source, start, match.end() + 1))
