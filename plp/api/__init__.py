@@ -1,20 +1,26 @@
 """The public API, which the package `plp` gives under its own name."""
 
 from compile.errors import ImpossibleEvidence, InputError, LimitError, PlpError, PlpWarning
+from plp.api.batch import Batch
 from plp.api.compiled import CompiledProgram
 from plp.api.compiling import compile
 from plp.api.functions import belief, query
+from plp.api.learning import learn
 from plp.api.loading import load, load_facts, parse
 from plp.api.parameters import Parameter
 from plp.language.program import Program
 from plp.tasks.answers import Answer, Answers
+from plp.tasks.learning.results import Learned, LearnedParameter
 
 __all__ = [
     "Answer",
     "Answers",
+    "Batch",
     "CompiledProgram",
     "ImpossibleEvidence",
     "InputError",
+    "Learned",
+    "LearnedParameter",
     "LimitError",
     "Parameter",
     "PlpError",
@@ -22,6 +28,7 @@ __all__ = [
     "Program",
     "belief",
     "compile",
+    "learn",
     "load",
     "load_facts",
     "parse",

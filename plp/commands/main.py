@@ -12,6 +12,7 @@ SUBCOMMANDS = {
     name: name
     for name in (
         "query",
+        "learn",
         "check",
         "ground",
         "models",
@@ -23,6 +24,7 @@ SUBCOMMANDS = {
         "bn",
     )
 } | {"import": "importing"}
+ALIASES = {"lfi": "learn"}  # ProbLog's names
 
 EXIT_INPUT, EXIT_LIMIT, EXIT_INTERRUPTED = 1, 3, 130
 
@@ -32,6 +34,7 @@ class Commands(click.Group):
         return list(SUBCOMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        cmd_name = ALIASES.get(cmd_name, cmd_name)
         if cmd_name not in SUBCOMMANDS:
             return None
         command: click.Command = import_module(f"plp.commands.{SUBCOMMANDS[cmd_name]}").command

@@ -1,5 +1,6 @@
 """The options that several commands share. Each group reaches the command as one value."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -79,6 +80,12 @@ def _seconds(_: click.Context, __: click.Parameter, seconds: float | None) -> fl
     return seconds
 
 
+def not_negative(_: click.Context, __: click.Parameter, number: float) -> float:
+    if not 0 <= number < math.inf:
+        raise click.BadParameter("write a number, 0 or more")
+    return number
+
+
 def _group(name: str, kind: type[Any], *decorators: Decorator) -> Decorator:
     """Add these options to a command, and pass their values as one `kind`, under `name`."""
 
@@ -97,12 +104,16 @@ def _group(name: str, kind: type[Any], *decorators: Decorator) -> Decorator:
     return decorate
 
 
+_EVIDENCE = click.option(
+    "-e", "--evidence", multiple=True, metavar="LITERAL", help="Observe 'a', 'not a' or 'a=false'."
+)
 _READING = (
     click.option(
-        "-e", "--evidence", multiple=True, metavar="LITERAL", help="Observe 'a', 'not a' or 'a=false'."
-    ),
-    click.option(
-        "--facts", multiple=True, metavar="NAME[:COLUMN]=CSV", callback=_facts, help="Load a table."
+        "--facts",
+        multiple=True,
+        metavar="NAME[:COLUMN]=CSV",
+        callback=_facts,
+        help="Load a table. NAME(HEADING,...) picks its columns.",
     ),
     click.option("--herbrand", is_flag=True, help="Let every variable range over the constants."),
     click.option("--domain", type=click.IntRange(0), metavar="N", help="As --herbrand, with N constants."),
@@ -122,6 +133,7 @@ program_options = _group(
     Inputs,
     click.argument("files", nargs=-1, required=True, type=_PATH, metavar="FILE..."),
     click.option("-q", "--query", "queries", multiple=True, metavar="GOAL", help="Ask this too."),
+    _EVIDENCE,
     *_READING,
 )
 atom_options = _group(
@@ -129,6 +141,13 @@ atom_options = _group(
     Inputs,
     click.argument("files", type=_PATH, metavar="FILE", callback=lambda _, __, path: (path,)),
     click.argument("queries", nargs=-1, required=True, metavar="ATOM..."),
+    _EVIDENCE,
+    *_READING,
+)
+model_options = _group(
+    "inputs",
+    Inputs,
+    click.argument("files", nargs=-1, required=True, type=_PATH, metavar="MODEL... EXAMPLES"),
     *_READING,
 )
 limit_options = _group(

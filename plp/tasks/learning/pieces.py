@@ -1,0 +1,83 @@
+"""The examples' observations, sorted by the part of the program that they are about."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from backends.model import UNOBSERVED
+from compile.program.ragged import Ints, Ragged
+from plp.tasks.learning.parts import Cutter, Part
+
+if TYPE_CHECKING:
+    from backends.model import Evidence
+
+DENSE = 0.25  # if the examples observe less of a part than this, they may be cheaper taken apart
+FEW_SHAPES = 200  # more take longer to compile than the whole part takes to run
+MAX_CELLS = 200_000_000  # in the matrix of a whole part
+
+
+class Piece(NamedTuple):
+    """What some examples say about a part. The columns are its observed atoms, and then its inputs."""
+
+    part: Part
+    examples: Ints
+    evidence: Evidence
+
+
+class Observations:
+    """Row `a` of `by_atom` has, in order, twice each example that observes atom `a`, plus 1 for true."""
+
+    def __init__(self, by_atom: Ragged, atoms: Sequence[int], count: int, cutter: Cutter) -> None:
+        self._by_atom, self._atoms, self._cutter = by_atom, atoms, cutter
+        self._always = set(np.flatnonzero(by_atom.lengths == count).tolist())
+
+    def pieces(self) -> Iterator[Piece]:
+        """A part runs as one batch, unless each example needs only a little of it, in one of a few shapes."""
+        for part in self._cutter.parts(self._atoms, self._always):
+            cells = self._cells(part)
+            examples, rows = np.unique(cells.values >> 1, return_inverse=True)
+            size = len(examples) * len(cells)
+            if len(cells.values) < DENSE * size:
+                limit = FEW_SHAPES if size <= MAX_CELLS else None
+                if (pieces := self.by_pattern(part, limit)) is not None:
+                    yield from pieces
+                    continue
+            evidence = np.full((len(examples), len(cells) + len(part.inputs)), UNOBSERVED, np.int8)
+            evidence[rows, cells.owners] = cells.values & 1
+            for column, atom in enumerate(part.inputs, len(cells)):
+                evidence[:, column] = self._by_atom[atom][examples] & 1
+            yield Piece(part, examples, evidence)
+
+    def by_pattern(self, part: Part, max_shapes: int | None = None) -> list[Piece] | None:
+        """A whole part, cut anew for each set of atoms that an example observes. None past `max_shapes`."""
+        pieces, shapes = [], set()
+        for pattern, (examples, values) in self._patterns(part).items():
+            columns = dict(zip(pattern, np.array(values, np.int8).T, strict=True))
+            rows = np.array(examples)
+            columns |= {atom: (self._by_atom[atom][rows] & 1).astype(np.int8) for atom in part.inputs}
+            for small in self._cutter.parts(pattern, columns):
+                evidence = np.array([columns[atom] for atom in (*small.observed, *small.inputs)]).T
+                pieces.append(Piece(small, rows, evidence))
+                shapes.add(small.shape)
+            if max_shapes is not None and len(shapes) > max_shapes:
+                return None
+        return pieces
+
+    def _cells(self, part: Part) -> Ragged:
+        return self._by_atom.take(np.array(part.observed))
+
+    def _patterns(self, part: Part) -> dict[tuple[int, ...], tuple[list[int], list[tuple[int, ...]]]]:
+        """For each set of the part's atoms, the examples that observe just those, and their values."""
+        cells = self._cells(part)
+        examples, rows = np.unique(cells.values >> 1, return_inverse=True)
+        atoms = Ragged.grouped(rows, np.array(part.observed)[cells.owners], len(examples))
+        values = Ragged.grouped(rows, cells.values & 1, len(examples))
+        patterns: dict[tuple[int, ...], tuple[list[int], list[tuple[int, ...]]]] = {}
+        for example, pattern, row in zip(examples.tolist(), atoms.tuples(), values.tuples(), strict=True):
+            members, matrix = patterns.setdefault(pattern, ([], []))
+            members.append(example)
+            matrix.append(row)
+        return patterns
