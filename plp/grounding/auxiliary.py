@@ -1,10 +1,12 @@
 """Names for the predicates that grounding adds. They hold a character that no program uses."""
 
+from plp.language.builtins import control
+
 MARK = "\0"
 
 DOMAIN = f"{MARK}domain"  # binds a free variable to each constant
 OPEN = f"{MARK}open"  # the same for a probabilistic fact's variable, with a warning
-NONE = f"{MARK}none"  # a negation whose free variables are meant to be local
+NONE = control.NONE
 GOAL = f"{MARK}goal"
 
 

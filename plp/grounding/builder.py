@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping
 from itertools import chain, count
 
-from compile.errors import InputError
 from compile.program.ground import NO_HEAD, Distribution, GroundProgram, Rule
 from compile.program.structure import WORTH_NUMPY
 from compile.source import Location
@@ -13,11 +12,10 @@ from plp.grounding.choices import Choices
 from plp.grounding.database import Definition, Entry
 from plp.grounding.facts import Facts, TableFacts, WrittenFacts
 from plp.grounding.names import Names
-from plp.language.probabilities import refuse_other_tasks
 from plp.language.program import Clause
 from plp.language.tables.facts import FactTable, Row
-from plp.language.terms import NOT, Indicator, Struct, Term, Var, arguments, indicator, is_ground, variables
-from plp.language.unification import Bindings, substitute, variant_key
+from plp.language.terms import NOT, Indicator, Struct, Term, Var, indicator
+from plp.language.unification import substitute
 
 
 class Builder:
@@ -127,20 +125,3 @@ class Builder:
     def _add_fact(self, entry: Entry) -> int:
         self.add_ground_clause(entry.clause)
         return self.atom(entry.head)
-
-
-def instance_value(variable: Var, clause: Clause, bindings: Bindings, location: Location) -> Term:
-    """A variable's value in an instance of a probabilistic clause."""
-    value = substitute(variable, bindings)
-    if is_ground(value):
-        return value
-    collected = [arguments(goal)[2] for goal in clause.body if indicator(goal) == ("findall", 3)]
-    if variable in collected and variable not in variables(*clause.labels, *clause.heads):
-        return variant_key(value)  # the copies of an unbound template
-    for label in clause.labels:
-        refuse_other_tasks(label, location)
-    raise InputError(
-        f"nothing binds the variable {variable} of this probabilistic clause\n"
-        "Check its spelling, bind it in the body, or let it range over the constants with --herbrand.",
-        location.at(variable.name),
-    )

@@ -5,30 +5,18 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property
 from heapq import merge
-from pathlib import Path
 from typing import NamedTuple
 
 from compile.errors import InputError
-from compile.source import Location, Source
-from plp.grounding.auxiliary import is_auxiliary
+from compile.source import Location
 from plp.grounding.herbrand import domain
 from plp.grounding.options import GroundingOptions
 from plp.grounding.rewrite import rewrite
-from plp.language.goals import CONTROL, PRIMITIVES
-from plp.language.printing import show_indicator
 from plp.language.program import Clause, Part, Program, in_written_order
-from plp.language.reader import read_clauses
 from plp.language.tables.facts import FactTable
 from plp.language.terms import Indicator, Term, arguments, indicator, is_ground
 
 SCANNED = 8  # so few clauses need no index
-_NAMED = (
-    "assert asserta assertz retract retractall subquery all all_or_none bagof setof once clause "
-    "possible try_call call_nc sample_uniform1 numbervars varnumbers subsumes_term error cmd_args "
-    "consult use_module create_scope call_in_scope subquery_in_scope find_scope enum_groups"
-)
-UNSUPPORTED = {"!": "the cut (!)", "->": "if-then-else (->)", "*->": "the soft cut (*->)"}
-UNSUPPORTED |= {name: name for name in _NAMED.split()}
 
 
 class Entry(NamedTuple):
@@ -136,14 +124,6 @@ def _rewritten(program: Program, options: GroundingOptions) -> Iterator[Part]:
             yield replace(clause) if clause.row else clause
 
 
-LIBRARY = Source("<library>", Path(__file__).with_name("library.pl").read_text(encoding="utf-8"))
-
-
-@cache
-def _library() -> dict[Indicator, Definition]:
-    return _by_predicate(read_clauses(LIBRARY))
-
-
 class Database:
     def __init__(self, program: Program, options: GroundingOptions) -> None:
         self.program = program
@@ -155,48 +135,8 @@ class Database:
         return domain(self.program, self.options)
 
     def definition(self, predicate: Indicator, location: Location) -> Definition:
-        """The user's clauses for a predicate that is not built in, or else the library's."""
-        if found := self.own.get(predicate):
-            return found
-        name, program = predicate[0], self.program
-        if is_auxiliary(name) or predicate in program.declared:
-            return Definition()
-        if found := _library().get(predicate):
-            return found
-        if name in UNSUPPORTED and not any(name == other for other, _ in self.own):
-            raise InputError(f"{UNSUPPORTED[name]} is not supported", location.at(name))
-        if program.unknown_fails and not program.missing_modules:
-            return Definition()
-        raise InputError(
-            f"no clause defines {show_indicator(predicate)}{self._advice(predicate)}", location.at(name)
-        )
+        from plp.grounding.topdown.predicates import is_simply_false
 
-    def caveat(self, predicate: Indicator) -> str | None:
-        """Why ProbLog would answer differently, without complaint, for a call of the library."""
-        program = self.program
-        if predicate in self.own or predicate in program.declared or predicate not in _library():
-            return None
-        if program.unknown_fails and not program.libraries:
-            return (
-                f"{show_indicator(predicate)} is the library's, where ProbLog would let it fail as unknown\n"
-                "Add ':- use_module(library(lists)).' if the library's is meant."
-            )
-        if predicate == ("min_member", 2):
-            return "min_member/2 gives the least member here, where ProbLog's gives the greatest"
-        return None
-
-    def _advice(self, predicate: Indicator) -> str:
-        from difflib import get_close_matches
-
-        known = [*self.program.predicates, *sorted(PRIMITIVES | CONTROL), *_library()]
-        names = [name for name, _ in known if name[:1].isalpha()]
-        nearest = get_close_matches(predicate[0], dict.fromkeys(names), n=1, cutoff=0.7)
-        advice = []
-        if nearest:
-            matches = dict.fromkeys(show_indicator(other) for other in known if other[0] == nearest[0])
-            advice.append(f"Did you mean {' or '.join(matches)}?")
-        for module in self.program.missing_modules:
-            advice.append(f"It may come from {module.name} ({module.location}), which is not supported.")
-        declaration = f":- dynamic {show_indicator(predicate)}."
-        fallback = f"If it is meant to be false, add '{declaration}' or ':- unknown(fail).'"
-        return "\n" + "\n".join(advice or [fallback])
+        if not is_simply_false(predicate, self.program, location):
+            raise InputError("the predicate is not known to be false", location)
+        return Definition()

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from compile.collector import no_collection
-from compile.errors import InputError, PlpError
+from compile.errors import PlpError
 from compile.monitor import Monitor
 from compile.passes.simplify import simplify
 from compile.program.ground import GroundProgram, Observation, Query, Rule
@@ -46,7 +46,6 @@ from plp.language.terms import (
     split_sign,
     variables,
 )
-from plp.language.unification import substitute
 
 Answers = Sequence[tuple[Row, int]]  # the arguments of each instance of a goal, and its atom
 
@@ -117,6 +116,8 @@ class _Grounder:
             affirmed = self._affirmed(question)
             instances, goal = self._answer(affirmed), affirmed.goal
             is_single = is_ground(goal) or not outer_variables([goal])
+            if not instances and not is_single and questions.asks_for_list(self._database, goal):
+                goal, is_single = questions.instance(affirmed, {}, certain=True), True
             if is_single:
                 instances = instances or [(arguments(goal), self._builder.new_atom())]
             names = self._name_instances(question, affirmed, instances)
@@ -194,13 +195,7 @@ class _Grounder:
             body = join(",", range_over_constants(operands(goal, ","), outputs))
         for answer in self._resolver.solve(body, outputs, Site(goal, location)).answers.values():
             values = dict(zip(outputs, arguments(answer.term), strict=True))
-            instance = substitute(goal, values)
-            if unbound := [variable for variable, value in values.items() if not is_ground(value)]:
-                raise InputError(
-                    f"nothing binds {unbound[0]} in the answer {show(instance)}\n"
-                    "Bind it in the rule's body, or let it range over the constants with --herbrand.",
-                    location.at(unbound[0].name),
-                )
+            instance = questions.instance(question, values, answer.certain)
             yield arguments(instance), answer.atom or self._defined_by(location)
 
     def _defined_by(self, location: Location, *body: int) -> int:

@@ -9,7 +9,9 @@ from plp.grounding.auxiliary import GOAL
 from plp.grounding.database import Database
 from plp.grounding.topdown.resolver import Resolver
 from plp.grounding.topdown.steps import Site
-from plp.language.goals import calls
+from plp.language.builtins.collecting import COLLECTORS
+from plp.language.builtins.reflection import CLAUSE_VARIABLE
+from plp.language.goals import CONTROL, calls, solved_apart
 from plp.language.printing import show
 from plp.language.program import EVIDENCE, QUERY, Clause
 from plp.language.terms import (
@@ -18,13 +20,14 @@ from plp.language.terms import (
     Term,
     Var,
     arguments,
+    indicator,
     is_callable,
     is_ground,
     join,
     split_sign,
     variables,
 )
-from plp.language.unification import substitute
+from plp.language.unification import Bindings, substitute
 
 
 class Question(NamedTuple):
@@ -53,15 +56,56 @@ def evidence(database: Database, resolver: Resolver) -> list[Question]:
                     clause.location,
                 )
             if stated != ["none"]:  # ProbLog's way to say that nothing is observed
-                found.append(_observation(goal, stated[0] if stated else "true", clause.location))
+                observed = _observation(goal, stated[0] if stated else "true", clause.location)
+                found += [observed] if is_ground(goal) else _each_instance(observed, resolver)
     return found
+
+
+def instance(query: Question, values: Bindings, certain: bool) -> Term:
+    """A query's answer. As in ProbLog, it may have variables if it is certain, and they are numbered."""
+    goal, location, _ = query
+    found = substitute(goal, values)
+    if is_ground(found) or all(map(is_ground, values.values() or [goal])):
+        return found
+    unbound = [variable for variable in values if not is_ground(values[variable])]
+    if not certain and (
+        open_ones := [variable for variable in unbound if variable not in solved_apart([goal])]
+    ):
+        raise InputError(
+            f"nothing binds {open_ones[0]} in the answer {show(found)}\n"
+            "Bind it in the rule's body, or let it range over the constants with --herbrand.",
+            location.at(open_ones[0].name),
+        )
+    unnamed = [variable for variable in variables(found) if not variable.name.startswith(CLAUSE_VARIABLE)]
+    return substitute(found, {old: Var(f"X{n}") for n, old in enumerate(unnamed, len(variables(goal)) + 1)})
+
+
+def asks_for_list(database: Database, goal: Term) -> bool:
+    """Whether a goal's clauses collect solutions. If no list fits, that is an answer, and is listed at 0."""
+    definition = database.own.get(indicator(goal))
+    goals = (part for entry in (definition.rules if definition else ()) for part in entry.clause.body)
+    return any(indicator(part)[0] in COLLECTORS and indicator(part) not in database.own for part in goals)
+
+
+def _each_instance(observed: Question, resolver: Resolver) -> list[Question]:
+    """Evidence with variables is, as in ProbLog, about each instance that can be true."""
+    goal, location, value = observed
+    unknowns = variables(goal)
+    answers = resolver.solve(goal, unknowns, Site(goal, location)).answers.values()
+    atoms = [substitute(goal, dict(zip(unknowns, arguments(a.term), strict=True))) for a in answers]
+    place = location.at(unknowns[0].name)
+    if not atoms or not all(map(is_ground, atoms)) or indicator(goal) in CONTROL:
+        raise InputError(f"evidence must be ground, but nothing binds {unknowns[0]}", place)
+    resolver.steps.monitor.warn(
+        f"this evidence has a variable, so each of its {len(atoms):,} instances is observed\n"
+        "To observe that at least one holds, write a rule for that, and observe its head.",
+        place,
+    )
+    return [Question(atom, location, value) for atom in atoms]
 
 
 def _observation(goal: Term, value: Term, location: Location) -> Question:
     _check_goal(goal, "evidence", location)
-    if not is_ground(goal):
-        name = variables(goal)[0].name
-        raise InputError(f"evidence must be ground, but nothing binds {name}", location.at(name))
     if value not in ("true", "false"):
         raise InputError(f"evidence is true or false, not {show(value)}", location.at(show(value)))
     atom, positive = split_sign(goal)

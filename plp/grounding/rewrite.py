@@ -8,7 +8,9 @@ from compile.source import Location
 from plp.grounding.auxiliary import DOMAIN, OPEN, auxiliary
 from plp.grounding.herbrand import range_over_constants
 from plp.grounding.options import GroundingOptions
+from plp.grounding.topdown.measures import with_folds
 from plp.language.goals import outer_variables
+from plp.language.libraries import library_clauses
 from plp.language.printing import show
 from plp.language.program import QUERY, Clause, Program
 from plp.language.terms import (
@@ -34,7 +36,8 @@ def rewrite(program: Program, options: GroundingOptions) -> Iterator[Clause]:
         for head in clause.heads
         if type(head) is Struct and head.name == NOT
     }
-    for clause in program.clauses:
+    scoping = library_clauses("scope") if "scope" in program.libraries else []
+    for clause in with_folds([*program.clauses, *scoping]):
         if not clause.heads:
             clause = _constraint(clause, options)
         if inhibited:

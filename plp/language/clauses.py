@@ -6,25 +6,39 @@ from compile.errors import InputError
 from compile.program.ground import Distribution
 from compile.source import Location
 from plp.language.goals import CONTROL, calls
+from plp.language.grammar import rule_as_clause
 from plp.language.operators import INFIX
+from plp.language.parser import AGGREGATE, BRACES
 from plp.language.printing import show, show_indicator
 from plp.language.probabilities import distribution, probability
 from plp.language.program import QUESTIONS, Clause
 from plp.language.terms import (
+    NOT,
     Real,
     Struct,
     Term,
     Var,
+    arguments,
     indicator,
     is_callable,
     is_ground,
+    join,
+    make_list,
     operands,
     split_sign,
 )
+from plp.language.terms import variables as variables_of
+
+_UNDEFINABLE = CONTROL - {("forall", 2)} | {(BRACES, 1), ("-->", 2)}
 
 
 def to_clause(term: Term, variables: tuple[Var, ...], location: Location) -> Clause:
     match term:
+        case Struct(name="-->", args=(head, words)):
+            rule = rule_as_clause(head, words)
+            return to_clause(rule, tuple(variables_of(rule)), location)
+        case Struct(name=":-", args=(head, goals)) if aggregated := _aggregating(head, goals):
+            return to_clause(aggregated, tuple(variables_of(aggregated)), location)
         case Struct(name=":-" | "?-", args=(goals,)):
             return Clause((), _body(goals, location), location, variables)
         case Struct(name=":-", args=(disjunction, goals)):
@@ -39,6 +53,19 @@ def to_clause(term: Term, variables: tuple[Var, ...], location: Location) -> Cla
     return Clause(heads, body, location, variables, labels, _constant_distribution(labels))
 
 
+def _aggregating(head: Term, goals: Term) -> Term | None:
+    """The rule that `total(Group, sum<X>) :- goals` stands for, or None if the head has no aggregate."""
+    match head:
+        case Struct(name="::" | ":" as name, args=(before, inner)):
+            rule = _aggregating(inner, goals)
+            return rule and Struct(":-", (Struct(name, (before, arguments(rule)[0])), arguments(rule)[1]))
+        case Struct(name=name, args=(*keys, last)) if indicator(last) == (AGGREGATE, 2):
+            group, result = make_list(keys), Var("_Result")
+            call = Struct("aggregate", (*arguments(last), group, goals, Struct(",", (group, result))))
+            return Struct(":-", (Struct(name, (*keys, result)), call))
+    return None
+
+
 def _labelled(part: Term, location: Location) -> tuple[Term | None, Term]:
     label, head = part.args if type(part) is Struct and indicator(part) == ("::", 2) else (None, part)
     atom = split_sign(head)[0]
@@ -51,10 +78,11 @@ def _labelled(part: Term, location: Location) -> tuple[Term | None, Term]:
         raise InputError(f"{show(atom)} is {kind}, so it cannot head a clause", location)
     if predicate == (",", 2):
         raise InputError("a comma cannot join heads: end each fact with a full stop", location)
-    if name in ("-->", "~"):
-        feature = "grammar rules (-->)" if name == "-->" else "distributional clauses (~)"
-        raise InputError(f"{feature} are not supported", location.at(name))
-    if predicate in CONTROL - {("forall", 2)} or (arity == 2 and _is_comparison(name)):
+    if name == "~":
+        raise InputError("distributional clauses (~) are not supported", location.at(name))
+    if any(indicator(arg) == (AGGREGATE, 2) for arg in arguments(atom)):
+        raise InputError("an aggregate must be the last argument of a rule's only head", location.at("<"))
+    if predicate in _UNDEFINABLE or (arity == 2 and _is_comparison(name)):
         raise InputError(f"{show_indicator(predicate)} is built in, and cannot be defined", location)
     if label is not None and predicate in QUESTIONS:
         raise InputError(f"{name} cannot have a probability", location)
@@ -62,7 +90,7 @@ def _labelled(part: Term, location: Location) -> tuple[Term | None, Term]:
 
 
 def _is_comparison(name: str) -> bool:
-    return name in INFIX and INFIX[name].priority >= 700 and name != "as"
+    return name in INFIX and INFIX[name].priority >= 700 and name not in ("as", "=>")
 
 
 def _looks_like_probability(term: Term) -> bool:
@@ -70,11 +98,28 @@ def _looks_like_probability(term: Term) -> bool:
 
 
 def _body(goals: Term, location: Location) -> tuple[Term, ...]:
-    body = tuple(goal for goal in operands(goals, ",") if goal != "true")
+    body = tuple(_sealed(goal) for goal in operands(goals, ",") if goal != "true")
     for goal, _ in calls(body):
+        if indicator(goal) == (BRACES, 1):
+            raise InputError("braces belong in a grammar rule (-->)", location.at("{"))
         if not is_callable(goal) and type(goal) is not Var:
             raise InputError(f"{show(goal)} is not a goal", location.at(show(goal)))
     return body
+
+
+def _sealed(goal: Term) -> Term:
+    """The goal with each if-then-else inside `call`, so that no later stage takes it for a disjunction."""
+    if type(goal) is not Struct or indicator(goal) not in ((",", 2), (";", 2), (NOT, 1)):
+        return goal
+    if goal.name == NOT:
+        return Struct(NOT, (_sealed(goal.args[0]),))
+    parts, name = [], goal.name
+    while type(goal) is Struct and indicator(goal) == (name, 2):
+        if name == ";" and indicator(goal.args[0]) in (("->", 2), ("*->", 2)):
+            return join(name, [*parts, Struct("call", (goal,))])
+        parts.append(_sealed(goal.args[0]))
+        goal = goal.args[1]
+    return join(name, [*parts, _sealed(goal)])
 
 
 def _constant_distribution(labels: tuple[Term, ...]) -> Distribution | None:

@@ -8,7 +8,11 @@ from compile.graphs.components import is_balanced, strong_components
 from compile.source import Location
 from plp.language.goals import calls, is_builtin
 from plp.language.program import Clause, Program
-from plp.language.terms import Indicator, Term, Var, arguments, indicator, split_sign, subterms
+from plp.language.terms import Indicator, Term, Var, arguments, indicator, indicators, split_sign, subterms
+
+_INDIRECT = indicators(
+    "phrase/2 phrase/3 cut/1 cut/2 cut/3 on_fail/2 =>/2"
+)  # they build the goal that they call
 
 
 class Dependency(NamedTuple):
@@ -28,7 +32,8 @@ def dependencies(program: Program) -> dict[Indicator, list[Dependency]]:
         if not clause.body or clause.is_question:
             continue
         for goal, negations in calls(clause.body):
-            for callee in mentioned() if type(goal) is Var else [indicator(goal)]:
+            is_indirect = type(goal) is Var or (indicator(goal) in _INDIRECT and indicator(goal) not in graph)
+            for callee in mentioned() if is_indirect else [indicator(goal)]:
                 if callee in graph or not is_builtin(callee):
                     for atom, positive in map(split_sign, clause.heads):
                         edges = graph.setdefault(indicator(atom), {})

@@ -2,26 +2,34 @@
 
 from collections.abc import Collection
 
-from plp.language.goals import PRIMITIVES, indicators
+from plp.language.goals import PRIMITIVES
 from plp.language.printing import show, show_atom
-from plp.language.terms import Real, String, Struct, Term, Var, subterms
+from plp.language.terms import Real, String, Struct, Term, Var, indicators, subterms
 
+# What ProbLog has built in, and plp refuses.
+PROBLOG_ONLY = (
+    indicators("consult/1 unknown/1 use_module/1 use_module/2 module/2 cmd_args/1 nocache/2 seq/1")
+    | indicators("create_scope/2 find_scope/2 subquery_in_scope/3 subquery_in_scope/4 subquery_in_scope/6")
+    | indicators("check_state/1 set_state/1 reset_state/0 print_state/0 condition/1")
+    | indicators("dbg_printdb/0 probabilityX/1 ./2")
+    | {("call_in_scope", arity) for arity in range(2, 11)}
+)
+_PLP_ONLY = indicators(r"msort/2 copy_term/2 phrase/2 phrase/3 =@=/2 \=@=/2")
 PROBLOG_BUILTINS = (
-    (PRIMITIVES - {("msort", 2)})
-    | indicators("all/3 all_or_none/3 consult/1 unknown/1 use_module/1 use_module/2 module/2 once/1")
-    | indicators("subquery/2 subquery/3 subquery/5 sample_uniform1/3 cmd_args/1 nocache/2 possible/1")
-    | indicators("numbervars/2 numbervars/3 varnumbers/2 subsumes_term/2 subsumes_chk/2 clause/2 clause/3")
-    | indicators("create_scope/2 find_scope/2 seq/1 check_state/1 set_state/1 reset_state/0 print_state/0")
-    | {(name, arity) for name in ("error", "call_nc", "try_call") for arity in range(1, 10)}
+    (PRIMITIVES - _PLP_ONLY)
+    | PROBLOG_ONLY
+    | indicators("all/3 all_or_none/3 once/1 subquery/2 subquery/3 subquery/5 sample_uniform1/3 possible/1")
+    | {(name, arity) for name in ("call_nc", "try_call") for arity in range(1, 10)}
 )
 
 _LISTS = (
-    "append delete flatten intersection is_set last list_to_set max_list max_member member memberchk "
-    "min_list min_member nextto nth0 nth1 numlist permutation prefix proper_length reverse same_length "
-    "select select_uniform select_weighted selectchk subset subtract sum_list sumlist union"
+    "append delete enum_groups flatten intersection is_set last list_to_set max_list max_member member "
+    "memberchk min_list min_member nextto nth0 nth1 numlist permutation prefix proper_length reverse "
+    "same_length select select_uniform select_weighted selectchk subset subtract sum_list sumlist union"
 )
-_APPLY = "convlist exclude foldl include maplist partition scanl"
+_APPLY = "convlist exclude foldl foldl_noinit include maplist partition scanl"
 PROBLOG_LIBRARIES = {"lists": frozenset(_LISTS.split()), "apply": frozenset(_APPLY.split())}
+PROBLOG_LIBRARIES |= dict.fromkeys(["cut", "control", "aggregate", "collect", "scope", "string"], frozenset())
 
 # Definitions, in ProbLog, of what only plp has.
 STAND_INS = {

@@ -1,57 +1,52 @@
 """What can be read off a clause's body without running it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from plp.language.builtins import BUILTINS, collecting, control, inspection, numbers
+from plp.language.builtins.registry import GOAL_MODES, Topic
 from plp.language.terms import (
     NOT,
     Indicator,
     Struct,
     Term,
     Var,
+    add_arguments,
     arguments,
-    compound,
     indicator,
+    indicators,
     is_callable,
+    join,
+    operands,
+    subterms,
     variables,
 )
 
 
-def indicators(text: str) -> frozenset[Indicator]:
-    return frozenset((name, int(arity)) for name, _, arity in (w.rpartition("/") for w in text.split()))
+def _under(topic: Topic) -> frozenset[Indicator]:
+    return frozenset(predicate for predicate, entry in BUILTINS.items() if entry.topic == topic.heading)
 
 
-CONTROL = indicators(r",/2 ;/2 \+/1 findall/3 forall/2") | {("call", arity) for arity in range(1, 10)}
-ARITHMETIC_TESTS = indicators(r"</2 >/2 =</2 >=/2 =:=/2 =\=/2")
-TERM_COMPARISONS = indicators(r"\=/2 ==/2 \==/2 @</2 @>/2 @=</2 @>=/2")
-TYPE_TESTS = indicators(
-    "var/1 nonvar/1 atom/1 atomic/1 number/1 integer/1 float/1 compound/1 callable/1 simple/1 "
-    "primitive/1 rational/1 dbreference/1 ground/1 is_list/1"
+# A program may define any other built-in anew, so only these can be taken apart with no look at the program.
+CONTROL = (
+    indicators(r",/2 ;/2 \+/1 ->/2 *->/2 findall/3 forall/2")
+    | {("call", arity) for arity in control.VARIADIC}
+    | {predicate for predicate in BUILTINS if predicate[0].startswith("$")}
 )
-ARITHMETIC = ARITHMETIC_TESTS | indicators("is/2 succ/2 plus/3 between/3")
-OUTPUT = {("nl", 0)} | {(n, k) for n in ("write", "writeln", "writenl", "debugprint") for k in range(1, 10)}
-PRIMITIVES = (
-    ARITHMETIC
-    | TERM_COMPARISONS
-    | TYPE_TESTS
-    | OUTPUT
-    | indicators("true/0 fail/0 false/0 =/2 compare/3 length/2 sort/2 msort/2")
-    | indicators("functor/3 arg/3 =../2 atom_number/2")
-)
+ARITHMETIC = _under(numbers.ARITHMETIC)
+ARITHMETIC_TESTS = frozenset((name, 2) for name in numbers.COMPARISONS)
+TERM_COMPARISONS = frozenset(p for p in _under(inspection.COMPARING) if BUILTINS[p].modes == "@@")
+TYPE_TESTS = _under(inspection.TYPES)
+OUTPUT = _under(control.OUTPUT)
+PRIMITIVES = frozenset(p for p, entry in BUILTINS.items() if not entry.library and not entry.calls_goals)
 # The library's higher-order predicates, and how many of their arguments the closure does not get.
-_CLOSURE_TAKERS = {
-    "maplist": 1,
-    "foldl": 1,
-    "scanl": 1,
-    "convlist": 1,
-    "include": 2,
-    "exclude": 2,
-    "partition": 3,
-}
+_CLOSURE_TAKERS = dict.fromkeys(["maplist", "foldl", "scanl", "convlist"], 1)
+_CLOSURE_TAKERS |= {"include": 2, "exclude": 2, "partition": 3}
 
 
 def is_builtin(predicate: Indicator) -> bool:
-    return predicate in CONTROL or predicate in PRIMITIVES
+    """Whether a predicate is built in, and is no library's."""
+    return predicate in BUILTINS and not BUILTINS[predicate].library
 
 
 class Call(NamedTuple):
@@ -60,29 +55,52 @@ class Call(NamedTuple):
 
 
 def calls(goals: Sequence[Term]) -> Iterator[Call]:
-    """The goals inside a body's control constructs, from left to right."""
+    """The goals inside a body's control constructs, from left to right.
+
+    The condition of an if-then-else comes twice, since one branch affirms it and the other denies it.
+    """
     pending = [Call(goal, 0) for goal in reversed(goals)]
     while pending:
-        call = pending.pop()
-        inner, (name, arity) = arguments(call.goal), indicator(call.goal)
-        if (name, arity) not in CONTROL:
-            yield call
-            if arity > 1 and name in _CLOSURE_TAKERS and is_callable(inner[0]):
-                closure = add_arguments(inner[0], [Var("_") for _ in range(arity - _CLOSURE_TAKERS[name])])
-                pending.append(Call(closure, call.negations + (name not in ("maplist", "foldl", "scanl"))))
-        elif name == "call":
-            goal = add_arguments(inner[0], inner[1:]) if is_callable(inner[0]) else inner[0]
-            pending.append(Call(goal, call.negations))
-        elif name == "forall":
-            pending += [Call(inner[1], call.negations + 2), Call(inner[0], call.negations + 1)]
-        elif name == "findall":
-            pending.append(Call(inner[1], call.negations + 1))
-        else:
-            pending += [Call(goal, call.negations + (name == NOT)) for goal in reversed(inner)]
+        goal, negations = call = pending.pop()
+        inner, predicate = arguments(goal), indicator(goal)
+        if predicate in CONTROL:
+            pending += reversed(_inner_calls(goal, negations))
+            continue
+        yield call
+        name, arity = predicate
+        if predicate in BUILTINS:
+            found = _inner_calls(goal, negations)  # they may be plain data, if the program defines the name
+            pending += [c for c in reversed(found) if is_callable(c.goal) or type(c.goal) is Var]
+        elif arity > 1 and name in _CLOSURE_TAKERS and is_callable(inner[0]):
+            closure = add_arguments(inner[0], [Var("_") for _ in range(arity - _CLOSURE_TAKERS[name])])
+            pending.append(Call(closure, negations + (name not in ("maplist", "foldl", "scanl"))))
 
 
-def add_arguments(closure: Term, extra: Sequence[Term]) -> Term:
-    return compound(indicator(closure)[0], [*arguments(closure), *extra])
+def _inner_calls(goal: Term, negations: int) -> list[Call]:
+    found, args, entry = [], arguments(goal), BUILTINS[indicator(goal)]
+    for mode, arg in zip(entry.modes, args, strict=True):
+        if mode == ":":
+            found.append(Call(add_arguments(arg, args[1:]) if is_callable(arg) else arg, negations))
+        elif mode == "^":
+            found.append(Call(arg, negations + 1 + len(found)))  # the test of `forall` is under two
+        elif mode == "!" or (entry.name == "*->" and not found):
+            found += [Call(arg, negations), Call(arg, negations + 1)]
+        elif mode == "0":
+            found.append(Call(arg, negations))
+    return found
+
+
+def map_goals(goal: Term, change: Callable[[Term], Term]) -> Term:
+    """A goal with a change made to each goal that is written inside it, and then to itself."""
+    predicate = indicator(goal)
+    if predicate == (",", 2):
+        return join(",", [map_goals(part, change) for part in operands(goal, ",")])
+    if type(goal) is Struct and predicate in BUILTINS and BUILTINS[predicate].calls_goals:
+        modes = BUILTINS[predicate].modes
+        inside = [mode in GOAL_MODES and (mode != ":" or len(modes) == 1) for mode in modes]
+        args = [map_goals(arg, change) if inside[n] else arg for n, arg in enumerate(goal.args)]
+        goal = Struct(goal.name, tuple(args))
+    return change(goal)
 
 
 def compared_variables(goal: Term) -> list[Var]:
@@ -98,13 +116,18 @@ def outer_variables(goals: Sequence[Term]) -> list[Var]:
     outer: list[Term] = []
     pending = list(goals[::-1])
     while pending:
-        match goal := pending.pop():
-            case Struct(name="," | ";", args=(left, right)):
-                pending += [right, left]
-            case Struct(name="findall", args=(_, _, result)):
-                outer.append(result)
-            case Struct(name="\\+", args=(_,)) | Struct(name="forall", args=(_, _)):
-                pass
-            case _:
-                outer.append(goal)
+        goal = pending.pop()
+        predicate = indicator(goal)
+        if predicate in ((",", 2), (";", 2), ("->", 2), ("*->", 2), ("call", 1)):
+            pending += arguments(goal)[::-1]
+        elif predicate in (("findall", 3), (collecting.FOLD, 5)):
+            outer.append(arguments(goal)[-1])
+        elif predicate not in ((NOT, 1), (control.NONE, 1), ("forall", 2)):
+            outer.append(goal)
     return variables(*outer)
+
+
+def solved_apart(goals: Sequence[Term]) -> list[Var]:
+    """The variables of the built-ins in a body that may leave them unbound when they succeed."""
+    entries = ((part, BUILTINS.get(indicator(part))) for part in subterms(*goals))
+    return variables(*(part for part, entry in entries if entry and not {"^", "!"}.isdisjoint(entry.modes)))

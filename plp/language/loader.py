@@ -1,22 +1,25 @@
 """Files and strings as programs, with their directives carried out."""
 
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from compile.errors import InputError
+from compile.files import read_text
 from compile.monitor import Notice
 from compile.source import Location, Source
+from plp.language.builtins.strings import text_of
 from plp.language.goals import OUTPUT
+from plp.language.libraries import LIBRARIES
 from plp.language.lint import lint
+from plp.language.modules import Alias, aliases, link
+from plp.language.operators import Operators
 from plp.language.printing import show
 from plp.language.program import Clause, Module, Part, Program, gather
 from plp.language.reader import read_parts
-from plp.language.terms import Indicator, String, Struct, Term, indicator, operands, split_list
+from plp.language.terms import Indicator, String, Struct, Term, compound, indicator, operands, split_list
 
-LIBRARIES = ("lists", "apply")  # always loaded
 _IGNORED = {("discontiguous", 1), ("table", 1), ("nocache", 2), ("style_check", 1), *OUTPUT}
-_UNSUPPORTED = {"op", "initialization", "assert", "asserta", "assertz", "set_prolog_flag", "module"}
+_UNSUPPORTED = {"initialization", "assert", "asserta", "assertz", "set_prolog_flag"}
 
 
 def load_files(paths: Iterable[Path]) -> Program:
@@ -29,19 +32,9 @@ def load_files(paths: Iterable[Path]) -> Program:
 
 def load_text(text: str, name: str = "<string>") -> Program:
     loader = _Loader()
-    loader.pending.append((read_parts(Source(name, text)), Path()))
+    loader.read(Source(name, text), Path())
     loader.run()
     return loader.program()
-
-
-def read_text(path: Path, asked_at: Location | None = None) -> str:
-    try:
-        return unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}", asked_at) from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line} is not UTF-8 text: save the file as UTF-8", asked_at) from None
 
 
 def _source(path: Path, asked_at: Location | None) -> Source:
@@ -62,10 +55,13 @@ class _Loader:
         self._missing: list[Module] = []
         self._warnings: list[Notice] = []
         self._libraries: set[str] = set()
+        self._operators = Operators()
+        self._modules: dict[Source, str] = {}
+        self._aliases: list[Alias] = []
 
     def program(self) -> Program:
         return Program(
-            gather(self._clauses),
+            gather(link(self._clauses, self._modules, self._aliases)),
             frozenset(self._declared),
             self._unknown_fails,
             tuple(self._missing),
@@ -77,7 +73,10 @@ class _Loader:
         """Put a file next in line. A second reading would double its choices, so there is none."""
         if path.resolve() not in self._seen:
             self._seen.add(path.resolve())
-            self.pending.append((read_parts(_source(path, asked_at)), path.parent))
+            self.read(_source(path, asked_at), path.parent)
+
+    def read(self, source: Source, folder: Path) -> None:
+        self.pending.append((read_parts(source, self._operators), folder))
 
     def run(self) -> None:
         while self.pending:
@@ -104,19 +103,19 @@ class _Loader:
 
     def _obey(self, directive: Term, folder: Path, location: Location) -> bool:
         match directive:
-            case Struct(name="use_module", args=(Struct(name="library", args=(name,)) as library, *_)):
-                if name in LIBRARIES:
-                    self._libraries.add(str(name))
-                else:
-                    self._missing.append(Module(show(library), location, library))
-            case Struct(name="use_module" | "consult" | "ensure_loaded", args=(name, *_)):
+            case Struct(name="use_module" | "consult" | "ensure_loaded", args=(name, *imports)):
                 self._consult(split_list(name)[0] or [name], folder, location)
+                self._aliases += aliases(imports, indicator(name) == ("library", 1), location)
+            case Struct(name="module", args=(name, _)):
+                self._modules[location.source] = text_of(name)
+            case Struct(name="op", args=(priority, kind, names)):
+                self._declare_operators(priority, kind, split_list(names)[0] or [names], location)
+            case Struct(name="csv_load", args=(_, _)) | Struct(name="sqlite_load", args=(_,)):
+                self._load_database(folder / text_of(directive.args[0]), directive.args[1:], location)
             case Struct(name=".", args=(_, _)):
                 self._consult(split_list(directive)[0], folder, location)
-            case Struct(name="load_facts", args=(str(name), str(file) | String(file), *column)) if (
-                len(column) < 2
-            ):
-                self._load_facts(name, folder / file, column, location)
+            case Struct(name="load_facts", args=(head, str(file) | String(file), *column)) if len(column) < 2:
+                self._load_facts(head, folder / file, column, location)
             case Struct(name="load_facts"):
                 raise InputError(
                     "write load_facts(name, 'file.csv'), and a column's name if needed", location
@@ -133,7 +132,10 @@ class _Loader:
 
     def _consult(self, names: list[Term], folder: Path, location: Location) -> None:
         for name in names:
-            text = name.text if type(name) is String else name if type(name) is str else show(name)
+            if type(name) is Struct and indicator(name) == ("library", 1):
+                self._import_library(name, location)
+                continue
+            text = text_of(name)
             candidates = [folder / f"{text}{suffix}" for suffix in ("", ".pl", ".plp", ".py")]
             path = next((candidate for candidate in candidates if candidate.is_file()), candidates[0])
             if path.suffix == ".py":
@@ -141,11 +143,35 @@ class _Loader:
             else:
                 self.open(path, location)
 
-    def _load_facts(self, name: str, path: Path, column: list[Term], location: Location) -> None:
+    def _import_library(self, library: Struct, location: Location) -> None:
+        name = text_of(library.args[0]).removesuffix(".pl").removesuffix(".py")
+        if name in LIBRARIES:
+            self._libraries.add(name)
+        else:
+            self._missing.append(Module(show(library), location, library))
+
+    def _load_database(self, path: Path, name: Sequence[Term], location: Location) -> None:
+        from plp.language.databases import csv_relation, sqlite_relations
+
+        found = [csv_relation(path, text_of(name[0]), location)] if name else sqlite_relations(path, location)
+        for predicate, rows in found:
+            self._declared.add(predicate)
+            self._clauses += [Clause((compound(predicate[0], row),), (), location) for row in rows]
+
+    def _declare_operators(self, priority: Term, kind: Term, names: list[Term], location: Location) -> None:
+        try:
+            for name in names:
+                self._operators.declare(priority, kind, name)
+        except InputError as error:
+            raise InputError(error.message, location) from None
+
+    def _load_facts(self, head: Term, path: Path, column: list[Term], location: Location) -> None:
         from plp.language.csv_facts import read_facts
 
-        heading = next((c.text if type(c) is String else str(c) for c in column), None)
-        table = read_facts(name, path, heading, location)
+        name, headings = (
+            (head.name, list(map(text_of, head.args))) if type(head) is Struct else (text_of(head), None)
+        )
+        table = read_facts(name, path, next(map(text_of, column), None), location, headings)
         self._clauses += table.parts
         self._declared |= table.declared
         self._warnings += table.warnings

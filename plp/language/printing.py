@@ -6,7 +6,20 @@ from decimal import Decimal
 from fractions import Fraction
 
 from plp.language.operators import INFIX, PREFIX
-from plp.language.terms import CONS, NIL, Indicator, Real, String, Struct, Term, Var, indicator, split_list
+from plp.language.terms import (
+    CONS,
+    NIL,
+    Indicator,
+    Real,
+    String,
+    Struct,
+    Term,
+    Var,
+    indicator,
+    join,
+    operands,
+    split_list,
+)
 
 ARGUMENT = 999  # the highest priority that needs no brackets between commas
 _PLAIN = re.compile(r"[a-z][A-Za-z0-9_]*|\[\]")
@@ -27,8 +40,11 @@ def show(term: Term, priority: int = 1200) -> str:
 
 
 def show_argument(term: Term) -> str:
-    """A term as it is printed among the arguments of another."""
-    return _joined(_separated([term], ",")) if indicator(term) == (";", 2) else show(term, ARGUMENT)
+    """An argument of an answer. Of a body such as `(a,b);c`, ProbLog brackets the branches alone."""
+    branches = operands(term, ";") if type(term) is Struct and term.name == ";" else []
+    if any(indicator(branch) == (",", 2) for branch in branches) and join(";", branches) == term:
+        return _joined(_separated(branches, ";"))
+    return show(term, ARGUMENT)
 
 
 def _joined(pieces: list[_Piece]) -> str:
@@ -124,9 +140,5 @@ def _space_before(operator: str, operand: Term) -> str:
 def _separated(items: list[Term], separator: str) -> list[_Piece]:
     pieces: list[_Piece] = []
     for item in items:
-        pieces.append(separator)
-        while type(item) is Struct and item.name == ";" and len(item.args) == 2:
-            pieces += [(item.args[0], ARGUMENT), ";"]  # ProbLog brackets the branches, and not the whole
-            item = item.args[1]
-        pieces.append((item, ARGUMENT))
+        pieces += [separator, (item, ARGUMENT)]
     return pieces[1:]

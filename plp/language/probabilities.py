@@ -11,7 +11,7 @@ from plp.language.printing import show
 from plp.language.terms import Struct, Term, indicator
 
 ROUNDING = Fraction(1, 10**6)  # heads that pass 1 by no more than this are rescaled
-_OTHER_TASKS = {("t", 1): "parameter learning", ("?", 0): "decision theory"}
+_OTHER_TASKS = {"t": ("parameter learning", "learn"), "?": ("decision theory", "decide")}
 
 STAND_IN = "\0stand_in"  # a label of this name has a probability, and then any terms
 
@@ -23,9 +23,10 @@ class StandIn(Fraction):
 
 
 def refuse_other_tasks(label: Term, location: Location | None = None) -> None:
-    if task := _OTHER_TASKS.get(indicator(label)):
-        cause = f"the label {show(label)} belongs to ProbLog's {task}, which is not supported"
-        raise InputError(cause, location)
+    name, arity = indicator(label)
+    if name in _OTHER_TASKS and (name == "t") == (arity > 0):
+        task, command = _OTHER_TASKS[name]
+        raise InputError(f"the label {show(label)} belongs to {task}: use 'plp {command}'", location)
 
 
 def probability(label: Term) -> Fraction:

@@ -1,202 +1,306 @@
-"""Tabled top-down resolution, for the goals that clingo cannot ground.
+"""Tabled top-down resolution.
 
-Those are the goals that take terms apart, leave variables open, or call other goals. Each distinct
-call is solved once. Calls that depend on each other are completed together, so a negation is decided
-as soon as its goal is complete, and stays in the ground program if it is uncertain or on a cycle.
+Each distinct call is solved once, by a depth-first search through its clauses. Calls that depend on each
+other are completed together, so a negation is decided as soon as its goal is complete, and stays in the
+ground program if it is uncertain or on a cycle.
+
+`findall` and `once` count proofs, in Prolog's order. Where a call has several proofs of one answer, they
+get a second table of it that keeps those apart.
 """
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
-from plp.grounding.auxiliary import GOAL, NONE
-from plp.grounding.builder import Builder, instance_value
-from plp.grounding.database import LIBRARY
-from plp.grounding.topdown.findall import findall
+from compile.errors import LimitError
+from plp.grounding.builder import Builder
+from plp.grounding.database import Entry
+from plp.grounding.topdown.engine import Engine
+from plp.grounding.topdown.rules import Rules
 from plp.grounding.topdown.steps import Goals, Site, Steps, push
-from plp.grounding.topdown.tables import Answer, Condition, Derivation, Table, Task, complete
-from plp.language.builtins.primitives import TESTS
-from plp.language.goals import CONTROL
-from plp.language.terms import NOT, Struct, Term, Var, arguments, indicator, is_ground, variables
+from plp.grounding.topdown.tables import Answer, Condition, Derivation, Job, Suspended, Table
+from plp.grounding.topdown.unbound import no_goal, open_instance_value
+from plp.language.builtins.registry import INSPECTING_MODES, Builtin, Equations
+from plp.language.libraries import is_in_library
+from plp.language.printing import show_indicator
+from plp.language.terms import Term, Var, arguments, indicator, is_ground, variables
 from plp.language.unification import Bindings, rename, substitute, unify, variant_key, walk
 
-_IMPURE = {*TESTS, ("compare", 3), ("sort", 2), ("msort", 2), ("findall", 3), (NOT, 1), (NONE, 1)}
+PROOFS_PER_GROWTH = 2
+
+# As a built-in's `Solution`, but its conditions may be answers of open tables.
+_Step: TypeAlias = tuple[Equations, tuple[Condition, ...], Sequence[Term]]
+
+
+class _Proving(NamedTuple):
+    """A clause of a table, or the table's goal, on its way to answers."""
+
+    table: Table
+    entry: Entry | None
+    site: Site
 
 
 class Resolver:
     def __init__(self, steps: Steps, builder: Builder) -> None:
         self.steps = steps
         self._builder = builder
-        self._tables: dict[Term, Table] = {}
-        self._agenda: list[Task] = []
+        self._rules = Rules(builder)
+        self._engine = Engine(steps, self._rules)
+        self._meaning = self._engine.predicates.meaning
+        self._agenda: list[Job] = []
         self._open: list[Table] = []
         # Runs of open tables that depend on each other: where each starts in `_open` and in `_agenda`.
         self._groups: list[tuple[int, int]] = []
+        self._proofs = 0  # in the second tables, for the goal that is being collected
 
     def solve(self, goal: Term, outputs: Sequence[Var], site: Site) -> Table:
         """The complete table of a goal. Each answer's arguments are the values of the outputs."""
-        table = self._goal_table(goal, outputs, site)
+        try:
+            return self._engine.goal_table(goal, outputs, site, "answers")
+        except Suspended as suspended:
+            table = suspended.table
         agenda, groups = self._agenda, self._groups
+        self._start(table)
         while groups:
-            if len(agenda) > groups[-1][1]:
-                self._advance(agenda.pop())
-            else:
+            if len(agenda) == groups[-1][1]:
                 first = groups.pop()[0]
-                complete(self._open[first:], self._builder)
+                self._rules.complete(self._open[first:])
                 del self._open[first:]
+            elif (needed := next(job := agenda.pop(), None)) is not None:
+                agenda.append(job)
+                self._start(needed) if isinstance(needed, Table) else agenda.append(needed)
         return table
 
-    def _goal_table(self, goal: Term, outputs: Sequence[Var], site: Site) -> Table:
-        whole = Struct(GOAL, (goal, *outputs))
-        key = variant_key(whole)
-        if key not in self._tables:
-            goal, *renamed = arguments(rename(whole))
-            table = self._open_table(key, Struct(GOAL, tuple(renamed)), site)
-            self._agenda.append(Task(table, None, push([goal], site, None), {}, ()))
-        return self._tables[key]
+    def compute(self, goal: Term, bindings: Bindings, site: Site) -> list[Bindings]:
+        """The further bindings for each solution of a built-in that calls no goal. It needs no table."""
+        builtin = self._meaning(indicator(goal), site)
+        assert isinstance(builtin, Builtin)
+        found = []
+        for solution in self._engine.run(builtin, goal, site, None, bindings):
+            new: Bindings = {}
+            if all(unify(left, right, new) for left, right in solution.equations):
+                found.append(new)
+        return found
 
-    def _call_table(self, goal: Term, site: Site) -> Table:
-        key = variant_key(goal)
-        if key not in self._tables:
-            table = self._open_table(key, rename(goal), site)
-            self._resolve(table, table.call, site)
-        return self._tables[key]
-
-    def _open_table(self, key: Term, call: Term, site: Site) -> Table:
-        table = self._tables[key] = Table(call, site.location, len(self._open))
-        self._groups.append((len(self._open), len(self._agenda)))
+    def _start(self, table: Table) -> None:
+        table.depth = len(self._open)
+        self._groups.append((table.depth, len(self._agenda)))
         self._open.append(table)
-        return table
+        if table.goal is None:
+            self._agenda.append(self._resolve(table, table.call))
+        else:
+            self._proofs = 0 if table.counting != "answers" else self._proofs
+            self._agenda.append(self._search(_Proving(table, None, table.site), (table.goal, None), {}, ()))
 
-    def _resolve(self, table: Table, goal: Term, site: Site) -> None:
-        self.steps.growth.built(goal, site.location)
-        definition = self.steps.definition(indicator(goal), site)
-        for entry in reversed(definition.candidates(goal)):
+    def _resolve(self, table: Table, call: Term) -> Job:
+        """Try each clause on the table's call, or on a tail call that the table has absorbed."""
+        caller = table.site
+        self.steps.growth.built(call, caller.location)
+        candidates = self._meaning(indicator(call), caller)
+        assert not isinstance(candidates, Builtin)
+        args = arguments(call)
+        for entry in candidates(call):
             bindings: Bindings = {}
-            if unify(entry.head, goal, bindings):
-                goals = push(entry.clause.body, site.enter(entry.head, entry.clause.location), None)
-                self._agenda.append(Task(table, entry, goals, bindings, ()))
+            for given, written in zip(args, arguments(entry.head), strict=True):
+                if not unify(given, written, bindings):
+                    break
+            else:
+                clause = entry.clause
+                in_library = is_in_library(clause.location)
+                site = Site(call, caller.location if in_library else clause.location, in_library)
+                if clause.body:
+                    yield from self._search(
+                        _Proving(table, entry, site), push(clause.body, None), bindings, ()
+                    )
+                else:
+                    self._derive(_Proving(table, entry, site), bindings, ())
+        if table.absorbed:
+            table.absorbed[call] = True
 
-    def _advance(self, task: Task) -> None:
-        _, _, goals, bindings, _ = task
-        if goals is None:
-            self._derive(task)
-            return
-        written, site, rest = goals
-        if (branches := self.steps.expand(written, site, bindings)) is not None:
-            self._agenda += [task._replace(goals=push(branch, site, rest)) for branch in reversed(branches)]
-            return
-        goal = substitute(written, bindings)
-        predicate = indicator(goal)
-        if predicate in _IMPURE:
-            self._note_impurity(task, goal)
-        if predicate in ((NOT, 1), (NONE, 1)):
-            self.steps.check_negation(walk(written, bindings), site, bindings)
-            self._negate(task, arguments(goal)[0], site, rest)
-        elif predicate == ("findall", 3):
-            self._branch(task, rest, findall(goal, site, self.steps, self._decide))
-        elif self.steps.is_primitive(predicate):
-            self._branch(task, rest, self.steps.solve(written, goal, goals, bindings))
-        elif not (rest is None and self._absorb(task, goal, site)):
-            self._call(task, goal, site, rest)
+    def _search(
+        self, proving: _Proving, goals: Goals, bindings: Bindings, conditions: tuple[Condition, ...]
+    ) -> Job:
+        """Derive an answer for each way in which the goals succeed. The bindings are their own trail."""
+        table, entry, site = proving
+        choices: list[tuple[int, Iterator[_Step], Goals, tuple[Condition, ...]]] = []
+        while True:
+            if goals is None:
+                answer = self._derive(proving, bindings, conditions)
+                if answer.certain and entry is None and table.counting == "first":
+                    return
+            else:
+                written, later = goals
+                predicate = indicator(goal := walk(written, bindings))
+                if predicate[1] < 0:
+                    raise no_goal(written, goal, site)
+                steps: Iterable[_Step]
+                if isinstance(meaning := self._meaning(predicate, site), Builtin):
+                    while isinstance(found := self._run(meaning, goal, proving, later, bindings), Table):
+                        yield found
+                    steps = found
+                else:
+                    steps = yield from self._call(
+                        substitute(goal, bindings), proving, later, bindings, conditions
+                    )
+                choices.append((len(bindings), iter(steps), later, conditions))
+            while choices:
+                mark, alternatives, later, conditions = choices[-1]
+                while len(bindings) > mark:
+                    bindings.popitem()
+                if (step := next(alternatives, None)) is None:
+                    choices.pop()
+                    continue
+                for left, right in step[0]:
+                    if not unify(left, right, bindings):
+                        break
+                else:
+                    conditions += step[1]
+                    goals = push(step[2], later) if step[2] else later
+                    break
+            else:
+                return
 
-    def _branch(self, task: Task, rest: Goals, solutions: list[Bindings]) -> None:
-        table, entry, _, bindings, conditions = task
-        self._agenda += [Task(table, entry, rest, bindings | new, conditions) for new in reversed(solutions)]
+    def _run(
+        self, builtin: Builtin, goal: Term, proving: _Proving, later: Goals, bindings: Bindings
+    ) -> Iterable[_Step] | Table:
+        """The solutions of a built-in, or the table that it needs first."""
+        engine, table = self._engine, proving.table
+        try:
+            solutions = engine.run(builtin, goal, proving.site, later, bindings)
+        except Suspended as suspended:
+            return suspended.table
+        if engine.open_table_read:
+            self._depend_on(engine.open_table_read)
+            engine.open_table_read = None
+        if not table.impure and builtin.modes.strip("?+0:") and not is_ground(table.call):
+            pairs = zip(builtin.modes, arguments(goal), strict=True)
+            self._note_inspection([arg for mode, arg in pairs if mode in INSPECTING_MODES], table, bindings)
+        return solutions
 
-    def _call(self, task: Task, goal: Term, site: Site, rest: Goals) -> None:
-        self._agenda.append(task)  # if the table is new, it is worked on first and the task comes back
-        height = len(self._groups)
-        callee = self._call_table(goal, site)
-        if len(self._groups) > height:
-            return
-        self._agenda.pop()
-        waiting = task._replace(goals=rest)
-        if not callee.complete:
-            self._merge_down_to(callee)
-            callee.consumers.append((waiting, goal))
-        elif callee.impure:
-            self._note_impurity(task, goal)
-        for answer in reversed(callee.answers.values()):
-            self._consume(waiting, goal, answer)
+    def _call(
+        self,
+        goal: Term,
+        proving: _Proving,
+        later: Goals,
+        bindings: Bindings,
+        conditions: tuple[Condition, ...],
+    ) -> Generator["Table | Job", None, Iterable[_Step]]:
+        """A step for each answer that a call has so far. If more can come, they will resume the clause."""
+        table, _, site = proving
+        key, tables = variant_key(goal), self._engine.tables["answers"]
+        if (callee := tables.get(key)) is None:
+            if later is None and not conditions and self._can_absorb(proving, goal, bindings):
+                yield from self._absorb(table, key)
+                return ()
+            callee = tables[key] = Table(key, site)
+            yield callee
+        if callee.repeats and table.counting != "answers" and (table.counting == "proofs" or goal is not key):
+            callee = yield from self._with_each_proof(callee, table, site)
+        table.repeats |= callee.repeats
+        if callee.impure:
+            self._note_inspection([goal], table, bindings)
+        unknown = [(place, arg) for place, arg in enumerate(arguments(goal)) if not is_ground(arg)]
+        if callee.complete:
+            return (_step(answer, unknown) for answer in callee.answers.values())
+        self._depend_on(callee)
+        saved = dict(bindings)
+        callee.consumers.append(
+            lambda new: self._resume(proving, _step(new, unknown), later, saved, conditions)
+        )
+        return [_step(answer, unknown) for answer in callee.answers.values()]
 
-    def _consume(self, task: Task, goal: Term, answer: Answer) -> None:
-        table, entry, goals, bindings, conditions = task
-        if not is_ground(goal):
-            bindings = dict(bindings)
-            unify(rename(answer.term), goal, bindings)
-        if not answer.certain:
-            conditions = (*conditions, answer.atom or answer)
-        self._agenda.append(Task(table, entry, goals, bindings, conditions))
+    def _resume(
+        self, proving: _Proving, step: _Step, goals: Goals, saved: Bindings, conditions: tuple[Condition, ...]
+    ) -> Job:
+        bindings = dict(saved)
+        for left, right in step[0]:
+            unify(left, right, bindings)
+        return self._search(proving, goals, bindings, conditions + step[1])
 
-    def _negate(self, task: Task, goal: Term, site: Site, rest: Goals) -> None:
-        self._agenda.append(task)
-        height, predicate = len(self._groups), indicator(goal)
-        plain = is_ground(goal) and predicate in self.steps.database.own and predicate not in CONTROL
-        callee = self._call_table(goal, site) if plain else self._goal_table(goal, (), site)
-        if len(self._groups) > height:
-            return
-        self._agenda.pop()
-        answers = callee.answers.values()  # there is one at most
-        if not callee.complete:
-            self._merge_down_to(callee)
-        if not any(answer.certain for answer in answers):
-            added: list[Condition] = [-answer.atom for answer in answers] if callee.complete else [callee]
-            self._agenda.append(task._replace(goals=rest, conditions=(*task.conditions, *added)))
+    def _with_each_proof(self, callee: Table, table: Table, site: Site) -> Generator[Table, None, Table]:
+        """The second table of a call whose answers repeat."""
+        if callee.cyclic or not callee.complete:
+            self.steps.monitor.warn(
+                f"{show_indicator(indicator(callee.call))} is on a cycle, so its proofs have no end\n"
+                "Each of its answers counts once, in the order that they are found. ProbLog may repeat some.",
+                site.location,
+            )
+            return callee
+        tables = self._engine.tables[table.counting]
+        if callee.call not in tables:
+            yield tables.setdefault(callee.call, Table(callee.call, site, table.counting))
+        return tables[callee.call]
 
-    def _absorb(self, task: Task, goal: Term, site: Site) -> bool:
-        """Solve a last call in the caller's own table, if all its answers are the caller's as they stand.
+    def _can_absorb(self, proving: _Proving, goal: Term, bindings: Bindings) -> bool:
+        """Whether all the answers of a last call are the caller's as they stand, so that it needs no table.
 
         Without this, enumerating a list's members would copy each answer through every suffix's table.
         """
-        table = task.table
-        if task.conditions or not task.entry or task.entry.clause.labels or is_ground(goal):
+        table, entry, _ = proving
+        if not entry or entry.clause.labels or table.counting != "answers" or is_ground(goal):
             return False
-        unknowns = variables(table.call)
-        if indicator(goal) != indicator(table.call) or (key := variant_key(goal)) in self._tables:
+        if (
+            indicator(goal)[1] != indicator(table.call)[1]
+            or indicator(goal)[0].rpartition(".")[2] != indicator(entry.head)[0]
+        ):
             return False
-        if variables(goal) != unknowns or any(variable in task.bindings for variable in unknowns):
-            return False
-        table.absorbed = table.absorbed or set()
-        if key not in table.absorbed:
-            table.absorbed.add(key)
-            self._resolve(table, goal, site)
-        return True
+        return variables(goal) == [walk(variable, bindings) for variable in variables(table.call)]
 
-    def _derive(self, task: Task) -> None:
-        table, entry, _, bindings, conditions = task
-        term = substitute(table.call, bindings)
-        clause = entry.clause if entry else None
-        location = table.location if clause is None or clause.location.source is LIBRARY else clause.location
-        answer = table.answers.get(key := variant_key(term))
-        is_new = answer is None
-        if answer is None:
-            answer = table.answers[key] = Answer(term)
-            self.steps.growth.built(term, location)
-        if entry and clause and clause.labels:
-            names = self._builder.variables(clause)
-            values = tuple([instance_value(variable, clause, bindings, location) for variable in names])
-            choice = self._builder.choice(clause, values, location)
+    def _absorb(self, table: Table, call: Term) -> Job:
+        table.absorbed = table.absorbed or {}
+        if call in table.absorbed:
+            table.repeats = True
+            table.cyclic |= not table.absorbed[call]
+        else:
+            table.absorbed[call] = False
+            yield self._resolve(table, call)
+
+    def _derive(self, proving: _Proving, bindings: Bindings, conditions: tuple[Condition, ...]) -> Answer:
+        table, entry, (_, location, _) = proving
+        answer, is_new = table.add(substitute(table.call, bindings))
+        if entry and entry.clause.labels:
+            values = []
+            for variable in self._builder.variables(entry.clause):
+                value = substitute(variable, bindings)
+                values.append(
+                    value
+                    if is_ground(value)
+                    else open_instance_value(variable, value, entry.clause, location)
+                )
+            choice = self._builder.choice(entry.clause, tuple(values), location)
             table.derivations.append(Derivation(answer, conditions, location, choice, entry.position))
         elif conditions:
             table.derivations.append(Derivation(answer, conditions, location))
         else:
             answer.certain = True
-        for consumer, goal in table.consumers if is_new else ():
-            self._consume(consumer, goal, answer)
+        if is_new:
+            self.steps.growth.built(answer.term, location)
+            if table.consumers:
+                self._agenda += [resume(answer) for resume in table.consumers]
+            if entry and table.counting != "answers":
+                self._count_proof(table)
+        return answer
 
-    def _merge_down_to(self, table: Table) -> None:
+    def _count_proof(self, table: Table) -> None:
+        self._proofs += 1
+        if self._proofs > PROOFS_PER_GROWTH * self.steps.growth.limit:
+            raise LimitError(
+                f"{show_indicator(indicator(table.call))} has too many proofs to list\n"
+                "Use all/3, which counts each answer once, or raise the limit with --max-growth.",
+                table.site.location,
+            )
+
+    def _depend_on(self, table: Table) -> None:
+        """The running table needs an open one, which needs it in turn. Those between them join the group."""
+        table.cyclic = table.repeats = True
         while self._groups[-1][0] > table.depth:
             self._groups.pop()
 
-    def _note_impurity(self, task: Task, goal: Term) -> None:
-        if not is_ground(goal) and not is_ground(call := substitute(task.table.call, task.bindings)):
-            task.table.impure |= not set(variables(call)).isdisjoint(variables(goal))
+    def _note_inspection(self, terms: Sequence[Term], table: Table, bindings: Bindings) -> None:
+        if inspected := variables(*(substitute(term, bindings) for term in terms)):
+            table.impure |= not set(inspected).isdisjoint(variables(substitute(table.call, bindings)))
 
-    @cached_property
-    def _scratch(self) -> "Resolver":
-        """A resolver for the negations inside `findall`, which cannot wait for this one's open tables."""
-        return Resolver(self.steps, Builder())
 
-    def _decide(self, goal: Term, site: Site) -> bool | None:
-        answers = self._scratch.solve(goal, (), site).answers.values()
-        return all(answer.certain for answer in answers) or None if answers else False
+def _step(answer: Answer, unknown: Sequence[tuple[int, Term]]) -> _Step:
+    values = arguments(rename(answer.term))
+    conditions = () if answer.certain else (answer.atom or answer,)
+    return [(arg, values[place]) for place, arg in unknown], conditions, ()

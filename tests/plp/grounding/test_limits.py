@@ -18,7 +18,7 @@ from tests.plp.dialect import close_to, plp_answers
         ("p(X) :- p(f(X)). query(p(a)).", "p/1"),
         ("l([]). l(M) :- l(L), append(L,[a],M). query(l(_)).", "l/1"),
         ("q :- append(_,_,Z), Z = a. query(q).", "q/0"),
-        ("e(a,a). t(X) :- e(X,_). t(X) :- e(X,Y), t(Y). q :- findall(X,t(X),_). query(q).", "t/1"),
+        ("t(0). t(N) :- N > 0, M is N-1, (t(M) ; t(M)). q(L) :- findall(x,t(40),L). query(q(_)).", "t/1"),
     ],
 )
 def test_endless_grounding_names_its_predicate_and_the_option(text, culprit):

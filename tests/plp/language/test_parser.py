@@ -150,7 +150,7 @@ def test_the_shortcut_agrees_with_the_parser(text):
         ("a (1).", "1:2", "no space"),
         ("a, b.", "1:1", "cannot join heads"),
         ("a :- X is 2^3*2.", "1:14", "add brackets"),
-        ("s --> [a].", "1:3", "not supported"),
+        ("s --> 1.", "1:1", "neither a nonterminal"),
         (":- consult(absent).", "1:1", "cannot read absent"),
     ],
 )

@@ -1,0 +1,49 @@
+"""The `%%plp` cell of IPython and Jupyter."""
+
+import argparse
+import shlex
+from typing import Any, NoReturn
+
+from compile.errors import InputError, PlpError
+from plp.api.functions import query
+from plp.api.loading import parse
+from plp.tasks.answers import Answers
+
+
+class _Options(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}\n{self.format_usage().strip()}")
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """What `%load_ext plp` calls. It adds the cell magic `%%plp` to this IPython shell."""
+    from IPython.core.error import UsageError
+
+    def plp(line: str, cell: str) -> Answers:
+        """Answer the queries of the program in this cell. `-o NAME` keeps the program in a variable."""
+        try:
+            return _answer(line, cell, shell.user_ns)
+        except PlpError as error:
+            raise UsageError(str(error)) from None  # which IPython shows without a traceback
+
+    shell.register_magic_function(plp, "cell")
+
+
+def _answer(line: str, cell: str, variables: dict[str, object]) -> Answers:
+    parser = _Options(prog="plp", add_help=False, argument_default=argparse.SUPPRESS)
+    parser.add_argument("-q", "--query", action="append", default=[])
+    parser.add_argument("-e", "--evidence", action="append", default=[])
+    parser.add_argument("-o", "--output", metavar="NAME")
+    for name, kind in {"--semantics": str, "--backend": str, "--domain": int, "--timeout": float}.items():
+        parser.add_argument(name, type=kind)
+    for name in ("--exact", "--herbrand", "--allow-python"):
+        parser.add_argument(name, action="store_true")
+    try:
+        options = vars(parser.parse_args(shlex.split(line)))
+    except ValueError as error:
+        raise error if isinstance(error, InputError) else InputError(f"in the options: {error}") from None
+    program = parse(cell, allow_python=options.pop("allow_python", False))
+    if "output" in options:
+        variables[options.pop("output")] = program
+    evidence = dict.fromkeys(options.pop("evidence"), True)
+    return query(program, *options.pop("query"), evidence=evidence, **options)

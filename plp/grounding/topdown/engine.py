@@ -1,0 +1,200 @@
+"""What the resolver does for built-ins. `registry.Engine` says what each method means."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from compile.errors import InputError, LimitError, PlpError
+from compile.source import Location
+from plp.grounding.auxiliary import GOAL, OPEN
+from plp.grounding.options import Subquery
+from plp.grounding.topdown.predicates import Predicates
+from plp.grounding.topdown.rules import Rules
+from plp.grounding.topdown.steps import Goals, Site, Steps
+from plp.grounding.topdown.tables import Suspended, Table
+from plp.grounding.topdown.unbound import check_comparison, unbound_argument
+from plp.language.builtins.registry import Builtin, Counting, Found, Solution, Unbound
+from plp.language.dialect import problog_order
+from plp.language.goals import CONTROL, TERM_COMPARISONS
+from plp.language.printing import show
+from plp.language.terms import (
+    NOT,
+    Indicator,
+    Struct,
+    Term,
+    Var,
+    arguments,
+    indicator,
+    is_callable,
+    is_ground,
+    join,
+)
+from plp.language.unification import Bindings, rename, standard_order, substitute, unify, variant_key, walk
+
+TERMS_PER_GROWTH = 100  # `between` always ends, so it may go much further than recursion
+_Written = tuple[Term, Term, Term | None]
+
+
+class Engine:
+    def __init__(self, steps: Steps, rules: Rules) -> None:
+        self.limit = steps.growth.limit
+        self.memory: dict[Hashable, Any] = {}
+        self.predicates = Predicates(steps)
+        self.tables: dict[Counting, dict[Term, Table]] = {"answers": {}, "proofs": {}, "first": {}}
+        self.open_table_read: Table | None = None  # by the last built-in, which therefore depends on it
+        self.any_of, self.exclusive, self.assumptions = rules.any_of, rules.exclusive, rules.assumptions
+        self.is_defined, self.is_own = self.predicates.is_defined, self.predicates.is_own
+        self._steps = steps
+        self._builder = rules.builder
+        self._site: Site  # of the built-in that is running
+        self._reordered: set[Location] = set()  # the clauses that `check_order` has warned of
+
+    def run(
+        self, builtin: Builtin, written: Term, site: Site, later: Goals, bindings: Bindings
+    ) -> Iterable[Solution]:
+        """The solutions of a goal of a built-in. Raises `Suspended` if another table must be solved first."""
+        self._site, args = site, []
+        try:
+            for mode, arg in zip(builtin.modes, arguments(written), strict=True):
+                value = walk(arg, bindings) if mode == "0" else substitute(arg, bindings)
+                if type(value) is Var or (type(value) is Struct and not value.ground):
+                    if mode == "+":
+                        raise Unbound(len(args))
+                    if mode != "?" or builtin.name == OPEN:
+                        self._check_open(builtin, written, later, bindings)
+                args.append(value)
+            return builtin.solve(self, *args)
+        except Unbound as error:
+            raise unbound_argument(written, error.positions, site, later, bindings) from None
+        except PlpError as error:
+            if error.location:
+                raise
+            cause, _, advice = error.message.partition("\n")
+            if not isinstance(error, LimitError) and not site.in_library and not builtin.name.startswith("$"):
+                cause += "" if builtin.name == "error" else f", in {_brief(substitute(written, bindings))}"
+            raise type(error)(f"{cause}\n{advice}".strip(), site.location.at(builtin.name)) from None
+
+    def _check_open(self, builtin: Builtin, written: Term, later: Goals, bindings: Bindings) -> None:
+        if builtin.name == NOT:
+            self._steps.check_negation(written, self._site, bindings)
+        elif builtin.predicate in TERM_COMPARISONS:
+            check_comparison(written, self._site, later, bindings, self._steps.monitor)
+        elif builtin.name == OPEN and type(walk(variable := arguments(written)[0], bindings)) is Var:
+            self._steps.monitor.warn(
+                f"{show(variable)} is unbound when this probabilistic fact is called, so it ranges over the "
+                f"program's {len(self._steps.database.constants):,} constants\n"
+                "Use --herbrand if this is meant.",
+                self._site.location.at(show(variable)),
+            )
+
+    def goal_table(self, goal: Term, outputs: Sequence[Term], site: Site, counting: Counting) -> Table:
+        """Raises `Suspended` if the table is new."""
+        key = variant_key(whole := Struct(GOAL, (goal, *outputs)))
+        if key not in self.tables[counting]:
+            goal, *renamed = arguments(rename(whole))
+            self.tables[counting][key] = Table(Struct(GOAL, tuple(renamed)), site, counting, goal)
+            raise Suspended(self.tables[counting][key])
+        return self.tables[counting][key]
+
+    def truth(self, goal: Term) -> bool | int:
+        if (found := self._directly(goal, goal, "first")) is not None:
+            return bool(found)
+        is_atom = is_ground(goal) and indicator(goal) in self._steps.database.own
+        if not is_atom or indicator(goal) in CONTROL:
+            table = self.goal_table(goal, (), self._site, "answers")
+        elif goal in self.tables["answers"]:
+            table = self.tables["answers"][goal]
+        else:
+            raise Suspended(self.tables["answers"].setdefault(goal, Table(goal, self._site)))
+        answer = next(iter(table.answers.values()), None)  # there is one at most
+        if not table.complete:
+            self.open_table_read = table
+        if table.complete or (answer and answer.certain):
+            return answer is not None and (answer.certain or answer.atom)
+        if not table.verdict:
+            table.verdict = self._builder.atom(goal) if table.goal is None else self._builder.new_atom()
+        return table.verdict
+
+    def solutions(self, template: Term, goal: Term, counting: Counting) -> Sequence[Found]:
+        if counting != "answers" and (found := self._directly(template, goal, counting)) is not None:
+            return found
+        table = self.goal_table(goal, [template], self._site, counting)
+        if not table.complete:
+            raise InputError(
+                f"the solutions of {_brief(goal)} are needed here, and they depend on this very goal\n"
+                "A cycle cannot pass through findall, once or the like.",
+                self._site.location.at(indicator(goal)[0]),
+            )
+        return [
+            Found(rename(arguments(a.term)[0]), (a.atom,) if a.atom else ()) for a in table.answers.values()
+        ]
+
+    def _directly(self, template: Term, goal: Term, counting: Counting) -> list[Found] | None:
+        """The solutions of a built-in that calls nothing, which need no table. None for any other goal."""
+        builtin = is_callable(goal) and self.predicates.meaning(indicator(goal), self._site)
+        if not isinstance(builtin, Builtin) or builtin.calls_goals:
+            return None
+        found = []
+        for equations, literals, goals in self.run(builtin, goal, self._site, None, {}):
+            bindings: Bindings = {}
+            if literals or goals:
+                return None
+            if all(unify(left, right, bindings) for left, right in equations):
+                instance = substitute(template, bindings)
+                if counting == "first":
+                    return [Found(instance, ())]
+                found.append(Found(rename(instance), ()))
+        return found
+
+    def probabilities(self, goal: Term, evidence: Sequence[Term]) -> Sequence[tuple[Term, float]]:
+        return self._subquery(goal, evidence, self._site.location)
+
+    @cached_property
+    def _subquery(self) -> Subquery:
+        database = self._steps.database
+        if database.options.subqueries is None:
+            raise InputError("subquery is not available in this task")
+        return database.options.subqueries(database.program, database.options, self._steps.monitor)
+
+    def clauses(self, predicate: Indicator | None) -> Iterable[_Written]:
+        return self._written.get(predicate, ())
+
+    @cached_property
+    def _written(self) -> dict[Indicator | None, list[_Written]]:
+        found: dict[Indicator | None, list[_Written]] = {}
+        for clause in self._steps.database.program.clauses:
+            body = join(",", clause.body) if clause.body else "true"
+            for position, head in enumerate(clause.heads):
+                for key in (None, indicator(head)):
+                    found.setdefault(key, []).append(
+                        (head, body, clause.labels[position] if clause.labels else None)
+                    )
+        return found
+
+    def count_number(self, number: Term) -> None:
+        self._steps.growth.computed(number, self._site.head, self._site.location)
+
+    def count_terms(self, count: int) -> None:
+        if count > TERMS_PER_GROWTH * self.limit:
+            raise self._steps.growth.exceeded(
+                "a goal of this clause makes too many terms", self._site.location
+            )
+
+    def check_order(self, terms: Iterable[Term]) -> None:
+        if self._site.location in self._reordered:
+            return
+        for low, high in pairwise(sorted(filter(is_ground, terms), key=standard_order())):
+            if problog_order(low) > problog_order(high):
+                self._reordered.add(self._site.location)
+                self._steps.monitor.warn(
+                    f"{_brief(low)} comes before {_brief(high)} here, as in Prolog, but ProbLog orders "
+                    "them by their text and may answer differently",
+                    self._site.location,
+                )
+                return
+
+
+def _brief(goal: Term) -> str:
+    text = show(goal)
+    return text if len(text) <= 60 else f"{text[:57]}..."

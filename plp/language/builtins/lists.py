@@ -1,0 +1,79 @@
+"""The built-ins on lists, and the parts of the library that would be slow as clauses."""
+
+from functools import reduce
+
+from compile.errors import InputError
+from plp.language.arithmetic import compute
+from plp.language.builtins.registry import Engine, Equations, Solution, Topic, equal, integer_at, items_at
+from plp.language.terms import NIL, Struct, Term, Var, arguments, is_ground, make_list, split_list
+from plp.language.unification import standard_order, unify
+
+LISTS = Topic("lists")
+LIBRARY = Topic("library(lists)", "lists")
+
+
+@LISTS.builtin("length", "??")
+def _length(engine: Engine, sequence: Term, length: Term) -> list[Solution]:
+    items, tail = split_list(sequence)
+    if type(tail) is not Var:
+        return equal(length, len(items) if tail == NIL else len(items_at(0, sequence)))
+    engine.count_terms(missing := integer_at(1, length) - len(items))
+    return equal(tail, make_list(Var("_") for _ in range(missing))) if missing >= 0 else []
+
+
+@LISTS.builtin("sort", "@?")
+def _sort(engine: Engine, given: Term, result: Term) -> list[Solution]:
+    items = sorted(dict.fromkeys(items_at(0, given)), key=standard_order())
+    engine.check_order(items)
+    return equal(result, make_list(items))
+
+
+@LISTS.relation("msort", "@?")
+def _sort_with_duplicates(given: Term, result: Term) -> Equations:
+    return [(result, make_list(sorted(items_at(0, given), key=standard_order())))]
+
+
+@LIBRARY.builtin("member", "??")
+def _member(_: Engine, item: Term, sequence: Term) -> list[Solution]:
+    items, tail = split_list(sequence)
+    found = [Solution([(item, other)]) for other in items]
+    return [*found, Solution(goals=[Struct("$open_member", (item, tail))])] if type(tail) is Var else found
+
+
+@LIBRARY.relation("memberchk", "@@")
+def _first_member(item: Term, sequence: Term) -> Equations:
+    items, tail = split_list(sequence)
+    if is_ground(item) and is_ground(sequence):
+        return [(item, item)] if item in items else []
+    for other in items:
+        if unify(item, other, {}):
+            return [(item, other)]
+    return [(tail, make_list([item], Var("_")))] if type(tail) is Var else []
+
+
+def add(total: Term, item: Term) -> Term:
+    return total + item if type(total) is int and type(item) is int else compute(Struct("+", (total, item)))
+
+
+@LIBRARY.builtin("sumlist", "+?")
+@LIBRARY.builtin("sum_list", "+?")
+def _sum(engine: Engine, sequence: Term, total: Term) -> list[Solution]:
+    items, tail = split_list(sequence)
+    engine.count_number(found := reduce(add, items, 0))
+    return equal(total, found) if tail == NIL else []
+
+
+@LIBRARY.builtin("enum_groups", "@@??")
+def _groups(_: Engine, keys: Term, values: Term, key: Term, group: Term) -> list[Solution]:
+    grouped: dict[Term, list[Term]] = {}
+    for one, value in zip(items_at(0, keys), items_at(1, values), strict=False):
+        grouped.setdefault(one, []).append(value)
+    return [Solution([(key, one), (group, make_list(found))]) for one, found in grouped.items()]
+
+
+@LIBRARY.builtin("enum_groups", "@??")
+def _groups_of_pairs(engine: Engine, pairs: Term, key: Term, group: Term) -> list[Solution]:
+    parts = list(map(arguments, items_at(0, pairs)))
+    if any(len(part) < 2 for part in parts):
+        raise InputError("each item must be a pair of a key and a value")
+    return _groups(engine, make_list(p[0] for p in parts), make_list(p[1] for p in parts), key, group)

@@ -1,0 +1,56 @@
+:- module(apply, [maplist/2, maplist/3, maplist/4, maplist/5, foldl/4, foldl/5, foldl/6, foldl/7, foldl_noinit/3,
+    scanl/4, scanl/5, scanl/6, scanl/7, convlist/3, include/3, exclude/3, partition/4, partition/5]).
+
+maplist(_, []).
+maplist(Goal, [A|As]) :- call(Goal, A), maplist(Goal, As).
+maplist(_, [], []).
+maplist(Goal, [A|As], [B|Bs]) :- call(Goal, A, B), maplist(Goal, As, Bs).
+maplist(_, [], [], []).
+maplist(Goal, [A|As], [B|Bs], [C|Cs]) :- call(Goal, A, B, C), maplist(Goal, As, Bs, Cs).
+maplist(_, [], [], [], []).
+maplist(Goal, [A|As], [B|Bs], [C|Cs], [D|Ds]) :- call(Goal, A, B, C, D), maplist(Goal, As, Bs, Cs, Ds).
+
+convlist(_, [], []).
+convlist(Goal, [A|As], [B|Bs]) :- call(Goal, A, B), convlist(Goal, As, Bs).
+convlist(Goal, [A|As], Bs) :- \+ call(Goal, A, _), convlist(Goal, As, Bs).
+
+foldl(_, [], End, End).
+foldl(Goal, [A|As], Start, End) :- call(Goal, A, Start, Next), foldl(Goal, As, Next, End).
+foldl(_, [], [], End, End).
+foldl(Goal, [A|As], [B|Bs], Start, End) :- call(Goal, A, B, Start, Next), foldl(Goal, As, Bs, Next, End).
+foldl(_, [], [], [], End, End).
+foldl(Goal, [A|As], [B|Bs], [C|Cs], Start, End) :-
+    call(Goal, A, B, C, Start, Next), foldl(Goal, As, Bs, Cs, Next, End).
+foldl(_, [], [], [], [], End, End).
+foldl(Goal, [A|As], [B|Bs], [C|Cs], [D|Ds], Start, End) :-
+    call(Goal, A, B, C, D, Start, Next), foldl(Goal, As, Bs, Cs, Ds, Next, End).
+
+foldl_noinit(_, [], []).
+foldl_noinit(Goal, [Start|As], End) :- foldl(Goal, As, Start, End).
+
+% As in ProbLog, the running values leave out the one that they start from.
+scanl(_, [], _, []).
+scanl(Goal, [A|As], Start, [Next|Later]) :- call(Goal, A, Start, Next), scanl(Goal, As, Next, Later).
+scanl(_, [], [], _, []).
+scanl(Goal, [A|As], [B|Bs], Start, [Next|Later]) :- call(Goal, A, B, Start, Next), scanl(Goal, As, Bs, Next, Later).
+scanl(_, [], [], [], _, []).
+scanl(Goal, [A|As], [B|Bs], [C|Cs], Start, [Next|Later]) :-
+    call(Goal, A, B, C, Start, Next), scanl(Goal, As, Bs, Cs, Next, Later).
+scanl(_, [], [], [], [], _, []).
+scanl(Goal, [A|As], [B|Bs], [C|Cs], [D|Ds], Start, [Next|Later]) :-
+    call(Goal, A, B, C, D, Start, Next), scanl(Goal, As, Bs, Cs, Ds, Next, Later).
+
+include(Test, List, Passed) :- partition(Test, List, Passed, _).
+exclude(Test, List, Failed) :- partition(Test, List, _, Failed).
+
+partition(_, [], [], []).
+partition(Test, [X|Tail], [X|Passed], Failed) :- call(Test, X), partition(Test, Tail, Passed, Failed).
+partition(Test, [X|Tail], Passed, [X|Failed]) :- \+ call(Test, X), partition(Test, Tail, Passed, Failed).
+
+partition(_, [], [], [], []).
+partition(Compare, [X|Tail], Less, Equal, More) :-
+    (   call(Compare, X, <), Less = [X|Low], Equal = Same, More = High
+    ;   call(Compare, X, =), Less = Low, Equal = [X|Same], More = High
+    ;   call(Compare, X, >), Less = Low, Equal = Same, More = [X|High]
+    ),
+    partition(Compare, Tail, Low, Same, High).

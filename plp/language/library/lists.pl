@@ -1,0 +1,132 @@
+% member/2, memberchk/2, sum_list/2 and enum_groups are in the registry of built-ins.
+:- module(lists, [append/2, append/3, prefix/2, last/2, nextto/3, select/3, select/4, selectchk/3, selectchk/4,
+    nth0/3, nth0/4, nth1/3, nth1/4, reverse/2, permutation/2, flatten/2, delete/3, proper_length/2,
+    same_length/2, numlist/3, max_list/2, min_list/2, max_member/2, min_member/2, is_set/1, list_to_set/2,
+    subset/2, union/3, intersection/3, subtract/3, zip/3, unzip/3, make_list/3, groupby/2, sub_list/5,
+    select_uniform/4, select_weighted/4, select_weighted/5, sample_uniform1/3]).
+
+open_member(X, [X|_]).
+open_member(X, [_|Tail]) :- open_member(X, Tail).
+
+append([], Back, Back).
+append([X|Front], Back, [X|Whole]) :- append(Front, Back, Whole).
+
+append([], []).
+append([First|Others], Whole) :- append(First, Rest, Whole), append(Others, Rest).
+
+prefix(Front, Whole) :- append(Front, _, Whole).
+
+sub_list(List, Before, Length, After, Part) :-
+    append(Before, Rest, List), append(Part, After, Rest), length(Part, Length).
+
+last([X], X).
+last([_|Tail], X) :- last(Tail, X).
+
+nextto(X, Y, [X,Y|_]).
+nextto(X, Y, [_|Tail]) :- nextto(X, Y, Tail).
+
+select(X, [X|Rest], Rest).
+select(X, [Other|List], [Other|Rest]) :- select(X, List, Rest).
+
+select(Old, [Old|Tail], New, [New|Tail]).
+select(Old, [Other|Before], New, [Other|After]) :- select(Old, Before, New, After).
+
+selectchk(X, [X|Rest], Rest).
+selectchk(X, [Other|List], [Other|Rest]) :- X \= Other, selectchk(X, List, Rest).
+
+selectchk(Old, Before, New, After) :- once(select(Old, Before, New, After)).
+
+% As in ProbLog, an index that is given may be an expression.
+nth0(Index, List, X) :- position(Index, Position), nth(List, 0, Position, X).
+nth1(Index, List, X) :- position(Index, Position), nth(List, 1, Position, X).
+nth([X|_], Here, Here, X).
+nth([_|Tail], Here, Index, X) :- further(Here, Index, Next), nth(Tail, Next, Index, X).
+
+nth0(Index, List, X, Rest) :- position(Index, Position), nth(List, 0, Position, X, Rest).
+nth1(Index, List, X, Rest) :- position(Index, Position), nth(List, 1, Position, X, Rest).
+nth([X|Rest], Here, Here, X, Rest).
+nth([Other|Tail], Here, Index, X, [Other|Rest]) :- further(Here, Index, Next), nth(Tail, Next, Index, X, Rest).
+
+position(Index, Position) :- (var(Index) -> Position = Index ; Position is Index).
+further(Here, Index, Next) :- (var(Index) -> true ; Here < Index), Next is Here + 1.
+
+reverse(List, Reversed) :- reverse(List, [], Reversed).
+reverse([], Done, Done).
+reverse([X|Tail], Done, Reversed) :- reverse(Tail, [X|Done], Reversed).
+
+permutation([], []).
+permutation([X|Tail], [First|Shuffled]) :- select(First, [X|Tail], Rest), permutation(Rest, Shuffled).
+
+flatten(Nested, Flat) :- flatten(Nested, [], Flat).
+flatten(X, After, [X|After]) :- \+ is_list(X).
+flatten(X, After, After) :- X == [].
+flatten(X, After, Flat) :- is_list(X), X = [Head|Tail], flatten(Tail, After, Later), flatten(Head, Later, Flat).
+
+proper_length(List, Length) :- is_list(List), length(List, Length).
+same_length(A, B) :- length(A, Length), length(B, Length).
+
+numlist(High, High, [High]).
+numlist(Low, High, [Low|Tail]) :- Low < High, Next is Low + 1, numlist(Next, High, Tail).
+
+make_list(Length, X, Copies) :- Length >= 0, length(Copies, Length), repeat(Copies, X, Copies).
+repeat([], _, []).
+repeat([_|Tail], X, [X|Copies]) :- repeat(Tail, X, Copies).
+
+zip(As, Bs, Pairs) :- unzip(Pairs, As, Bs).
+unzip([], [], []).
+unzip([(A,B)|Pairs], [A|As], [B|Bs]) :- unzip(Pairs, As, Bs).
+
+% Neighbouring rows [Key|Values] of one key make a group [Key, Rows], where the last row comes first.
+groupby([], []).
+groupby([[Key|Row]|Rows], Groups) :- grouping(Rows, Key, [Row], Groups).
+grouping([], Key, Group, [[Key,Group]]).
+grouping([[Key|Row]|Rows], Key, Group, Groups) :- grouping(Rows, Key, [Row|Group], Groups).
+grouping([[Next|Row]|Rows], Key, Group, [[Key,Group]|Groups]) :- Next \= Key, grouping(Rows, Next, [Row], Groups).
+
+max_list([X|Tail], Most) :- extreme(Tail, X, >, Most).
+min_list([X|Tail], Least) :- extreme(Tail, X, <, Least).
+max_member([X|Tail], Most) :- extreme(Tail, X, @>, Most).
+min_member([X|Tail], Least) :- extreme(Tail, X, @<, Least).
+extreme([], Best, _, Best).
+extreme([X|Tail], Leader, Beats, Best) :-
+    Test =.. [Beats, Leader, X], (Test -> Next = Leader ; Next = X), extreme(Tail, Next, Beats, Best).
+
+delete([], _, []).
+delete([X|Tail], Unwanted, [X|Kept]) :- X \= Unwanted, delete(Tail, Unwanted, Kept).
+delete([X|Tail], Unwanted, Kept) :- \+ X \= Unwanted, delete(Tail, Unwanted, Kept).
+
+is_set(List) :- msort(List, Sorted), \+ (nextto(X, Y, Sorted), X == Y).
+list_to_set(List, Set) :- unseen(List, [], Set).
+unseen([], _, []).
+unseen([X|Tail], Seen, Set) :- memberchk(X, Seen), unseen(Tail, Seen, Set).
+unseen([X|Tail], Seen, [X|Set]) :- \+ memberchk(X, Seen), unseen(Tail, [X|Seen], Set).
+
+subset([], _).
+subset([X|Tail], Set) :- memberchk(X, Set), subset(Tail, Set).
+
+intersection(A, B, Both) :- split(A, B, Both, _).
+subtract(A, B, Only) :- split(A, B, _, Only).
+union(A, B, Either) :- split(A, B, _, Only), append(Only, B, Either).
+split([], _, [], []).
+split([X|Tail], Set, [X|In], Out) :- memberchk(X, Set), split(Tail, Set, In, Out).
+split([X|Tail], Set, In, [X|Out]) :- \+ memberchk(X, Set), split(Tail, Set, In, Out).
+
+% A draw walks along the list and stops at each value with its share of the weight that is left. Two
+% draws with one identifier share the choices for as much of their lists as they have in common.
+select_uniform(Id, Values, Value, Rest) :-
+    length(Values, Count), Count > 0, Weight is 1 / Count,
+    repeat(Values, Weight, Weights), select_weighted(Id, Weights, Values, Value, Rest).
+select_weighted(Id, Pairs, Value, Rest) :-
+    unzip(Pairs, Weights, Values), select_weighted(Id, Weights, Values, Value, Rest).
+select_weighted(Id, Weights, Values, Value, Rest) :-
+    sum_list(Weights, Total), Total > 0, walk(Values, Weights, Total, Id, Value, Rest).
+sample_uniform1(Id, Values, Value) :- select_uniform('$sample'(Id), Values, Value, _).
+
+walk([Value], [_|_], _, _, Value, []).
+walk([Here,Next|Values], [Weight|Weights], Left, Id, Value, Rest) :-
+    Share is min(Weight / Left, 1),
+    (   stop(Share, Id, Here, [Next|Values], Weights), Value = Here, Rest = [Next|Values]
+    ;   \+ stop(Share, Id, Here, [Next|Values], Weights), Later is Left - Weight, Later > 0,
+        Rest = [Here|Others], walk([Next|Values], Weights, Later, Id, Value, Others)
+    ).
+Share::stop(Share, _, _, _, _).

@@ -1,0 +1,1 @@
+"""Predicates that are written in Python."""
