@@ -17,18 +17,21 @@ from plp.language.loader import load_files, load_text
 from plp.language.program import Program
 
 
-def load(*paths: str | PathLike[str]) -> Program:
-    """Read one program from these files. A `.bif` file is read as the program of its Bayesian network."""
+def load(*paths: str | PathLike[str], allow_python: bool = False) -> Program:
+    """Read one program from these files. A `.bif` file is read as the program of its Bayesian network.
+
+    With `allow_python`, the Python modules that it names in `use_module` are run.
+    """
     with reporting() as monitor, no_collection():
-        return _linted(load_files(map(Path, paths)), monitor)
+        return _linted(_with_modules(load_files(map(Path, paths)), allow_python), monitor)
 
 
-def parse(text: str) -> Program:
-    """Read a program from a string. Files that it consults are relative to the working directory."""
+def parse(text: str, *, allow_python: bool = False) -> Program:
+    """Read a program from a string, as `load` does. Its files are relative to the working directory."""
     if not isinstance(text, str):
         raise TypeError(f"expected a program's text, not {type(text).__name__}: plp.load reads files")
     with reporting() as monitor, no_collection():
-        return _linted(load_text(text), monitor)
+        return _linted(_with_modules(load_text(text), allow_python), monitor)
 
 
 def load_facts(
@@ -76,6 +79,14 @@ def _opened(file: Any) -> Source:
     except UnicodeDecodeError as error:
         raise InputError(f"{name} is not {error.encoding.upper()} text: save the file as UTF-8") from None
     return Source(name, normalize("NFC", StringIO(text.removeprefix("\ufeff"), newline=None).read()))
+
+
+def _with_modules(program: Program, allow_python: bool) -> Program:
+    if not allow_python:
+        return program
+    from plp.language.python.modules import with_python_modules
+
+    return with_python_modules(program)
 
 
 def _linted(program: Program, monitor: Monitor) -> Program:

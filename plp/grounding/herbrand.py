@@ -1,4 +1,4 @@
-"""The slides' reading of variables: each one ranges over the constants."""
+"""The Herbrand reading of variables: each one ranges over the program's constants."""
 
 from collections.abc import Sequence
 from itertools import count, islice

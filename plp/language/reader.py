@@ -1,8 +1,9 @@
 """A source as a sequence of clauses."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from operator import attrgetter
 
 from compile.errors import InputError, PlpError
 from compile.source import Location, Source
@@ -12,10 +13,11 @@ from plp.language.flat import FlatReader
 from plp.language.operators import Operators
 from plp.language.parser import parse_term
 from plp.language.program import Clause, Part
+from plp.language.tables.facts import FactTable
 from plp.language.terms import Term, Var
 
-LARGE = 4_000  # characters in a source: for fewer, the pattern of facts is not worth compiling
-MIN_ROWS = 32
+LARGE = 4_000  # characters in a source: for fewer, the bulk reader is not worth loading
+MIN_ROWS = 32  # fewer facts of a predicate stay clauses
 
 _LAYOUT = re.compile(rf"(?>(?:\s++|{tokens.COMMENT})*)")
 # Everything up to the full stop that ends a clause. Group 1 is the last token before it.
@@ -24,38 +26,45 @@ _UNTIL_STOP = re.compile(
 )
 
 
-def read_clauses(source: Source) -> Iterator[Clause]:
-    return _clauses(source, FlatReader(source), None, with_tables=False)
+def read_clauses(source: Source, operators: Operators | None = None) -> Iterator[Clause]:
+    return _clauses(source, FlatReader(source), operators, lambda start: start)
 
 
 def read_parts(source: Source, operators: Operators | None = None) -> Iterator[Part]:
     """The clauses, with the ground facts of a large source in tables. No table reaches across a directive."""
+    if len(source.text) <= LARGE:
+        yield from read_clauses(source, operators)
+        return
+    from plp.language.tables.bulk import BulkReader
+
     flat = FlatReader(source)
+    bulk = BulkReader(source, flat)
     clauses: list[Clause] = []
-    for clause in _clauses(source, flat, operators, with_tables=len(source.text) > LARGE):
+    for clause in _clauses(source, flat, operators, lambda start: bulk.read(start, clauses)):
         if clause.heads:
             clauses.append(clause)
         else:
-            yield from _merged(clauses, flat)
+            yield from _merged(clauses, bulk.tables())
             yield clause
-            clauses = []
-    yield from _merged(clauses, flat)
+            clauses.clear()
+    yield from _merged(clauses, bulk.tables())
 
 
-def _merged(clauses: list[Clause], flat: FlatReader) -> list[Part]:
+def _merged(clauses: list[Clause], tables: list[FactTable]) -> list[Part]:
     parts: list[Part] = list(clauses)
-    for table in flat.tables():
+    for table in tables:
         parts += [table] if len(table) >= MIN_ROWS else map(replace, table)
-    return sorted(parts, key=lambda part: part.location.start) if len(parts) > len(clauses) else parts
+    return sorted(parts, key=attrgetter("location.start")) if tables else parts
 
 
 def _clauses(
-    source: Source, flat: FlatReader, operators: Operators | None, with_tables: bool
+    source: Source, flat: FlatReader, operators: Operators | None, read_bulk: Callable[[int], int]
 ) -> Iterator[Clause]:
+    """The clauses that `read_bulk` leaves. It takes an offset, and says how far it has read."""
     text, start = source.text, 0
     try:
         while (start := _end(_LAYOUT, text, start)) < len(text):
-            if with_tables and (end := flat.read_facts(start)) > start:
+            if (end := read_bulk(start)) > start:
                 start = end
             else:
                 clause = flat.read(start) or _parse_clause(source, start, operators)

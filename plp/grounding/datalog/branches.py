@@ -5,8 +5,8 @@ from itertools import product
 from math import prod
 
 from plp.grounding.auxiliary import NONE
-from plp.language.goals import ARITHMETIC_TESTS, indicators
-from plp.language.terms import Struct, Term, indicator, operands
+from plp.language.goals import ARITHMETIC_TESTS
+from plp.language.terms import Struct, Term, indicator, indicators, operands
 
 MAX_BRANCHES = 16
 

@@ -13,6 +13,7 @@ from plp.grounding.auxiliary import DOMAIN, NONE, OPEN, auxiliary
 from plp.grounding.database import Database, Entry
 from plp.grounding.datalog.branches import branches
 from plp.grounding.datalog.closure import STEP, closure_of
+from plp.grounding.datalog.joins import without_products
 from plp.grounding.datalog.patterns import MAX_OPEN_PARTS, Call, Pattern, call_of, open_parts
 from plp.grounding.rewrite import instance_variables
 from plp.grounding.topdown.steps import Site
@@ -134,9 +135,22 @@ class Planner:
             return None
         chosen = instances(instance_variables(clause)) if clause.labels else []
         plan = Plan(entry, site, instances(inputs), instances(outputs), heads, chosen, [])
-        found = [self._steps(plan, goals) for goals in branches(body) or ()]
+        found = [self._joined(plan, goals) for goals in branches(body) or ()]
         plans = [plan._replace(steps=steps) for steps in found if steps is not None]
         return plans if plans and len(plans) == len(found) else None
+
+    def _joined(self, plan: Plan, goals: list[Term]) -> list[Step] | None:
+        """The steps of a conjunction, reordered where they would pair each row of a table with all before."""
+        steps = self._steps(plan, goals)
+        if steps is None or not self._may_rewrite:
+            return steps
+        kept, bound = [step.goal for step in steps], variables(*plan.inputs)
+        ordered = without_products(kept, bound, self._is_table, _is_test)
+        return steps if ordered == kept else self._steps(plan, ordered) or steps
+
+    def _is_table(self, goal: Term) -> bool:
+        definition = self._own.get(indicator(goal))
+        return definition is not None and bool(definition.tables) and not definition.rules
 
     def _steps(self, plan: Plan, goals: list[Term]) -> list[Step] | None:
         bound, needed = set(variables(*plan.inputs)), variables(*plan.outputs, *plan.chosen)

@@ -44,9 +44,9 @@ def test_a_domain_pads_the_constants():
 @pytest.mark.parametrize(
     ("text", "herbrand"),
     [
-        ("f(X). query(f(_)).", {"f(a)": 1, "f(b)": 1}),
+        ("f(X) :- p(a). query(f(_)).", {"f(a)": 0.6, "f(b)": 0.6}),
         ("0.5::t(X,Y) :- d(X), X = a. query(t(a,_)).", {"t(a,a)": 0.5, "t(a,b)": 0.5}),
-        ("w :- X \\= Y, p(X), p(Y). query(w).", {"w": 0.42}),
+        ("n(1). n(2). w :- X < Y, n(X), n(Y). query(w).", {"w": 1}),
     ],
 )
 def test_what_only_the_herbrand_reading_answers(text, herbrand):
@@ -114,11 +114,8 @@ def test_as_in_problog(text):
         ("q :- burglery.", "Did you mean burglary/0?"),
         ("q :- burglary(1).", "Did you mean burglary/0?"),
         ("q :- burglary, !.", "the cut (!) is not supported"),
-        ("q :- (burglary -> true ; fail).", "if-then-else (->) is not supported"),
-        ("q :- assertz(a).", "assertz is not supported"),
-        ("q :- subquery(burglary,_).", "subquery is not supported"),
-        ("q :- findall(x,burglary,_).", "findall over an uncertain goal"),
-        ("q :- cut(a). :- use_module(library(cut)).", "library(cut)"),
+        ("q :- assertz(a).", "assertz/1 is not supported"),
+        ("q :- cut(a).", "library(cut)"),
         ("q :- call(_).", "unbound variable"),
         ("q :- Kilos > 20.", "Kilos is unbound"),
         ("q :- X > 1, between(1,2,X).", "Move it after the goal that binds X"),
@@ -141,7 +138,7 @@ def test_a_fault_is_refused_at_its_line_and_only_if_a_query_reaches_it(rule, wor
     ("text", "words"),
     [
         ("evidence(p(a)) :- p(b).", "body of this evidence rule is uncertain"),
-        ("evidence(p(X)).", "nothing binds X"),
+        ("f(_). evidence(f(X)).", "nothing binds X"),
         ("evidence(p(a),maybe).", "true or false"),
         ("query(\\+ Anything).", "unbound variable Anything"),
     ],

@@ -1,0 +1,140 @@
+"""Compiled clauses and tables of facts, against the resolver on clauses that are read one by one."""
+
+import random
+import warnings
+
+import pytest
+
+import plp
+from compile.errors import InputError
+from compile.monitor import Monitor
+from plp.grounding import grounder
+from plp.grounding.options import GroundingOptions
+from plp.language import reader
+from plp.language.loader import load_text
+
+# Each defines p/2 over the edges e/2 and the nodes n/1, which are numbers.
+DEFINITIONS = [
+    "p(X,Y) :- e(X,Y). p(X,Z) :- p(X,Y), p(Y,Z).",
+    "p(X,Z) :- p(Y,Z), p(X,Y). 0.5::p(X,Y) :- e(X,Y). 0.5::p(3,0). p(1,1).",
+    "p(X,Y) :- e(X,Y), \\+ e(Y,Y). p(X,Y) :- p(Y,X). p(X,Z) :- p(X,Y), p(Y,Z).",
+    "p(X,Y) :- e(X,Y). 0.5::p(X,Z) :- p(X,Y), p(Y,Z), X < 1.",
+    "p(X,Y) :- e(X,Y). p(X,Y) :- e(X,Z), p(Z,Y).",
+    "p(X,Y) :- e(X,Y), X \\= Y. p(X,Y) :- p(X,Z), e(Z,Y), Z \\= Y.",
+    "p(X,Y) :- e(X,Y). p(X,Y) :- e(Z,X), p(Z,Y).",
+    "p(X,Y) :- e(X,Y), X < 2. p(X,Y) :- e(X,Z), X < 3, p(Z,Y).",
+    "p(X,Y) :- n(C), q(C,X,Y), C > 1. q(C,X,Y) :- e(X,Y), X \\= C. q(C,X,Z) :- q(C,X,Y), q(C,Y,Z).",
+    "p(X,Y) :- e(X,Y), \\+ p(Y,_).",
+    "p(X,Y) :- n(X), n(Y), X > Y, e(X,Y), Z is X - 1, \\+ p(Z,Y).",
+    "p(X,Y) :- n(X), n(Y), X \\== Y, e(X,Z), e(Y,Z), \\+ (e(X,Y) ; e(Y,X)).",
+    "p(X,Y) :- n(X), n(Y), forall(e(X,Z), e(Z,Y)).",
+    "0.3::p(X,Y); 0.6::p(Y,X) :- e(X,Y).",
+    "p(X,S) :- n(X), t(X,S). t(0,0). t(X,S) :- X > 0, W is X-1, t(W,R), (e(X,Y), S is (R+Y) mod 3 ; S = R).",
+    "p(X,Y) :- n(X), w(X,3,L), L = [_,Y|_]. w(X,0,[X]). w(X,N,[X|L]) :- N > 0, e(X,Y), M is N-1, w(Y,M,L).",
+    "p(X,Y) :- s(at(X,to(Y))). s(at(X,to(Y))) :- e(X,Y). s(at(X,X)) :- n(X). s(off).",
+    "p(X,Y) :- e(X,Z), between(Z,3,Y), H is Y / 2, H >= 0.5, -Y // 2 =\\= abs(X - 3).",
+    "P::p(X,Y) :- e(X,Y), P is 1 / (X + 2).",
+    "\\+ e(X,X) :- n(X). p(X,Y) :- e(X,Y).",
+]
+QUERIES = ["p(_,_)", "p(0,_)", "p(_,1)", "p(2,0)", "p(X,X)", "\\+ p(1,2)"]
+
+
+def graph(rng):
+    labels = ["", "", "1.0::", "0.25::", "0.5::", "0.7::"]
+    edges = [
+        f"{rng.choice(labels)}e({rng.randrange(4)},{rng.randrange(4)})." for _ in range(rng.randint(4, 8))
+    ]
+    return " ".join([*edges, "n(0). n(1). n(2). n(3)."])
+
+
+def answers(text):
+    with warnings.catch_warnings(action="ignore"):
+        found = plp.query(plp.parse(text), exact=True, backend="sdd").values()
+    return {a.query: (a.probability, a.undefined) for a in found if a.probability or a.undefined}
+
+
+@pytest.fixture
+def tiny_tables(monkeypatch):
+    monkeypatch.setattr(reader, "LARGE", 0)
+    monkeypatch.setattr(reader, "MIN_ROWS", 2)
+
+
+@pytest.mark.parametrize("definition", DEFINITIONS)
+def test_each_way_to_ground_gives_the_same_answers(definition, monkeypatch):
+    rng = random.Random(definition)
+    for query in QUERIES * 2:
+        text = f"{graph(rng)} {definition} query({query}). query({rng.choice(QUERIES)})."
+        with monkeypatch.context() as patch:
+            compiled = answers(text)
+            patch.setattr(reader, "LARGE", 0)
+            patch.setattr(reader, "MIN_ROWS", 2)
+            assert answers(text) == compiled, text
+            patch.setattr(grounder._Grounder, "attempt", lambda _: None)
+            assert answers(text) == compiled, text
+
+
+def raw_size(text):
+    monitor = Monitor()
+    grounder.ground(load_text(text), monitor=monitor)
+    return monitor.stages[0].details["rules"]
+
+
+CHAIN = " ".join(f"0.9::e({n},{n + 1})." for n in range(40))
+
+
+@pytest.mark.parametrize("query", ["p(0,_)", "p(_,40)"])
+@pytest.mark.parametrize("body", ["p(X,Y), p(Y,Z)", "e(X,Y), p(Y,Z)", "p(X,Y), e(Y,Z)"])
+def test_a_closure_is_linear_from_the_end_that_is_known(body, query):
+    assert raw_size(f"{CHAIN} p(X,Y) :- e(X,Y). p(X,Z) :- {body}. query({query}).") <= 3 * 40
+
+
+def test_as_written_it_keeps_every_derivation():
+    text = f"{CHAIN} p(X,Y) :- e(X,Y). p(X,Z) :- p(X,Y), p(Y,Z). query(p(0,_))."
+    written = grounder.ground_as_written(load_text(text), GroundingOptions(), Monitor())
+    assert len(written.rules) == 40 + 40 + 41 * 40 * 39 // 6
+
+
+def test_no_rule_is_built_for_what_is_certain():
+    edges = " ".join(f"e({a},{b})." for a in range(30) for b in range(30))
+    text = f"{edges} 0.5::e(0,30). r(0). r(Y) :- r(X), e(X,Y). query(r(_))."
+    assert raw_size(text) == 30 + 2  # a fact for each certain answer
+
+
+def test_a_negation_inside_a_recursion_still_guards_the_goals_after_it():
+    text = "even(0). even(N) :- N > 0, M is N-1, \\+ even(M), _ is 1 // (M mod 2). query(even(6))."
+    assert answers(text) == {"even(6)": (1, 0)}
+
+
+def test_bodies_and_layers_deeper_than_python_nests():
+    body = ", ".join(f"next(X{n},X{n + 1})" for n in range(50))
+    assert answers(f"0.5::next(a,a). p(X0) :- {body}. query(p(_)).") == {"p(a)": (0.5, 0)}
+    layers = " ".join(f"p{n + 1}(X) :- p{n}(X)." for n in range(700))
+    assert answers(f"0.5::p0(a). {layers} query(p700(_)).") == {"p700(a)": (0.5, 0)}
+
+
+def test_tables_are_joined_without_a_product():
+    people = " ".join(f"person({n}). knows({n},{n + 1})." for n in range(3_000))
+    text = f"{people} q :- person(X), person(Y), person(Z), X \\= Z, knows(X,Y), knows(Y,Z). query(q)."
+    assert answers(text) == {"q": (1, 0)}  # as written, it would try 27 billion triples
+
+
+def test_integers_do_not_overflow():
+    text = "f(0,1). f(N,F) :- N > 0, M is N-1, f(M,G), F is N*G. query(f(25,_))."
+    assert list(answers(text)) == ["f(25,15511210043330985984000000)"]
+
+
+def test_a_table_keeps_the_order_and_the_places_of_its_facts(tiny_tables):
+    text = "a(1). b(x).\na(2) :- b(_).\n0.5::a(3). b('y z').\n% note\na(f(4, 'p,q')). a(5 + 1). a(-0.5).\n"
+    tabled, plain = load_text(text), list(reader.read_clauses(reader.Source("", text)))
+    assert len(tabled.parts) < len(tabled.clauses) == len(plain)
+    for row, clause in zip(tabled.clauses, plain, strict=True):
+        assert (row.heads, row.labels, row.location[1:]) == (clause.heads, clause.labels, clause.location[1:])
+    ordered = "c(2). c(3) :- c(1). c(1). q(L) :- findall(X, (between(1,3,X), c(X)), L). query(q(_))."
+    assert list(answers(ordered)) == ["q([1, 2, 3])"]
+    with pytest.raises(InputError, match=r"2:1: error: the probability 1\.5"):
+        load_text("0.5::a(1). 0.5::a(2).\n1.5::a(3).")
+
+
+def test_both_grounders_share_the_choice_of_a_row(tiny_tables):
+    text = "0.5::a(1). 0.5::a(2). q(X) :- a(X), G = a(X), call(G). g :- a(2), a(2). r :- g, q(2)."
+    assert answers(f"{text} query(q(1)). query(r). query(g).") == dict.fromkeys(["q(1)", "r", "g"], (0.5, 0))

@@ -1,0 +1,69 @@
+import random
+
+import pytest
+
+from compile.errors import PlpError
+from compile.source import Source
+from plp.language import reader
+from plp.language.program import gather
+from plp.language.terms import Struct
+from plp.language.unification import variant_key
+
+LABELS = ["", "", "0.5::", "1 :: ", "25e-2::", "1/2::", "0.2::b; 0.3::"]
+ARGUMENTS = [
+    "a",
+    "7",
+    "007",
+    "-1.5",
+    "'x, y'",
+    "')'",
+    "f(a,2)",
+    "f(g(a))",
+    "X",
+    "_",
+    "1+2",
+    "[a,b]",
+    "é",
+    "a b",
+    "",
+]
+GOALS = [
+    "b",
+    "c(1)",
+    "\\+ c(a, 2)",
+    "not b",
+    "true",
+    "c(X)",
+    "1 < 2",
+    "c('.')",
+    "call(b)",
+    "c(0.5)",
+    "(b ; b)",
+]
+
+
+def clause(rng):
+    arguments = rng.choice([",", ", ", " , "]).join(rng.choices(ARGUMENTS[: rng.choice([3, 15])], k=2))
+    head = rng.choice([f"a({arguments})", f"a({arguments})", f"query(a({arguments}))", "a", "is", "A"])
+    body = rng.choice([", ", ",", ",\n"]).join(rng.choices(GOALS, k=rng.choice([0, 0, 1, 2])))
+    return f"{rng.choice(LABELS)}{head}{body and rng.choice([' :- ', ':-']) + body}{rng.choice(['.', ' .'])}"
+
+
+def outcome(read, text):
+    try:
+        return [
+            (variant_key(Struct("", (*c.labels, *c.heads, *c.body))), c.location[1:], repr(c.distribution))
+            for c in gather(read(Source("test", text)))
+        ]
+    except PlpError as error:
+        return str(error)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_bulk_reader_agrees_with_the_others(seed, monkeypatch):
+    monkeypatch.setattr(reader, "LARGE", 0)
+    monkeypatch.setattr(reader, "MIN_ROWS", 2)
+    rng = random.Random(seed)
+    for _ in range(500):
+        text = rng.choice([" ", "\n", " % note\n"]).join(clause(rng) for _ in range(2)) + " a(1,2). a(3,4)."
+        assert outcome(reader.read_parts, text) == outcome(reader.read_clauses, text), text
