@@ -1,108 +1,205 @@
-"""The numbers in the tables. Only ratios matter, so each table may be scaled as is convenient.
+"""The numbers in the tables. The last axis of every array runs over the rows of a batch.
 
-The last axis of an array runs over the tables of a batch.
+Floats and logarithms may be complex. A tiny imaginary part then carries a derivative along.
 """
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cache
-from math import log
+from math import floor, inf, log, prod
 from sys import float_info
 from typing import Any
 
 import numpy as np
 
-from backends.jtree.templates import Array
+from backends.jtree.kernels import LARGE, Array, total
 from backends.protocol import Number
-from compile.errors import ImpossibleEvidence
-from compile.program.ground import Distribution
+from compile.program.columns import ChoiceTable
+from compile.program.ragged import Ints
 
-DRIFT = 1e9  # a table that is this near to 1 is left as it is
+DRIFT = 1e9  # a large table that is this near to 1 is not worth a division
+LOG_FLOOR = -1e300  # stands for the logarithm of 0 where that is subtracted
+NOISE = 1e-14  # some fifty times the rounding of a float
 
 
 class Floats:
-    """The quickest. Underflow raises `FloatingPointError`, since it may lose a state that matters later."""
+    """The quickest. Run them under `np.errstate(under="raise")`, since an underflow may matter later."""
 
+    name = "floats"
     multiply: np.ufunc = np.multiply
     add: np.ufunc = np.add
     zero: Any = 0.0
     one: Any = 1.0
-    dtype: type = float
 
-    def __init__(self) -> None:
-        self.log_scale = 0.0  # of all that `rescale` has divided by
+    def encode(self, plain: Array) -> Array:
+        return plain
 
-    def parameters(self, columns: Sequence[Sequence[Distribution]]) -> Array:
-        values = np.array([p for column in columns for chances in column for p in chances.floats])
-        for chances in {chances for column in columns for chances in column}:
-            pairs = zip(chances.floats, (*chances.probabilities, chances.rest), strict=True)
-            if any(rounded < float_info.min and exact for rounded, exact in pairs):
-                raise FloatingPointError
-        return values.reshape(len(columns), -1).T
+    def decode(self, values: Array) -> Array:
+        return values
 
-    def encode(self, table: Array) -> Array:
-        return table
+    def weights(self, choices: ChoiceTable) -> Array:
+        if choices.has_tiny_weight:
+            raise FloatingPointError
+        return choices.weights.values
 
-    def rescale(self, table: Array) -> Array:
-        if table.shape[-1] > 1:
-            peaks = np.abs(table.reshape(-1, table.shape[-1])).max(axis=0)
-            if not peaks.all():
-                raise ImpossibleEvidence
-            self.log_scale += np.log(peaks).sum()
-            return np.asarray(table / peaks)
-        if not (peak := float(table.max()) or -float(table.min())):
-            raise ImpossibleEvidence
-        if table.size > 1 and 1 / DRIFT < abs(peak) < DRIFT:
-            return table
-        self.log_scale += log(abs(peak))
-        return table / abs(peak)
+    def coefficients(self, integers: Ints) -> Array:
+        return integers.astype(float)
 
-    def shares(self, weights: Array) -> Sequence[Sequence[Number]]:
-        """For each column, its entries as shares of their sum."""
-        with np.errstate(under="ignore"):
-            return list((weights / weights.sum(axis=0)).T.tolist())
+    def total(self, table: Array, axes: tuple[int, ...]) -> Array:
+        return total(self.add, table, axes)
+
+    def add_at(self, table: Array, index: Ints, values: Array) -> None:
+        """Add each of the values to its place along the table's first axis."""
+        _at(self.add, table, index, values)
+
+    def gather(self, values: Array, index: Ints, length: int) -> Array:
+        """For each place up to the length, the sum of the values whose index is that place."""
+        sums = np.full((length, *values.shape[1:]), self.zero, values.dtype)
+        self.add_at(sums, index, values)
+        return sums
+
+    def divide(self, left: Array, right: Array) -> Array:
+        """0 over 0 is 0."""
+        quotients: Array = left / np.where(right == 0, 1, right)
+        return quotients
+
+    def log(self, values: Array) -> Array:
+        logarithms: Array = np.log(np.abs(values.real))
+        return logarithms
+
+    def rescale(self, tables: Array) -> tuple[Array, Array]:
+        """Bring each table's greatest entry near 1. The second result is the logarithm of all the divisors.
+
+        The axes run over the tables, their entries and the rows.
+        """
+        peaks = np.maximum(self._peaks(tables.real), float_info.min)
+        if tables.shape[1] > LARGE and peaks.min() > 1 / DRIFT and peaks.max() < DRIFT:
+            return tables, np.zeros(1)
+        return tables / peaks, np.log(peaks).sum(axis=(0, 1))
+
+    def answers(self, shares: Array) -> Sequence[Number]:
+        """Probabilities as the caller sees them. Rounding may not lift one above 1."""
+        return list(np.minimum(shares, 1.0).tolist())
+
+    def _peaks(self, tables: Array) -> Array:
+        return total(np.maximum, tables, (1,))[:, None]
+
+
+PLAIN = Floats()  # for any numbers that are added and multiplied as they are
+
+
+class SignedFloats(Floats):
+    """For sums that may cancel. With noise in every coefficient, a second run shows whether they did."""
+
+    def __init__(self, noisy: bool) -> None:
+        self._noise = np.random.default_rng(0).uniform(1 - NOISE, 1 + NOISE, 4093) if noisy else None
+
+    def coefficients(self, integers: Ints) -> Array:
+        if self._noise is None:
+            return super().coefficients(integers)
+        return np.asarray(integers * np.resize(self._noise, integers.shape))
+
+    def _peaks(self, tables: Array) -> Array:
+        return np.asarray(np.maximum(super()._peaks(tables), -total(np.minimum, tables, (1,))[:, None]))
 
 
 class Logarithms(Floats):
     """For tables whose entries are too far apart for floats. They cannot be negative."""
 
+    name = "logarithms"
     multiply = np.add
     add = np.logaddexp
-    zero, one = -np.inf, 0.0
+    zero, one = -inf, 0.0
 
-    def encode(self, table: Array) -> Array:
-        with np.errstate(divide="ignore"):
-            logarithms: Array = np.log(table)
+    def encode(self, plain: Array) -> Array:
+        return np.asarray(np.log(plain))
+
+    def decode(self, values: Array) -> Array:
+        return np.asarray(np.exp(values))
+
+    def weights(self, choices: ChoiceTable) -> Array:
+        logarithms = self.encode(choices.weights.values)
+        if choices.has_tiny_weight:
+            tiny = choices.weights.values < float_info.min
+            logarithms[tiny] = list(map(_logarithm, choices.exact_weights()[tiny]))
         return logarithms
 
-    def rescale(self, table: Array) -> Array:
-        peaks = table.reshape(-1, table.shape[-1]).max(axis=0)
-        if np.isinf(peaks).any():
-            raise ImpossibleEvidence
-        return np.asarray(table - peaks)
+    def coefficients(self, integers: Ints) -> Array:
+        return self.encode(integers.astype(float))
 
-    def shares(self, weights: Array) -> Sequence[Sequence[Number]]:
-        with np.errstate(under="ignore"):
-            return super().shares(np.exp(self.rescale(weights)))
+    def total(self, table: Array, axes: tuple[int, ...]) -> Array:
+        peaks = np.maximum(total(np.maximum, table.real, axes), LOG_FLOOR)
+        return np.asarray(np.log(total(np.add, np.exp(table - np.expand_dims(peaks, axes)), axes)) + peaks)
+
+    def add_at(self, table: Array, index: Ints, values: Array) -> None:
+        peaks = np.maximum(table.real, LOG_FLOOR)
+        _at(np.maximum, peaks, index, values.real)
+        sums = np.exp(table - peaks)
+        _at(np.add, sums, index, np.exp(values - peaks[index]))
+        table[:] = np.log(sums) + peaks
+
+    def divide(self, left: Array, right: Array) -> Array:
+        return np.asarray(left - np.where(right.real == -inf, 0, right))
+
+    def log(self, values: Array) -> Array:
+        return values.real
+
+    def rescale(self, tables: Array) -> tuple[Array, Array]:
+        peaks = self._peaks(tables.real)
+        return tables - np.maximum(peaks, LOG_FLOOR), peaks.sum(axis=(0, 1))
+
+    def answers(self, shares: Array) -> Sequence[Number]:
+        found = list(super().answers(np.exp(shares)))
+        for index in np.flatnonzero((shares > -inf) & (shares < log(float_info.min))).tolist():
+            bits = float(shares[index]) / log(2)
+            found[index] = Fraction(2 ** (bits - floor(bits))) / (1 << -floor(bits))
+        return found
+
+
+class Maxima(Logarithms):
+    """Logarithms, with the greatest term in place of each sum."""
+
+    add = np.maximum
+    total = Floats.total
+    add_at = Floats.add_at
 
 
 class Rationals(Floats):
-    zero, one, dtype = 0, 1, object
+    name = "rationals"
+    zero, one = 0, 1
 
-    def parameters(self, columns: Sequence[Sequence[Distribution]]) -> Array:
+    def encode(self, plain: Array) -> Array:
         from flint import fmpq
 
-        @cache
-        def exact(chances: Distribution) -> list[fmpq]:
-            return [fmpq(p.numerator, p.denominator) for p in (*chances.probabilities, chances.rest)]
+        exact = np.frompyfunc(lambda number: fmpq(*number.as_integer_ratio()), 1, 1)
+        return np.asarray(exact(plain), object)
 
-        return np.array([[p for chances in column for p in exact(chances)] for column in columns], object).T
+    def weights(self, choices: ChoiceTable) -> Array:
+        return self.encode(choices.exact_weights())
 
-    def rescale(self, table: Array) -> Array:
-        if not (table != 0).reshape(-1, table.shape[-1]).any(axis=0).all():
-            raise ImpossibleEvidence
-        return table
+    def coefficients(self, integers: Ints) -> Array:
+        return integers.astype(object)
 
-    def shares(self, weights: Array) -> Sequence[Sequence[Number]]:
-        columns = ([Fraction(int(w.numerator), int(w.denominator)) for w in column] for column in weights.T)
-        return [[weight / total for weight in column] for column in columns for total in [sum(column)]]
+    def divide(self, left: Array, right: Array) -> Array:
+        from flint import fmpq
+
+        return np.asarray(np.frompyfunc(lambda a, b: fmpq(a) / (b or 1), 2, 1)(left, right))
+
+    def log(self, values: Array) -> Array:
+        return np.vectorize(_logarithm, [float])(values)  # type: ignore[no-any-return]
+
+    def rescale(self, tables: Array) -> tuple[Array, Array]:
+        return tables, np.zeros(1)
+
+    def answers(self, shares: Array) -> Sequence[Number]:
+        return [Fraction(int(share.numerator), int(share.denominator)) for share in shares.tolist()]
+
+
+def _at(operation: np.ufunc, table: Array, index: Ints, values: Array) -> None:
+    """`ufunc.at` is quick only in one dimension. The table must be contiguous."""
+    width = prod(table.shape[1:])
+    places = index if width == 1 else (index.astype(np.intp)[:, None] * width + np.arange(width)).ravel()
+    operation.at(table.reshape(-1), places, np.broadcast_to(values, (len(index), *table.shape[1:])).ravel())
+
+
+def _logarithm(number: Any) -> float:
+    return log(abs(int(number.numerator))) - log(int(number.denominator)) if number else -inf

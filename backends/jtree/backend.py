@@ -1,118 +1,172 @@
-"""The `jtree` backend."""
+"""The `jtree` method: what it takes, what that would cost, and the model that it builds."""
 
 from collections.abc import Sequence
-from copy import copy
+from contextlib import suppress
 from dataclasses import replace
-from math import inf
 from typing import NamedTuple
 
-from backends.jtree.evaluation import Evaluation
-from backends.jtree.network import NEVER, Network
-from backends.jtree.translation import translate
-from backends.protocol import Bounds, Marginal, NeedsRationals, Result, Settings, Unsuitable
+import numpy as np
+
+from backends.jtree.indicators import with_indicators
+from backends.jtree.model import MAX_MEMORY, MAX_TERMS, RATIONAL_COST, TreeModel
+from backends.jtree.network import Condition, Network
+from backends.jtree.ordering import ADVICE, CYCLE_COST, Elimination, TooWide, eliminate
+from backends.jtree.plan import make_plan
+from backends.jtree.rules import FIRST_WEIGHT
+from backends.jtree.schedule import FOR_A_LARGE_TERM
+from backends.jtree.templates import Source
+from backends.jtree.translation import Translator
+from backends.jtree.worlds import WorldTreeModel
+from backends.model import UNOBSERVED, Offer, Request
+from backends.protocol import Bounds, Result, Settings, Unsuitable
 from compile.errors import LimitError
-from compile.graphs.decomposition import Decomposition, decompose
 from compile.monitor import Monitor
 from compile.passes.stratification import unfold
-from compile.program.ground import GroundProgram
+from compile.program.ground import GroundProgram, Query
 
 COSTLY = 2e8  # entries: enough to be worth a second translation
-MAX_ENTRIES = 2e10  # in all tables, a minute or two of work
-EXACT_COST = 200  # of a rational entry, in float entries
-CYCLE_COST = 10  # of an entry on a cycle's axis, which is gathered, and computed twice
-ADVICE = "Use --backend sdd, or --backend sample for an estimate."
-
-
-def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Sequence[Result]:
-    return JunctionTree(program, settings, monitor).solve(settings.budget or inf, monitor)
+EXPECTED_ROWS = 30  # of a model that is built to be run again and again
+FOR_A_TABLE = 1e-6  # seconds, to put its steps in batches
+FOR_A_SIGNATURE = 5e-5
 
 
 class Tree(NamedTuple):
     network: Network
-    decomposition: Decomposition
-    cost: float  # the work, in entries of float tables
-
-    @property
-    def exact_cost(self) -> float:
-        return self.decomposition.cost * EXACT_COST
-
-
-class JunctionTree:
-    """A program's network and its elimination order. The cost is known before any table is made."""
-
-    def __init__(self, program: GroundProgram, settings: Settings, monitor: Monitor) -> None:
-        with monitor.stage("jtree: translate") as details:
-            stratified, network = _network(program, settings)
-            details.update(variables=len(network.sizes) - 1, tables=len(network.factors))
-        with monitor.stage("jtree: decompose") as details:
-            tree = _tree(network)
-            with_hubs = translate(stratified, hubs=True) if tree.cost > COSTLY else None
-            if with_hubs and len(with_hubs.cycles) > len(network.cycles):
-                tree = min(tree, _tree(with_hubs), key=lambda tree: tree.cost)
-            self.width = tree.decomposition.width
-            self._tree, self._settings = tree, settings
-            details.update(
-                width=self.width, entries=round(tree.decomposition.cost) if self.fits else "too many"
-            )
-        self._is_unfolded = stratified is not program
-        self._asked = [tree.network.atoms.get(query.atom, NEVER) for query in stratified.queries]
+    conditions: list[Condition]
+    elimination: Elimination
 
     @property
     def cost(self) -> float:
-        return self._tree.exact_cost if self._settings.exact else self._tree.cost
+        return self.elimination.entries * (CYCLE_COST if self.network.cycles else 1)
 
-    @property
-    def fits(self) -> bool:
-        return self.cost <= MAX_ENTRIES
 
-    def in_rationals(self) -> "JunctionTree":
-        tree = copy(self)
-        tree._settings = replace(self._settings, exact=True)
-        return tree
+def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Sequence[Result]:
+    try:
+        return offer(Request(program, settings), monitor).solve()
+    except TooWide as refusal:
+        raise LimitError(refusal.message) from None
+
+
+def offer(request: Request, monitor: Monitor) -> Offer:
+    """The cost is known before any table is made, from the translation and the order of elimination."""
+    program, settings = request.program, request.settings
+    with monitor.stage("jtree: translate") as details:
+        translator, is_three_valued = _translator(request)
+        network, conditions = translator.translate(hubs=False)
+        details.update(
+            variables=len(network.sizes) - 1, tables=sum(len(own.scopes) for own in network.factors)
+        )
+    with monitor.stage("jtree: decompose") as details:
+        tree = _tree(request, translator, network, conditions)
+        width, entries = tree.elimination.width, tree.elimination.entries
+        details.update(width=width, entries=round(entries) if tree.cost <= MAX_TERMS else "too many")
+        if tree.cost > MAX_TERMS:
+            raise TooWide.of(tree.elimination)
+    with monitor.stage("jtree: plan") as details:
+        model = _model(request, translator, tree, is_three_valued)
+        seconds = _seconds(request, model, tree.elimination)
+        details.update(steps=len(model.plan.forms))
+
+    def solve_once() -> Sequence[Result]:
+        unseen = np.full(len(request.observable), UNOBSERVED, np.int8)
+        budget = min(MAX_TERMS, max(tree.cost, settings.budget or MAX_TERMS))
+        found = model.marginals(program.choice_table, unseen, settings.exact, monitor, budget)
+        return [Bounds(p, p) for p, _ in found] if settings.semantics == "credal" else found
+
+    return Offer(
+        seconds, f"a junction tree of width {width} has {entries:.2g} entries", lambda: model, solve_once
+    )
+
+
+def _translator(request: Request) -> tuple[Translator, bool]:
+    """For a stratified program that gives the answers, and whether each of its atoms stands for two."""
+    program = request.program
+    if program.constraints or not program.is_normal:
+        raise Unsuitable("jtree takes no integrity constraints, and no answer-set rules\nUse --backend sdd.")
+    atoms = [*(query.atom for query in program.queries), *request.observable]
+    if (
+        translator := Translator(program, atoms, varying=request.varying, worlds=request.worlds)
+    ).is_stratified:
+        return translator, False
+    if request.worlds or request.settings.semantics == "credal":
+        what = "best worlds and samples" if request.worlds else "credal bounds"
+        raise Unsuitable(f"jtree gives {what} only for stratified programs\nUse --backend sdd.")
+    if unfolded := unfold(replace(program, queries=[Query("", atom) for atom in atoms])):
+        atoms = [query.atom for query in unfolded.queries]
+        if (translator := Translator(unfolded, atoms, varying=request.varying, worlds=False)).is_stratified:
+            return translator, True
+    raise Unsuitable(f"jtree takes only small cycles through negation\n{ADVICE}")
+
+
+def _tree(request: Request, translator: Translator, network: Network, conditions: list[Condition]) -> Tree:
+    rows = EXPECTED_ROWS if request.varying or len(request.observable) else 1
+    try:
+        tree = Tree(network, conditions, eliminate(network, rows))
+    except TooWide:
+        if tree_with_hubs := _with_hubs(request, translator, rows):
+            return tree_with_hubs
+        raise
+    other = _with_hubs(request, translator, rows) if tree.cost > COSTLY else None
+    return other if other and other.cost < tree.cost else tree
+
+
+def _with_hubs(request: Request, translator: Translator, rows: int) -> Tree | None:
+    if translator.may_have_hubs and not request.worlds:
+        network, conditions = translator.translate(hubs=True)
+        with suppress(TooWide):
+            return Tree(network, conditions, eliminate(network, rows))
+    return None
+
+
+def _model(request: Request, translator: Translator, tree: Tree, is_three_valued: bool) -> TreeModel:
+    queries, observables = (
+        len(own) * (1 + is_three_valued) for own in (request.program.queries, request.observable)
+    )
+    asked, seen, made = (
+        tree.conditions[part]
+        for part in np.s_[:queries, queries : queries + observables, queries + observables :]
+    )
+    network, read = with_indicators(tree.network, asked + made, Source.ASKED)
+    network, observed = with_indicators(network, seen, Source.OBSERVED)
+    plan = make_plan(network, tree.elimination)
+    parts = plan, translator.parameters, read.take(np.arange(queries)), observed, is_three_valued
+    if not request.worlds:
+        return TreeModel(*parts)
+    columns = request.program.choice_table.weights.offsets
+    watched = np.searchsorted(columns, translator.made.starts - FIRST_WEIGHT)
+    return WorldTreeModel(*parts, columns, watched, read.take(queries + np.arange(len(made))))
+
+
+def _seconds(request: Request, model: TreeModel, elimination: Elimination) -> float:
+    """What is left to do for one row. Raises `TooWide` if that is past the limits."""
+    runs = 2.0 if model.is_signed else 1.0
+    if isinstance(model, WorldTreeModel):
+        if model.terms[False] > MAX_TERMS:
+            raise TooWide(
+                f"at width {elimination.width}, the junction tree's cycles need signed sums\n{ADVICE}"
+            )
+        schedule, runs = model.upward, 3.0
+    else:
+        schedule = model.schedule("gradient" if request.varying else "marginals", model.is_signed)
+    for_a_row = schedule.seconds_for_a_row
+    if request.settings.exact:
+        runs, for_a_row = 1.0, float(schedule.work.sum()) * RATIONAL_COST * FOR_A_LARGE_TERM
+    if schedule.memory(request.worlds) > MAX_MEMORY or (
+        request.settings.exact and elimination.entries * RATIONAL_COST > MAX_TERMS
+    ):
+        raise TooWide.of(elimination)
+    setup = FOR_A_TABLE * len(schedule.work) + FOR_A_SIGNATURE * len(model.plan.signatures)
+    return setup + runs * (schedule.overhead + for_a_row)
+
+
+class JunctionTree:
+    """The offer for a one-off query, as `backends.planner.junction` reads it."""
+
+    fits, width = True, "?"
+
+    def __init__(self, program: GroundProgram, settings: Settings, monitor: Monitor) -> None:
+        self._offer = offer(Request(program, settings), monitor)
+        self.cost = self._offer.seconds / 3e-9
 
     def solve(self, budget: float, monitor: Monitor) -> Sequence[Result]:
-        """The budget limits the turn to rationals, if floats prove too coarse."""
-        evaluation = self._plan(monitor)
-        with monitor.stage("jtree: propagate") as details:
-            found = None if self._settings.exact else evaluation.rounded()
-            if found is None and self._tree.exact_cost > min(budget, MAX_ENTRIES):
-                raise NeedsRationals(
-                    f"floats are too coarse for this junction tree, and rationals slow\n{ADVICE}"
-                )
-            details["numbers"], numbers = found or ("rationals", evaluation.exact())
-        if self._is_unfolded:
-            return list(map(Marginal, numbers[::2], numbers[1::2]))
-        return [Bounds(p, p) if self._settings.semantics == "credal" else Marginal(p) for p in numbers]
-
-    def _plan(self, monitor: Monitor) -> Evaluation:
-        network, decomposition, _ = self._tree
-        if self.fits:
-            with monitor.stage("jtree: plan") as details:
-                evaluation = Evaluation(network, decomposition.order, self._asked, monitor)
-                details.update(batches=evaluation.batch_count)
-            if evaluation.fits_in_memory:
-                return evaluation
-        cause = f"at width {self.width}, the junction tree is too large: {decomposition.cost:.2g} entries"
-        raise LimitError(f"{cause}\n{ADVICE}")
-
-
-def _tree(network: Network) -> Tree:
-    unit = CYCLE_COST if network.cycles else 1
-    scopes = [factor.scope for factor in network.factors]
-    decomposition = decompose(
-        len(network.sizes), scopes, lambda v, rest: network.entry_count([v, *rest]), unit
-    )
-    return Tree(network, decomposition, decomposition.cost * unit)
-
-
-def _network(program: GroundProgram, settings: Settings) -> tuple[GroundProgram, Network]:
-    """A stratified program that gives the answers, and its network."""
-    if program.constraints:
-        raise Unsuitable("jtree takes no integrity constraints\nUse --backend sdd.")
-    if network := translate(program, hubs=False):
-        return program, network
-    if settings.semantics == "credal":
-        raise Unsuitable("jtree gives credal bounds only for stratified programs\nUse --backend sdd.")
-    if (unfolded := unfold(program)) and (network := translate(unfolded, hubs=False)):
-        return unfolded, network
-    raise Unsuitable(f"jtree takes only small cycles through negation\n{ADVICE}")
+        return self._offer.solve()

@@ -6,12 +6,13 @@ NumPy is quick only if its innermost loop is long, and it takes that loop along 
 from functools import reduce
 from itertools import groupby
 from math import prod
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from backends.jtree.templates import Array
-
-Shape = tuple[int, ...]
+Array: TypeAlias = NDArray[Any]
+Shape: TypeAlias = tuple[int, ...]
 
 LARGE = 1 << 12  # entries
 BLOCK = 1 << 16
@@ -21,7 +22,7 @@ LONG = 16  # of an innermost loop
 def product(multiply: np.ufunc, left: Array, right: Array) -> Array:
     if max(left.size, right.size) < LARGE:
         return np.asarray(multiply(left, right))
-    result = np.empty(np.broadcast_shapes(left.shape, right.shape), left.dtype)
+    result = np.empty(np.broadcast_shapes(left.shape, right.shape), np.result_type(left, right))
     order = _loop_order(left.shape, right.shape)
     multiply(left.transpose(order), right.transpose(order), out=result.transpose(order), order="C")
     return result
@@ -33,14 +34,14 @@ def contraction(multiply: np.ufunc, add: np.ufunc, left: Array, right: Array) ->
     outer = max((axis for axis in range(len(shape)) if prod(shape[axis:]) >= BLOCK), default=0)
     order = _loop_order(left.shape[outer + 1 :], right.shape[outer + 1 :])
     lefts, rights = (_blocks(table, (terms, *shape[:outer]), order) for table in (left, right))
-    result, term = np.empty(shape, left.dtype), np.empty(shape[outer:], left.dtype)
+    dtype = np.result_type(left, right)
+    result, term = np.empty(shape, dtype), np.empty(shape[outer:], dtype)
     for index in np.ndindex(*shape[:outer]):
         block = result[index]
         multiply(lefts[(0, *index)], rights[(0, *index)], out=block.transpose(order), order="C")
         for value in range(1, terms):
             multiply(lefts[(value, *index)], rights[(value, *index)], out=term.transpose(order), order="C")
-            with np.errstate(under="ignore"):  # a negligible term is no loss
-                add(block, term, out=block)
+            add(block, term, out=block)
     return result
 
 
@@ -61,8 +62,8 @@ def _loop_order(left: Shape, right: Shape) -> list[int]:
 
 def total(add: np.ufunc, table: Array, axes: tuple[int, ...]) -> Array:
     """The sum over these axes, which are in ascending order."""
-    if table.size < LARGE and add is np.add:
-        return np.asarray(table.sum(axes))
+    if table.size < LARGE:
+        return np.asarray(add.reduce(table, axes))
     for gone, axis in enumerate(axes):
         axis -= gone
         if prod(table.shape[axis:]) < LONG:

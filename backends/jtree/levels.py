@@ -1,4 +1,4 @@
-"""The joint states of the atoms on a positive cycle.
+"""The joint states of the atoms on a positive cycle, as levels. Their sums have signs, and are short.
 
 A set of atoms is closed if the rules that hold in a world derive nothing outside it. By Philip Hall's
 theorem, the chains of closed sets C₀ ⊂ C₁ ⊂ … ⊂ Cₘ = M, counted with the sign (-1)ᵐ, sum to 1 if M is the
@@ -14,12 +14,14 @@ A state is then a partition, of which there are far fewer, and the gaps are one 
 
 from functools import cache
 from math import comb, factorial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Integers = NDArray[np.integer[Any]]
+from backends.jtree.states import Join, Kind, Terms
+from compile.program.ragged import Ints, Mask
+
 Small = NDArray[np.int8]
 
 FALSE = 127
@@ -40,20 +42,44 @@ def state_count(atoms: int, ordered: bool) -> int:
 class Placements(NamedTuple):
     """Each state of some atoms is a state of all but the last, and a place for that one."""
 
-    parent: Integers
+    parent: Ints
     place: Small
-    first: Integers  # for each parent, the first of its states, which are consecutive
+    first: Ints  # for each parent, the first of its states, which are consecutive
     weight: Small
 
 
 class Levels:
     """Numbers the states of any count of atoms."""
 
-    def __init__(self, ordered: bool) -> None:
-        self._ordered = ordered
+    def __init__(self, kind: Kind) -> None:
+        self._ordered = kind != Kind.SYMMETRIC
         self.placements = cache(self._placements)
         self.values = cache(self._values)
         self.restriction = cache(self._restriction)
+
+    def count(self, atoms: int) -> int:
+        return state_count(atoms, self._ordered)
+
+    def term_count(self, join: Join) -> int:
+        return self.count(join.atoms)
+
+    def terms(self, join: Join) -> Terms:
+        left, right = (
+            self.restriction(join.atoms, kept) if len(kept) < join.atoms else None
+            for kept in (join.left, join.right)
+        )
+        if not join.sums:
+            return Terms((left, right, None), None)
+        parent, _, _, weight = self.placements(join.atoms)
+        return Terms((left, right, parent), weight)
+
+    def rule(self, places: tuple[int, ...], is_mirrored: bool) -> tuple[Mask, Mask]:
+        levels = self.values(len(places))[:, places]
+        head, body = levels[:, 0], levels[:, 1:].max(axis=1, initial=0)
+        return head == body if is_mirrored else head <= body, np.ones(len(levels), bool)
+
+    def truth(self, value: bool) -> Mask:
+        return np.asarray((self.values(1)[:, 0] != FALSE) == value)
 
     def _placements(self, atoms: int) -> Placements:
         middle = _middle(self.values(atoms - 1)).max(axis=1, initial=0)
@@ -78,7 +104,7 @@ class Levels:
             earlier += (weight < 0)[:, None] & (earlier >= level[:, None]) & (earlier != FALSE)
         return np.column_stack([earlier, level.astype(np.int8)])
 
-    def _restriction(self, atoms: int, kept: tuple[int, ...]) -> Integers:
+    def _restriction(self, atoms: int, kept: tuple[int, ...]) -> Ints:
         """For each state of so many atoms, the state of those at the kept positions."""
         if not kept:
             return np.zeros(state_count(atoms, self._ordered), np.uint8)
@@ -90,7 +116,7 @@ class Levels:
         renamed = np.zeros((len(before), atoms + 1), np.int8)  # each level's number in the part, or 0
         for column, position in enumerate(kept[:-1]):
             renamed[np.arange(len(before)), _middle(whole[:, position])] = _middle(part[:, column])
-        first: Integers = self.placements(len(kept)).first[before]
+        first: Ints = self.placements(len(kept)).first[before]
         index = first[parent] + self._places(renamed)[parent, place]
         return index.astype(np.min_scalar_type(state_count(len(kept), self._ordered)))
 

@@ -1,124 +1,202 @@
-"""The order of the work. Each step multiplies two tables, and may sum out a variable.
+"""The steps of the pass up. Each multiplies two tables, and may sum out a variable.
 
-Steps that look alike and read the same earlier batches form a batch, which NumPy does in one go.
-Here the variables are numbered in the order of their elimination, and each scope is sorted.
+The tables are numbered: first `ONE`, then the network's factors, and then the steps' results. The axes of
+each follow the order in which their variables are eliminated.
 """
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
-from backends.jtree.network import Cycle, Network
+import numpy as np
+
+from backends.jtree.contraction import Signature, signature
+from backends.jtree.network import Network
+from backends.jtree.ordering import SHIFT, Elimination
+from backends.jtree.states import Kind
 from backends.jtree.templates import Template
-from compile.program.ground import Distribution
+from compile.program.ragged import Ints, Mask, Ragged
 
-Scope: TypeAlias = tuple[int, ...]
-Table: TypeAlias = tuple[Scope, int, int]  # with its batch, and its column there
-
-BATCH_ENTRIES = 1 << 20
-
-
-class Operand(NamedTuple):
-    scope: Scope
-    batch: int
-    columns: list[int]
+ONE = 0  # the table with no variable, whose entry is 1
+FEW_TABLES = 8  # a bucket of so many is multiplied from its smallest table up
 
 
 class Leaves(NamedTuple):
-    """A batch of the network's factors. Its scope is that of the first, in the template's order."""
+    """Factors that are alike, and have consecutive numbers."""
 
-    scope: Scope
     template: Template
-    distributions: list[Sequence[Distribution]]
+    axes: tuple[int, ...]  # the template's axes, in the order of the table's
+    places: tuple[int, ...]  # of the template's atoms on a cycle, among those of a state
+    kind: Kind | None
+    starts: Ints
+    first: int
+
+    @property
+    def tables(self) -> slice:
+        return slice(self.first, self.first + len(self.starts))
 
 
-class Products(NamedTuple):
-    """A batch of steps. The scopes are those of the first."""
-
-    scope: Scope
-    operands: tuple[Operand, ...]
-    sums: bool  # the scope's first variable is summed out
-    entries: float
-
-
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Plan:
-    sizes: Sequence[int]
-    cycles: dict[int, Cycle]
-    batches: list[Leaves | Products] = field(default_factory=list)
-    factors: list[Table] = field(default_factory=list)  # where each of the network's factors is
+    leaves: Sequence[Leaves]
+    signatures: Sequence[Signature]
+    # Each step comes after those whose results it reads.
+    tables: Ints  # three rows: each step's left table, its right one and its result
+    forms: Ints  # each step's signature
+    levels: Ints  # each step's height in the tree
+
+    @property
+    def table_count(self) -> int:
+        return 1 + sum(len(leaves.starts) for leaves in self.leaves) + len(self.forms)
 
 
-def make_plan(network: Network, order: Sequence[int]) -> Plan:
-    return _Planner(network, order).run()
+class _Waiting(NamedTuple):
+    """Tables in their buckets. A scope has a bit for each variable of the bucket's bag."""
+
+    tables: Ints
+    buckets: Ints
+    scopes: Ints
+
+    def take(self, rows: Ints | Mask) -> "_Waiting":
+        return _Waiting(self.tables[rows], self.buckets[rows], self.scopes[rows])
 
 
-class _Planner:
-    def __init__(self, network: Network, order: Sequence[int]) -> None:
-        self._network = network
-        self._order = order
-        self._position = [0] * len(order)
-        for position, variable in enumerate(order):
-            self._position[variable] = position
-        cycles = {self._position[variable]: cycle for variable, cycle in network.cycles.items()}
-        self._plan = Plan([network.sizes[variable] for variable in order], cycles)
-        self._leaves: dict[Hashable, tuple[int, Leaves]] = {}
-        self._products: dict[Hashable, tuple[int, Products]] = {}
+def make_plan(network: Network, elimination: Elimination, maximised: Mask | None = None) -> Plan:
+    """The `maximised` variables are eliminated by a maximum instead of a sum."""
+    order = elimination.order
+    maximised = np.zeros(len(order), bool) if maximised is None else maximised[order]
+    position = np.empty(len(order), np.int64)
+    position[order] = np.arange(len(order))
+    separators = elimination.separators
+    # A bag is a bucket's variable, and then its separator. Each of these keys is a variable in a bag.
+    buckets = np.concatenate([np.arange(len(order)), separators.owners]).astype(np.int64)
+    keys = np.sort(buckets << SHIFT | np.concatenate([np.arange(len(order)), position[separators.values]]))
+    bags = Ragged(separators.offsets + np.arange(len(order) + 1), keys & (1 << SHIFT) - 1)
+    leaves, scopes = _leaves(network, position)
+    used = np.zeros(len(order), bool)
+    used[scopes.values] = True
+    scopes = Ragged.concatenate([scopes, bags.keep(bags.positions > 0).take(np.flatnonzero(used))])
+    results = np.zeros(len(order), np.int64)
+    results[used] = np.arange(1 + len(scopes) - used.sum(), 1 + len(scopes))
+    # A maximum must follow the whole product, whose terms on a cycle are summed.
+    operands = np.where(maximised & bool(network.cycles), 1, 2)
+    steps = _steps(_place(scopes, keys, bags), results, operands, 1 + len(scopes))
+    steps = steps[:, np.argsort(steps[3], kind="stable")]
+    tables, (buckets, left, right, sums) = steps[:3], steps[3:]
+    shapes, shape_of = _bag_shapes(network, bags.with_values(order[bags.values]))
+    columns = shape_of[buckets], left, right, sums, sums & maximised[buckets]
+    firsts, forms = distinct_rows(*columns)
+    found = [
+        signature(shapes[shape], *rest)
+        for shape, *rest in zip(*(c[firsts].tolist() for c in columns), strict=True)
+    ]
+    numbers = {form: number for number, form in enumerate(dict.fromkeys(found))}
+    forms = np.array([numbers[form] for form in found], np.intp)[forms]
+    return Plan(leaves, list(numbers), tables, forms, _levels(tables))
 
-    def run(self) -> Plan:
-        buckets: list[list[Table]] = [[] for _ in self._order]
-        for scope, template, distributions in self._network.factors:
-            table = self._leaf(tuple(map(self._position.__getitem__, scope)), template, distributions)
-            self._plan.factors.append(table)
-            if scope:
-                buckets[table[0][0]].append(table)
-        for bucket in buckets:
-            if bucket and (message := self._eliminate(bucket))[0]:
-                buckets[message[0][0]].append(message)
-        return self._plan
 
-    def _leaf(self, scope: Scope, template: Template, distributions: Sequence[Distribution]) -> Table:
-        ordered, batches = tuple(sorted(scope)), self._plan.batches
-        key = template, tuple(map(ordered.index, scope)), self._plan.cycles.get(scope[-1]) if scope else None
-        if key not in self._leaves:
-            self._leaves[key] = _, leaves = len(batches), Leaves(scope, template, [])
-            batches.append(leaves)
-        number, leaves = self._leaves[key]
-        leaves.distributions.append(distributions)
-        return ordered, number, len(leaves.distributions) - 1
+def distinct_rows(*columns: Ints) -> tuple[Ints, Ints]:
+    """A row of each kind, with the kinds in ascending order, and each row's kind."""
+    order = np.lexsort(columns[::-1])
+    is_first = np.arange(len(order)) == 0
+    for column in columns:
+        is_first[1:] |= np.diff(column[order]) != 0
+    kinds = np.empty(len(order), np.intp)
+    kinds[order] = np.cumsum(is_first) - 1
+    return order[is_first], kinds
 
-    def _eliminate(self, bucket: list[Table]) -> Table:
-        if len(bucket) > 2:
-            bucket = self._pair_up(bucket) if len(bucket) > 8 else bucket
-            bucket.sort(key=lambda table: (len(table[0]), table[1]), reverse=True)
-            while len(bucket) > 2:
-                bucket.append(self._step((bucket.pop(), bucket.pop()), sums=False))
-        return self._step(bucket, sums=True)
 
-    def _pair_up(self, bucket: list[Table]) -> list[Table]:
-        """Multiply the tables of each scope in a balanced tree, whose layers make large batches."""
-        by_scope: dict[Scope, list[Table]] = {}
-        for table in sorted(bucket):
-            by_scope.setdefault(table[0], []).append(table)
-        for tables in by_scope.values():
-            while len(tables) > 1:
-                pairs = zip(tables[::2], tables[1::2], strict=False)
-                tables[:] = [*(self._step(pair, sums=False) for pair in pairs), *tables[len(tables) & ~1 :]]
-        return [tables[0] for tables in by_scope.values()]
+def _leaves(network: Network, position: Ints) -> tuple[list[Leaves], Ragged]:
+    """The factors in groups, and their sorted scopes."""
+    found, first, scopes = [], 1, [Ragged.of([], np.int64)]
+    for template, variables, starts in network.factors:
+        own, axes = position[variables], len(template.shape)
+        kind = network.cycles[variables[0, -1]].kind if own.shape[1] > axes else None
+        orders = np.column_stack([own[:, :axes].argsort(), (-own[:, axes:]).argsort().argsort()])
+        firsts, kinds = distinct_rows(np.zeros(len(own), int), *orders.T)
+        groups = Ragged.grouped(kinds, np.arange(len(own)), len(firsts))
+        for number, row in enumerate(orders[firsts].tolist()):
+            found.append(
+                Leaves(template, tuple(row[:axes]), tuple(row[axes:]), kind, starts[groups[number]], first)
+            )
+            first += len(groups[number])
+        scopes.append(Ragged.from_matrix(np.sort(own[groups.values])))
+    return found, Ragged.concatenate(scopes)
 
-    def _step(self, tables: Sequence[Table], sums: bool) -> Table:
-        (left, left_batch, _), (right, right_batch, _) = tables[0], tables[-1]
-        scope, places = left, None
-        if left != right:
-            scope = tuple(sorted({*left, *right}))
-            places = *map(scope.index, left), *map(scope.index, right)
-        key = left_batch, right_batch, len(tables), places, sums
-        found = self._products.get(key)
-        if not found or len(found[1].operands[0].columns) * found[1].entries > BATCH_ENTRIES:
-            operands = tuple([Operand(table[0], table[1], []) for table in tables])
-            entries = self._network.entry_count([self._order[variable] for variable in scope])
-            self._products[key] = found = len(self._plan.batches), Products(scope, operands, sums, entries)
-            self._plan.batches.append(found[1])
-        for operand, table in zip(found[1].operands, tables, strict=True):
-            operand.columns.append(table[2])
-        return scope[1:] if sums else scope, found[0], len(operand.columns) - 1
+
+def _place(scopes: Ragged, keys: Ints, bags: Ragged) -> _Waiting:
+    """Put each table in the bucket of its first variable. One with no variable is in none."""
+    rows = np.flatnonzero(scopes.lengths)
+    scopes = scopes.take(rows)
+    buckets = scopes.values[scopes.offsets[:-1]]
+    owners = buckets[scopes.owners]
+    bits = 1 << np.searchsorted(keys, owners << SHIFT | scopes.values) - bags.offsets[owners]
+    return _Waiting(1 + rows, buckets, np.add.reduceat(bits, scopes.offsets[:-1]))
+
+
+def _steps(waiting: _Waiting, results: Ints, operands: Ints, next_table: int) -> Ints:
+    """A column for each step: its three tables, its bucket, its two scopes, and whether it sums.
+
+    Each round takes a step in every bucket, and many in one that has many tables.
+    """
+    steps = [np.zeros((7, 0), np.int64)]
+    while len(waiting.tables):
+        waiting = waiting.take(
+            np.lexsort((waiting.scopes, np.bitwise_count(waiting.scopes), waiting.buckets))
+        )
+        places, counts = _runs(waiting.buckets)
+        is_final = counts <= operands[waiting.buckets]
+        lefts = np.flatnonzero(is_final & (places == 0))
+        left, right, has_right = (
+            waiting.take(lefts),
+            waiting.take(lefts + counts[lefts] - 1),
+            counts[lefts] > 1,
+        )
+        rows = left.tables, right.tables * has_right, results[left.buckets], left.buckets
+        steps.append(np.stack([*rows, left.scopes, right.scopes * has_right, np.ones_like(lefts)]))
+        waiting, places, counts = waiting.take(~is_final), places[~is_final], counts[~is_final]
+        lefts = _pairs(waiting, places, counts)
+        left, right = waiting.take(lefts), waiting.take(lefts + 1)
+        products, next_table = next_table + np.arange(len(lefts)), next_table + len(lefts)
+        steps.append(
+            np.stack(
+                [left.tables, right.tables, products, left.buckets, left.scopes, right.scopes, 0 * lefts]
+            )
+        )
+        waiting.tables[lefts], waiting.scopes[lefts] = products, left.scopes | right.scopes
+        waiting = waiting.take(np.delete(np.arange(len(places)), lefts + 1))
+    return np.concatenate(steps, axis=1)
+
+
+def _pairs(waiting: _Waiting, places: Ints, counts: Ints) -> Ints:
+    """The tables to multiply by the next: those of equal scopes, or else the smallest of a bucket."""
+    alike, lengths = _runs(waiting.buckets, waiting.scopes)
+    is_twin = (alike % 2 == 0) & (alike + 1 < lengths) & (counts > 3)
+    is_small = (places % 2 == 0) & (places < np.where(counts > FEW_TABLES, counts // 2, 1))
+    return np.flatnonzero(is_twin | (is_small & ~np.isin(waiting.buckets, waiting.buckets[is_twin])))
+
+
+def _runs(*columns: Ints) -> tuple[Ints, Ints]:
+    """For each row, its place in its run of equal rows, and the length of that run."""
+    count = len(columns[0])
+    changes = np.flatnonzero(np.any([np.diff(column) != 0 for column in columns], axis=0)) + 1
+    runs = Ragged(np.concatenate([[0], changes, [count]]), columns[0])
+    return runs.positions, runs.lengths[runs.owners]
+
+
+def _bag_shapes(network: Network, bags: Ragged) -> tuple[list[list[int]], Ints]:
+    """The distinct shapes, as `signature` takes them, and each bag's."""
+    codes = np.array(network.sizes, np.int64)
+    codes[list(network.cycles)] = [-len(Kind) * number - kind for number, kind in network.cycles.values()]
+    text, numbers = codes[bags.values].tobytes(), dict[bytes, int]()
+    ends = pairwise((bags.offsets * codes.itemsize).tolist())
+    shape_of = np.array([numbers.setdefault(text[start:end], len(numbers)) for start, end in ends])
+    return [np.frombuffer(shape, np.int64).tolist() for shape in numbers], shape_of
+
+
+def _levels(tables: Ints) -> Ints:
+    levels = [0] * (1 + tables.max(initial=0))
+    for left, right, result in zip(*tables.tolist(), strict=True):
+        levels[result] = 1 + (levels[left] if levels[left] > levels[right] else levels[right])
+    return np.array(levels)[tables[2]]

@@ -1,119 +1,140 @@
-"""Carry out a plan: one pass up for the evidence, and one back down for every marginal.
+"""One run of a schedule, on some rows. Only ratios matter, so each table is scaled as it is made."""
 
-The pass down is reverse-mode differentiation. It gives each table's *context*, the product of all the
-other factors summed onto its scope, with no division and so no trouble with zeros.
-"""
-
-from collections.abc import Collection, Mapping, Sequence
-from functools import partial, reduce
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Literal
 
 import numpy as np
 
-from backends.jtree.arithmetic import Floats
-from backends.jtree.axes import Axes
-from backends.jtree.kernels import BLOCK, contraction, product
-from backends.jtree.plan import Leaves, Operand, Plan, Products
-from backends.jtree.templates import Array
-from backends.protocol import Number
+from backends.jtree.arithmetic import Floats, Logarithms, Maxima
+from backends.jtree.batches import Bank, Batch, Batches
+from backends.jtree.contraction import RESULT
+from backends.jtree.kernels import Array
+from backends.jtree.plan import ONE, Leaves
+from backends.jtree.rules import CERTAIN
+from backends.jtree.schedule import SMALL
+from backends.jtree.templates import Given, Placing, Source, parameter_columns
 from compile.monitor import Monitor
+from compile.program.ragged import Ints
 
-Shares = Sequence[Sequence[Number]]  # for each table of a batch, the probability of each value
+MAXIMA = Maxima()
 
 
-class Schedule:
-    """Which batches the pass down goes through, and which tables it needs from the pass up."""
-
-    def __init__(self, plan: Plan, asked: Collection[int]) -> None:
-        self.asked = asked
-        self.visited, self.kept = set(asked), set(asked)
-        self.last_reader: dict[int, int] = {}
-        for number, batch in enumerate(plan.batches):
-            operands = batch.operands if isinstance(batch, Products) else ()
-            for operand in operands:
-                self.last_reader[operand.batch] = number
-                if operand.batch in self.visited:
-                    self.visited.add(number)
-                    self.kept.update([other.batch for other in operands if other is not operand])
+@contextmanager
+def guarded(numbers: Floats) -> Iterator[None]:
+    """Floats raise `FloatingPointError` when they leave their range."""
+    policy: Literal["ignore", "raise"] = "ignore" if isinstance(numbers, Logarithms) else "raise"
+    with np.errstate(all="ignore", under=policy, over=policy):
+        yield
 
 
 class Propagation:
-    def __init__(self, plan: Plan, schedule: Schedule, numbers: Floats, axes: Axes, monitor: Monitor) -> None:
-        self._batches = plan.batches
-        self._plan = plan
-        self._schedule = schedule
-        self._numbers = numbers
-        self._multiply = partial(product, numbers.multiply)
-        self._axes = axes
-        self._monitor = monitor
-        self._tables: dict[int, Array] = {}
-        self._shapes: list[tuple[int, ...]] = []
-        self._contexts: dict[int, Array] = {}
+    """Each input has a column for each row, or one for them all. With `keep`, no table is freed."""
 
-    def up(self) -> None:
-        schedule = self._schedule
-        for number, batch in enumerate(self._batches):
-            self._monitor.progress(number, 2 * len(self._batches))
-            table = self._fill(batch) if isinstance(batch, Leaves) else self._step(batch)
-            self._tables[number] = self._numbers.rescale(table)
-            self._shapes.append(table.shape)
-            for source in (
-                {operand.batch for operand in batch.operands} if isinstance(batch, Products) else ()
-            ):
-                if schedule.last_reader[source] == number and source not in schedule.kept:
-                    del self._tables[source]
-
-    def down(self) -> Mapping[int, Shares]:
-        """For each batch of factors that is asked for, the marginals of their last ordinary variables."""
-        found = {}
-        for number in sorted(self._schedule.visited, reverse=True):
-            self._monitor.progress(2 * len(self._batches) - number, 2 * len(self._batches))
-            batch, context = self._batches[number], self._context(number)
-            if isinstance(batch, Leaves):
-                found[number] = self._marginals(batch, self._numbers.multiply(context, self._tables[number]))
+    def __init__(
+        self,
+        batches: Batches,
+        numbers: Floats,
+        inputs: Mapping[Source, Array],
+        monitor: Monitor | None = None,
+        keep: bool = False,
+    ) -> None:
+        self.batches, self.numbers, self.inputs = batches, numbers, inputs
+        self._schedule = schedule = batches.schedule
+        (rows,) = np.broadcast_shapes(*(values.shape[1:] for values in inputs.values()))
+        self.flat = np.empty((batches.length, rows), np.result_type(*inputs.values()))
+        self.flat[ONE] = numbers.one
+        self._large: dict[int, Array] = {}
+        self._log_scales = np.zeros((2, rows))  # of the pass down, and of the pass up
+        for leaves in schedule.plan.leaves:
+            self._fill(leaves)
+        for number, batch in enumerate(batches.batches):
+            if batch.bank:
+                self._run_batch(batch, batch.bank)
             else:
-                self._pass_down(batch, self._axes.spread(context, batch.scope) if batch.sums else context)
-            del self._contexts[number]
-            self._tables.pop(number, None)
-        return found
+                self._run_task(int(batch.tasks[0]), keep)
+            if monitor and (not batch.bank or not number % 64):
+                monitor.progress(number, len(batches.batches))
 
-    def _fill(self, batch: Leaves) -> Array:
-        fill = partial(batch.template.fill, self._numbers.parameters(batch.distributions))
-        return self._numbers.encode(self._axes.leaf(batch.scope, fill))
+    @property
+    def log_evidence(self) -> Array:
+        """By row. It needs a schedule of the whole tree."""
+        return np.asarray(
+            self._log_scales[1] + self.numbers.log(self.read(self._schedule.roots, 1)).sum(axis=(0, 1))
+        )
 
-    def _step(self, batch: Products) -> Array:
-        tables = [self._read(operand, batch) for operand in batch.operands]
-        if len(tables) == 2 and batch.sums and self._has_large_message(batch):
-            return contraction(self._numbers.multiply, self._numbers.add, *tables)
-        table = reduce(self._multiply, tables)
-        return self._axes.sum_out(table, batch.scope) if batch.sums else table
+    @property
+    def magnitude(self) -> Array:
+        """By row, a sum of the logarithms of all the tables' sizes. Cancellation in any one shows in it."""
+        return np.asarray(self.log_evidence + self._log_scales[0])
 
-    def _has_large_message(self, batch: Products) -> bool:
-        first = batch.scope[0]
-        return batch.entries > BLOCK * self._plan.sizes[first] and first not in self._plan.cycles
+    def read(self, tables: Ints, size: int) -> Array:
+        """Tables of one size. The axes run over them, their entries and the rows."""
+        if size <= SMALL:
+            return self.flat.take(self.batches.offsets[tables, None] + np.arange(size), axis=0)
+        return np.stack(np.broadcast_arrays(*map(self.table, tables.tolist())))
 
-    def _read(self, operand: Operand, batch: Products) -> Array:
-        table = self._tables[operand.batch][..., _selection(operand)]
-        return self._axes.widen(table, operand.scope, batch.scope)
+    def contexts(self, tables: Ints, size: int) -> Array:
+        return self.read(self._schedule.contexts[tables], size)
 
-    def _pass_down(self, batch: Products, context: Array) -> None:
-        for operand in batch.operands:
-            if operand.batch in self._schedule.visited:
-                others = [self._read(other, batch) for other in batch.operands if other is not operand]
-                own = self._axes.narrow(reduce(self._multiply, others, context), batch.scope, operand.scope)
-                self._context(operand.batch)[..., _selection(operand)] = self._numbers.rescale(own)
+    def table(self, table: int) -> Array:
+        if table in self._large:
+            return self._large[table]
+        start = self.batches.offsets[table]
+        return self.flat[start : start + self._schedule.sizes[table]]
 
-    def _context(self, number: int) -> Array:
-        """It starts at 1, which is right for the last table of an independent part."""
-        if number not in self._contexts:
-            self._contexts[number] = np.full(self._shapes[number], self._numbers.one, self._numbers.dtype)
-        return self._contexts[number]
+    def placing(self, leaves: Leaves) -> Placing:
+        return Placing(self._schedule.states, leaves.places)
 
-    def _marginals(self, batch: Leaves, joint: Array) -> Shares:
-        variable = next(v for v in reversed(batch.scope) if v not in self._plan.cycles)
-        return self._numbers.shares(self._axes.narrow(joint, tuple(sorted(batch.scope)), (variable,)))
+    def _fill(self, leaves: Leaves) -> None:
+        template, starts, size = leaves.template, leaves.starts, self._schedule.leaf_size(leaves)
+        source = self.inputs[template.source if isinstance(template, Given) else Source.PARAMETERS]
+        if not isinstance(template, Given) and (starts == CERTAIN).all():  # then one table serves for all
+            starts, source = starts[:1], source[:, :1]
+        parameters = source[parameter_columns(template, starts)].reshape(-1, len(starts) * source.shape[1])
+        table = template.fill(parameters, self.numbers, self.placing(leaves))
+        table = table.reshape(*table.shape[:-1], len(starts), -1)
+        table = table.transpose(-2, *leaves.axes, -3, -1).reshape(len(starts), size, -1)
+        if size > SMALL:
+            tables = np.broadcast_to(np.ascontiguousarray(table), (len(leaves.starts), *table.shape[1:]))
+            self._large.update(enumerate(tables, leaves.first))
+        else:
+            start = self.batches.offsets[leaves.first]
+            self.flat[start : start + size * len(leaves.starts)].reshape(len(leaves.starts), size, -1)[:] = (
+                table
+            )
 
+    def _run_batch(self, batch: Batch, bank: Bank) -> None:
+        numbers, flat, (first, second, coefficients) = (
+            MAXIMA if bank.maximises else self.numbers,
+            self.flat,
+            bank.terms,
+        )
+        terms = flat.take(first.take(batch.columns, 1) + batch.firsts, 0)
+        numbers.multiply(terms, flat.take(second.take(batch.columns, 1) + batch.seconds, 0), out=terms)
+        if coefficients is not None:
+            numbers.multiply(
+                terms, numbers.coefficients(coefficients.take(batch.columns, 1))[..., None], out=terms
+            )
+        tables = self._rescale(terms[0] if len(terms) == 1 else numbers.total(terms, (0,)), batch.tasks[0])
+        flat[batch.start : batch.start + len(tables) * tables.shape[1]] = tables.reshape(-1, flat.shape[1])
 
-def _selection(operand: Operand) -> slice | list[int]:
-    """A slice where it serves, since a large table is then not copied."""
-    columns = operand.columns
-    return slice(columns[0], columns[0] + 1) if len(columns) == 1 else columns
+    def _run_task(self, task: int, keep: bool) -> None:
+        schedule = self._schedule
+        target, first, second, form, role, _ = (int(column[task]) for column in schedule.tasks)
+        contraction = schedule.contractions[form]
+        numbers = MAXIMA if contraction.form.maximises else self.numbers
+        table = contraction.run(role, self.table(first), self.table(second), numbers)
+        for operand in () if keep else (first, second):
+            if schedule.last_readers[operand] == task:
+                self._large.pop(operand, None)
+        table = self._rescale(table[None], task)[0]
+        if len(table) > SMALL:
+            self._large[target] = table
+        else:
+            self.table(target)[:] = table
+
+    def _rescale(self, tables: Array, task: int) -> Array:
+        tables, log_scale = self.numbers.rescale(tables)
+        self._log_scales[int(self._schedule.tasks.roles[task] == RESULT)] += log_scale
+        return tables

@@ -1,25 +1,28 @@
 """What tables look like, apart from their probabilities. All tables of one template are filled at once.
 
-`fill` takes a row of `parameters` for each outcome of each rule, with its rest, and a column for each table.
-It gives an axis for each ordinary variable, then one for any atoms on a cycle, then one for the tables.
+The `parameters` of a template have a row for each outcome of each of its rules, with its rest, and a column
+for each table in each row of the batch. A table has an axis for each ordinary variable, one for the state
+of any atoms on a cycle, and then those columns.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
 from itertools import compress
 from math import prod
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from backends.jtree.levels import FALSE, Small
+from backends.jtree.arithmetic import PLAIN, Floats, Maxima
+from backends.jtree.kernels import Array
+from backends.jtree.states import Kind, States
+from compile.program.ragged import Ints, Ragged, offsets_of, ranges
 
 T = TypeVar("T")
-Array: TypeAlias = NDArray[Any]
-Masks: TypeAlias = tuple[
-    int | None, ...
-]  # for each axis that a body reads, a bit for each value that it allows
+# For each axis that a body reads, a bit for each value that it allows.
+Masks: TypeAlias = tuple[int | None, ...]
 
 NONE = -1  # the value of a variable when none of its atoms holds
 
@@ -35,9 +38,9 @@ class Pattern(NamedTuple):
 class Layout:
     """Which rules apply in each cell, that is, for each joint value of the parents."""
 
-    def __init__(self, sizes: tuple[int, ...], rules: Sequence[tuple[Masks, tuple[int, ...], bool]]) -> None:
+    def __init__(self, sizes: tuple[int, ...], patterns: Sequence[Pattern]) -> None:
         self.sizes = sizes
-        self.patterns = patterns = [Pattern(*rule) for rule in rules]
+        self.patterns = patterns
         self.value_count = 1 + max(max(pattern.values) for pattern in patterns)
         self.rules: dict[int, list[int]] = {}
         for number, pattern in enumerate(patterns):
@@ -51,21 +54,49 @@ class Layout:
         )
         self.is_total = len(applying) == prod(sizes) and all(any(r.is_total for r in rs) for rs in applying)
 
+    @cached_property
+    def outcomes(self) -> Ragged:
+        """For each rule, the value that each of its parameters leads to."""
+        return Ragged.of([(*pattern.values, NONE) for pattern in self.patterns])
+
+    @cached_property
+    def rounds(self) -> list[tuple[Ints, Ints]]:
+        """Round n has the cells in which an nth rule applies, and those rules."""
+        applying, places = Ragged.of(list(self.rules.values())), np.fromiter(self.rules, np.intp)
+        turns = Ragged.grouped(applying.positions, np.arange(len(applying.values)), 0)
+        return [(places[applying.owners[turns[n]]], applying.values[turns[n]]) for n in range(len(turns))]
+
 
 def masked(items: Iterable[T], mask: int) -> Iterator[T]:
     """The items whose bits are set. Shifting a long mask once for each item would take quadratic time."""
     return compress(items, map("1".__eq__, reversed(f"{mask:b}")))
 
 
+def values_of(mask: int, size: int) -> list[int]:
+    return [mask.bit_length() - 1] if mask.bit_count() == 1 else list(masked(range(size), mask))
+
+
 def cells(sizes: tuple[int, ...], masks: Masks) -> list[int]:
     found = [0]
     for size, mask in zip(sizes, masks, strict=True):
-        if mask and mask.bit_count() == 1:
-            values = [mask.bit_length() - 1]
-        else:
-            values = list(range(size) if mask is None else masked(range(size), mask))
+        values = range(size) if mask is None else values_of(mask, size)
         found = [cell * size + value for cell in found for value in values]
     return found
+
+
+class Placing(NamedTuple):
+    """How a table holds its atoms of a cycle."""
+
+    states: Callable[[Kind], States]
+    places: tuple[int, ...]  # of each among the atoms of a state
+
+
+class Round(NamedTuple):
+    """For each outcome of the nth rule of each cell, its parameter, and two places in the flat table."""
+
+    parameters: Ints
+    nones: Ints
+    targets: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,49 +106,92 @@ class Conditional:
     layout: Layout
     values: tuple[int, ...]
 
-    def fill(self, parameters: Array, _: Small) -> Array:
-        layout, count = self.layout, parameters.shape[1]
-        table = np.zeros((prod(layout.sizes), layout.value_count + 1, count), parameters.dtype)
-        table[:, NONE] = 1
-        # Each rule shares out what the rules before it have left, so nothing is ever subtracted.
-        for cell, value, parameter in self._rounds():
-            shares = table[cell, NONE] * parameters[parameter]
-            table[cell, NONE] = 0
-            np.add.at(table, (cell, value), shares)
-        own = [len(self.values)] if len(self.values) > 1 else []
-        return table[:, self.values].reshape(*layout.sizes, *own, count)
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (*self.layout.sizes, len(self.values)) if len(self.values) > 1 else self.layout.sizes
 
-    def _rounds(self) -> list[Array]:
-        """Round n has each cell's nth rule, as the cell, the value and the parameter of each outcome."""
-        patterns = self.layout.patterns
-        starts = np.cumsum([0, *(len(pattern.values) + 1 for pattern in patterns)]).tolist()
-        rounds: dict[int, tuple[list[int], list[int], list[int]]] = {}
-        for cell, numbers in self.layout.rules.items():
-            for turn, number in enumerate(numbers):
-                cells, values, parameters = rounds.setdefault(turn, ([], [], []))
-                cells += [cell] * (starts[number + 1] - starts[number])
-                values += (*patterns[number].values, NONE)
-                parameters += range(starts[number], starts[number + 1])
-        return [np.array(columns) for columns in rounds.values()]
+    @property
+    def widths(self) -> Ints:
+        """How many parameters each rule has."""
+        return self.layout.outcomes.lengths
+
+    def fill(self, parameters: Array, numbers: Floats, _: Placing) -> Array:
+        """Each rule shares out what the rules before it have left, so nothing is ever subtracted."""
+        table = self._blank(parameters, numbers)
+        flat = table.reshape(-1, table.shape[-1])
+        for (places, rules), turn in zip(self.layout.rounds, self._rounds, strict=True):
+            shares = numbers.multiply(flat[turn.nones], parameters[turn.parameters])
+            if isinstance(numbers, Maxima):  # where an earlier rule has fired, this choice is still made
+                table[places] += np.maximum.reduceat(parameters, self.layout.outcomes.offsets[:-1])[
+                    rules, None
+                ]
+            flat[turn.nones] = numbers.zero
+            numbers.add_at(flat, turn.targets, shares)
+        return table[:, self.values].reshape(*self.shape, 1, -1)
+
+    def slopes(self, parameters: Array, pulls: Array, _: Placing) -> Array:
+        """The gradient in the parameters of the sum of the pulls times the table. All are plain numbers."""
+        numbers, width = PLAIN, self.layout.value_count + 1
+        left, lefts = np.ones((prod(self.layout.sizes) * width, parameters.shape[1]), parameters.dtype), []
+        for turn in self._rounds:
+            lefts.append(left[turn.nones])
+            if len(lefts) < len(self._rounds):
+                left[turn.nones] = 0
+                numbers.add_at(left, turn.targets, lefts[-1] * parameters[turn.parameters])
+        table = np.zeros((prod(self.layout.sizes), width, pulls.shape[-1]), pulls.dtype)
+        table[:, self.values] = pulls.reshape(len(table), len(self.values), -1)
+        flat, slopes = table.reshape(-1, table.shape[-1]), np.zeros(parameters.shape, pulls.dtype)
+        for turn in reversed(self._rounds):
+            pull = flat[turn.targets]
+            numbers.add_at(slopes, turn.parameters, pull * lefts.pop())
+            if lefts:
+                flat[turn.nones] = 0
+                numbers.add_at(flat, turn.nones, pull * parameters[turn.parameters])
+        return slopes
+
+    def _blank(self, parameters: Array, numbers: Floats) -> Array:
+        shape = prod(self.layout.sizes), self.layout.value_count + 1, parameters.shape[1]
+        table = np.full(shape, numbers.zero, parameters.dtype)
+        table[:, NONE] = numbers.one
+        return table
+
+    @cached_property
+    def _rounds(self) -> list[Round]:
+        outcomes, width, found = self.layout.outcomes, self.layout.value_count + 1, []
+        for places, rules in self.layout.rounds:
+            parameters = ranges(outcomes.offsets[rules], outcomes.lengths[rules])
+            starts = np.repeat(places * width, outcomes.lengths[rules])
+            found.append(Round(parameters, starts + width - 1, starts + outcomes.values[parameters] % width))
+        return found
 
 
 @dataclass(frozen=True)
 class Closure:
-    """A rule on a cycle: if it holds, then its head's level is not above all of its body's.
+    """A rule on a cycle, with one head. A mirrored one stands for its reverse too."""
 
-    A symmetric one stands for its mirror image too.
-    """
-
-    sizes: tuple[int, ...]
+    shape: tuple[int, ...]
     masks: Masks
-    is_symmetric: bool
+    kind: Kind
+    is_mirrored: bool
 
-    def fill(self, parameters: Array, levels: Small) -> Array:
-        head, body = levels[:, 0], levels[:, 1:].max(axis=1, initial=0)
-        broken = np.flatnonzero(head != body if self.is_symmetric else head > body)
-        table = np.ones((prod(self.sizes), len(levels), parameters.shape[1]), parameters.dtype)
-        table[np.array(cells(self.sizes, self.masks))[:, None], broken] = parameters[-1]
-        return table.reshape(*self.sizes, *table.shape[1:])
+    @property
+    def widths(self) -> Ints:
+        return np.array([2])
+
+    def fill(self, parameters: Array, numbers: Floats, placing: Placing) -> Array:
+        zero, one = (np.full_like(parameters[:1], value) for value in (numbers.zero, numbers.one))
+        return np.asarray(np.concatenate([zero, parameters, one])[self._sources(placing)])
+
+    def slopes(self, parameters: Array, pulls: Array, placing: Placing) -> Array:
+        sources = self._sources(placing)
+        return np.stack([pulls[sources == source].sum(axis=0) for source in (1, 2)])
+
+    def _sources(self, placing: Placing) -> Ints:
+        """For each entry, a bit for the outcome in which the rule fires, and one for its rest."""
+        fired, silent = placing.states(self.kind).rule(placing.places, self.is_mirrored)
+        sources = np.tile(3 * silent.astype(np.int8), (prod(self.shape), 1))
+        sources[cells(self.shape, self.masks)] = fired + 2 * silent
+        return sources.reshape(*self.shape, -1)
 
 
 @dataclass(frozen=True)
@@ -125,10 +199,50 @@ class Truth:
     """Whether an atom on a cycle holds, as an ordinary variable with these values."""
 
     values: tuple[bool, ...]
+    kind: Kind
 
-    def fill(self, parameters: Array, levels: Small) -> Array:
-        agrees = np.equal.outer(self.values, levels[:, 0] != FALSE).astype(int).astype(parameters.dtype)
-        return np.repeat((agrees if len(self.values) > 1 else agrees[0])[..., None], parameters.shape[1], -1)
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(self.values),) if len(self.values) > 1 else ()
+
+    @property
+    def widths(self) -> Ints:
+        return np.zeros(0, np.intp)
+
+    def fill(self, parameters: Array, numbers: Floats, placing: Placing) -> Array:
+        agrees = np.array([placing.states(self.kind).truth(value) for value in self.values])
+        return np.array([numbers.zero, numbers.one], parameters.dtype)[agrees.astype(np.intp)].reshape(
+            *self.shape, -1, 1
+        )
 
 
-Template: TypeAlias = Conditional | Closure | Truth
+class Source(Enum):
+    """The inputs of a run."""
+
+    PARAMETERS = auto()  # those of the rules
+    ASKED = auto()  # the entries of the tables whose contexts are the answers
+    OBSERVED = auto()  # the entries of the tables that bring in a row's evidence
+
+
+@dataclass(frozen=True)
+class Given:
+    """A table whose entries come with each run. They are its parameters."""
+
+    shape: tuple[int, ...]
+    source: Source
+
+    @property
+    def widths(self) -> Ints:
+        return np.array([prod(self.shape)])
+
+    def fill(self, parameters: Array, numbers: Floats, _: Placing) -> Array:
+        return parameters.reshape(*self.shape, 1, -1)
+
+
+Template: TypeAlias = Conditional | Closure | Truth | Given
+
+
+def parameter_columns(template: Template, starts: Ints) -> Ints:
+    """Where each parameter of each table is, given where each of its rules' parameters start."""
+    rules = Ragged(offsets_of(template.widths), np.zeros(template.widths.sum()))
+    return np.asarray(starts.T[rules.owners] + rules.positions[:, None])

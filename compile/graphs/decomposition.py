@@ -4,7 +4,7 @@ The search is deterministic. It tries more orders only while the best so far wou
 use than another would to find.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, combinations
 from math import inf
@@ -23,6 +23,15 @@ class Decomposition:
     parent: Sequence[int]  # of each vertex: the first of its neighbours to go after it, or `ROOT`
     width: int
     cost: float
+    separators: Sequence[Sequence[int]] = ()  # for each vertex in the order, its neighbours when it goes
+
+    @property
+    def height(self) -> int:
+        """Of the elimination tree."""
+        depths = {ROOT: 0}
+        for vertex in reversed(self.order):
+            depths[vertex] = depths[self.parent[vertex]] + 1
+        return max(depths.values())
 
 
 def boolean_cost(_: int, neighbours: Collection[int]) -> float:
@@ -35,16 +44,17 @@ def decompose(
     cost: Cost = boolean_cost,
     patience: float = 1.0,
     allowance: float = inf,
+    last: Container[int] = (),
 ) -> Decomposition:
     """Decompose the graph on `range(count)` in which each of the cliques is complete.
 
     `patience` is the worth of a unit of cost. With 0, the answer is the min-fill order.
-    `allowance` bounds the search, in table entries.
+    `allowance` bounds the search, in table entries. The `last` vertices go after all the others.
     """
     edges = list(dict.fromkeys(chain.from_iterable(combinations(sorted(set(c)), 2) for c in cliques)))
     neighbours = adjacency(count, edges)
     best: Decomposition | None = None
-    for trial, order in enumerate(candidate_orders(neighbours, edges, cost), 1):
+    for trial, order in enumerate(candidate_orders(neighbours, edges, cost, last), 1):
         best = _eliminate(order, neighbours, cost, best.cost if best else inf) or best
         assert best
         if min(best.cost * patience, allowance) <= trial * TRIAL_COST * (count + len(edges)):
@@ -62,6 +72,7 @@ def _eliminate(order: list[int], neighbours: Graph, cost: Cost, bound: float) ->
         position[vertex] = index
     parent, width, total = [ROOT] * len(order), 0, 0.0
     inherited: dict[int, set[int]] = {}
+    separators = []
     for index, vertex in enumerate(order):
         later = inherited.pop(vertex, None) or set()
         later.update([other for other in neighbours[vertex] if position[other] > index])
@@ -69,10 +80,11 @@ def _eliminate(order: list[int], neighbours: Graph, cost: Cost, bound: float) ->
         width, total = max(width, len(later)), total + cost(vertex, later)
         if total >= bound:
             return None
+        separators.append(tuple(later))
         if later:
             parent[vertex] = above = min(later, key=position.__getitem__)
             if above in inherited:
                 inherited[above] |= later
             else:
                 inherited[above] = later
-    return Decomposition(order, parent, width, total)
+    return Decomposition(order, parent, width, total, separators)

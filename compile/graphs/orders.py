@@ -1,13 +1,15 @@
 """Candidate elimination orders. Each heuristic wins on some kind of graph, and all are deterministic."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from heapq import heapify, heappop, heappush
+from importlib.util import find_spec
 from itertools import chain, permutations
 from random import Random
 
 # The work of eliminating a vertex, given the neighbours that it has by then.
 Cost = Callable[[int, Collection[int]], float]
 Edges = list[tuple[int, int]]
+Priority = tuple[bool, float, float, float, int]  # the least goes first, and the vertex comes last
 Graph = Sequence[Collection[int]]  # each vertex's neighbours
 
 HUB_DEGREE = 500  # such a vertex goes last: the heuristics would take quadratic time to find that out
@@ -17,14 +19,16 @@ PIVOTS = 4
 ROUNDS = 12
 
 
-def candidate_orders(graph: Graph, edges: Edges, cost: Cost) -> Iterator[list[int]]:
-    """The likeliest to win come first."""
-    count = len(graph)
-    hubs = {v: None for v in range(count) if len(graph[v]) > HUB_DEGREE}
+def candidate_orders(
+    graph: Graph, edges: Edges, cost: Cost, last: Container[int] = ()
+) -> Iterator[list[int]]:
+    """The likeliest to win come first. In each, the `last` vertices follow all the others."""
+    hubs = {vertex for vertex in range(len(graph)) if len(graph[vertex]) > HUB_DEGREE}
     if hubs:
         edges = [(u, v) for u, v in edges if u not in hubs and v not in hubs]
-    for order in chain(_from_goatd(count, edges, order="minfill"), _second_thoughts(count, edges, cost)):
-        yield [*(v for v in order if v not in hubs), *hubs] if hubs else order
+        graph = adjacency(len(graph), edges)
+    for order in _heuristic_orders(graph, edges, cost, last):
+        yield sorted(order, key=lambda vertex: (vertex in last, vertex in hubs)) if hubs or last else order
 
 
 def adjacency(count: int, edges: Edges) -> list[list[int]]:
@@ -35,28 +39,50 @@ def adjacency(count: int, edges: Edges) -> list[list[int]]:
     return neighbours
 
 
-def _second_thoughts(count: int, edges: Edges, cost: Cost) -> Iterator[list[int]]:
-    graph, random = adjacency(count, edges), Random(0)
-    directions = _directions(graph, edges)
+def _heuristic_orders(graph: Graph, edges: Edges, cost: Cost, last: Container[int]) -> Iterator[list[int]]:
+    """goatd has no wheel for some platforms, and cannot keep vertices for last. Then min-fill is our own."""
+    count, random, directions = len(graph), Random(0), _directions(graph, edges)
+    has_goatd = not last and find_spec("goatd") is not None
+    yield _from_goatd(count, edges, order="minfill") if has_goatd else _min_fill(graph, range(count), last)
     for seed in range(ROUNDS):
-        yield _greedy(graph, lambda _, others: len(others), next(directions), sweep=True)
-        yield _greedy(graph, cost, [random.random() for _ in graph], sweep=False)
-        yield from _from_goatd(count, edges, order="minfill", seed=seed, ties="sample")
+        yield _greedy(graph, lambda _, others: len(others), next(directions), last, sweep=True)
+        yield _greedy(graph, cost, [random.random() for _ in graph], last, sweep=False)
+        if not has_goatd:
+            yield _min_fill(graph, [random.random() for _ in graph], last)
+            continue
+        yield _from_goatd(count, edges, order="minfill", seed=seed, ties="sample")
         if not seed:
-            yield from _from_goatd(count, edges, order="flowcutter", steps=20)
+            yield _from_goatd(count, edges, order="flowcutter", steps=20)
 
 
-def _from_goatd(count: int, edges: Edges, **options: int | str) -> Iterator[list[int]]:
+def _from_goatd(count: int, edges: Edges, **options: int | str) -> list[int]:
     """Each vertex goes with the highest bag that holds it."""
     import goatd
 
     tree = goatd.decompose(goatd.Graph(count, edges), **options)  # type: ignore[arg-type]
     bags = tree.bags
     downwards = _distances(range(len(bags))[::-1], adjacency(len(bags), tree.edges))
-    yield list(dict.fromkeys(chain.from_iterable(map(bags.__getitem__, downwards))))[::-1]
+    return list(dict.fromkeys(chain.from_iterable(map(bags.__getitem__, downwards))))[::-1]
 
 
-def _greedy(graph: Graph, cost: Cost, ties: Sequence[float], sweep: bool) -> list[int]:
+def _min_fill(graph: Graph, ties: Sequence[float], last: Container[int]) -> list[int]:
+    """Always eliminate the vertex that adds the fewest edges.
+
+    Only the neighbours of an eliminated vertex are counted again, so another's count may be too high.
+    """
+    neighbours = [set(others) for others in graph]
+
+    def priority(vertex: int) -> Priority:
+        others = neighbours[vertex]
+        missing = len(others) ** 2
+        if len(others) <= MAX_DEGREE:
+            missing -= sum([1 + len(others & neighbours[other]) for other in others])
+        return vertex in last, missing, len(others), ties[vertex], vertex
+
+    return _by_priority(neighbours, priority, set())
+
+
+def _greedy(graph: Graph, cost: Cost, ties: Sequence[float], last: Container[int], sweep: bool) -> list[int]:
     """Always eliminate the cheapest vertex.
 
     A sweep keeps to one front, and takes elsewhere only vertices that add no width. That suits lattices,
@@ -65,11 +91,18 @@ def _greedy(graph: Graph, cost: Cost, ties: Sequence[float], sweep: bool) -> lis
     neighbours = [set(others) for others in graph]
     front: set[int] = set()
 
-    def priority(vertex: int) -> tuple[bool, float, float, int]:
+    def priority(vertex: int) -> Priority:
         waits = sweep and len(neighbours[vertex]) > 2 and vertex not in front
-        return waits, 0 if waits else cost(vertex, neighbours[vertex]), ties[vertex], vertex
+        return vertex in last, waits, 0 if waits else cost(vertex, neighbours[vertex]), ties[vertex], vertex
 
-    current = {vertex: priority(vertex) for vertex in range(len(graph))}
+    return _by_priority(neighbours, priority, front)
+
+
+def _by_priority(
+    neighbours: list[set[int]], priority: Callable[[int], Priority], front: set[int]
+) -> list[int]:
+    """Eliminate the vertices, least first. Those that come to share a wide bag are added to the front."""
+    current = {vertex: priority(vertex) for vertex in range(len(neighbours))}
     heap, order = list(current.values()), []
     heapify(heap)
     while current:
@@ -84,6 +117,7 @@ def _greedy(graph: Graph, cost: Cost, ties: Sequence[float], sweep: bool) -> lis
         for other in others:
             neighbours[other] |= others
             neighbours[other] -= {other, vertex}
+        for other in others:
             current[other] = priority(other)
             heappush(heap, current[other])
     return order + sorted(current, key=current.__getitem__)

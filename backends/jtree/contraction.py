@@ -1,0 +1,207 @@
+"""One step, as a sum of terms that tie together an entry of each of its three tables.
+
+The pass up computes the result from the left table and the right. The pass down computes the *context* of
+either from the other and the result's context. So each is a contraction onto one `Role`, the target.
+
+A table has an axis for each ordinary variable, one for the joint state of all its atoms on cycles, and one
+for the rows of a batch.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, reduce
+from math import prod
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from backends.jtree.arithmetic import Floats
+from backends.jtree.kernels import BLOCK, Array, Shape, contraction, product
+from backends.jtree.states import Join, Kind, States, Terms
+from compile.program.ragged import Ints, Ragged
+
+Role: TypeAlias = int
+LEFT, RIGHT, RESULT = range(3)
+OTHERS = (RIGHT, RESULT), (LEFT, RESULT), (LEFT, RIGHT)  # for each target, the roles of its operands
+
+
+class Signature(NamedTuple):
+    """All that a step's work depends on."""
+
+    shape: Shape  # of the product's ordinary axes
+    shapes: tuple[Shape, ...]  # for each role, the same with 1 for an axis that it lacks
+    joins: tuple[Join, ...]
+    maximises: bool
+
+
+def signature(bag: Sequence[int], left: int, right: int, sums: int, maximises: int) -> Signature:
+    """The scopes have a bit for each variable of the bag, of which the first may be summed out.
+
+    The bag has the size of an ordinary variable. For one on a cycle, it has minus a number that tells the
+    cycle, and leaves the cycle's `Kind` as its remainder.
+    """
+    both, cycles = left | right, dict[int, list[int]]()
+    axes = [place for place, size in enumerate(bag) if size > 0 and both >> place & 1]
+    shapes = [
+        tuple([bag[a] if scope >> a & 1 else 1 for a in axes]) for scope in (both, left, right, both - sums)
+    ]
+    for place in reversed(range(len(bag))):
+        if bag[place] < 0 and both >> place & 1:
+            cycles.setdefault(-bag[place], []).append(place)
+    joins = []
+    for code, places in sorted(cycles.items()):
+        own = [tuple([n for n, place in enumerate(places) if scope >> place & 1]) for scope in (left, right)]
+        joins.append(Join(Kind(code % len(Kind)), len(places), own[0], own[1], bool(sums) and not places[-1]))
+    return Signature(shapes[0], tuple(shapes[1:]), tuple(joins), bool(maximises))
+
+
+class Candidates(NamedTuple):
+    """The terms of some entries of a target. The first axis runs over each entry's terms."""
+
+    first: Ints  # the entry of each operand
+    second: Ints
+    coefficients: Ints | None  # 0 pads out an entry that has fewer terms than another
+
+
+class Contraction:
+    def __init__(self, form: Signature, states: Callable[[Kind], States]) -> None:
+        self.form = form
+        self._states = states
+        self._counts = [
+            [states(j.kind).count(atoms) for atoms in (len(j.left), len(j.right), j.atoms - j.sums)]
+            for j in form.joins
+        ]
+        self.state_counts = [prod(counts[role] for counts in self._counts) for role in range(3)]
+        self.sizes = [
+            prod(shape) * count for shape, count in zip(form.shapes, self.state_counts, strict=True)
+        ]
+        terms = prod(form.shape) * prod(states(join.kind).term_count(join) for join in form.joins)
+        self.work = max(terms, *self.sizes)
+
+    def run(self, target: Role, first: Array, second: Array, numbers: Floats) -> Array:
+        """The target's entries by row, from those of the two operands."""
+        left, right = (
+            self._widened(table, role) for table, role in zip((first, second), OTHERS[target], strict=True)
+        )
+        shape, absent = self.form.shapes[target], self._absent(target)
+        if absent == (0,) and not self.form.joins and self.sizes[target] > BLOCK and left.dtype != complex:
+            table = contraction(numbers.multiply, numbers.add, left, right)
+        else:
+            table = self._product(left, right, numbers)
+            table = numbers.total(table, absent) if absent else table
+            table = self._narrowed(table, target, numbers) if self.form.joins else table
+        lengths = [length for axis, length in enumerate(shape) if axis not in absent]
+        return np.broadcast_to(table, (*lengths, *table.shape[-2:])).reshape(self.sizes[target], -1)
+
+    def candidates(self, target: Role, entries: Ints | None = None) -> Candidates:
+        """The terms of these entries, or else of them all."""
+        ordinary = [self._ordinary_entries(target, role) for role in OTHERS[target]]
+        if entries is None:
+            cells = [index.reshape(-1, prod(self.form.shapes[target])) for index in ordinary]
+            if not self.form.joins:
+                return Candidates(cells[0], cells[1], None)
+            cell, state = np.divmod(np.arange(self.sizes[target]), self.state_counts[target])
+            cells = [index[:, cell] for index in cells]
+        else:
+            cell, state = np.divmod(entries, self.state_counts[target])
+            own = ordinary[0].shape[len(self._absent(target)) :]
+            cells = [
+                index[..., *np.unravel_index(cell, own)].reshape(-1, *entries.shape) for index in ordinary
+            ]
+            if not self.form.joins:
+                return Candidates(cells[0], cells[1], None)
+        *states, coefficients = self._state_candidates(target, state)
+        first, second = (
+            (index[:, None] * self.state_counts[role] + own).reshape(-1, *state.shape)
+            for index, own, role in zip(cells, states, OTHERS[target], strict=True)
+        )
+        return Candidates(first, second, np.concatenate([coefficients] * len(cells[0])))
+
+    @property
+    def most_candidates(self) -> int:
+        """The most terms that one entry of the result has."""
+        cells = prod(self.form.shape) // prod(self.form.shapes[RESULT])
+        return cells * int(self._by_result.lengths.max(initial=1)) if self.form.joins else cells
+
+    def _absent(self, target: Role) -> tuple[int, ...]:
+        return tuple(
+            [axis for axis, own in enumerate(self.form.shapes[target]) if own < self.form.shape[axis]]
+        )
+
+    def _ordinary_entries(self, target: Role, role: Role) -> Ints:
+        """An operand's cell for each of the product's, with the axes that the target lacks first."""
+        absent, shape = self._absent(target), self.form.shapes[role]
+        cells = np.broadcast_to(np.arange(prod(shape), dtype=np.int32).reshape(shape), self.form.shape)
+        return cells.transpose([*absent, *(axis for axis in range(len(shape)) if axis not in absent)])[
+            ..., None
+        ]
+
+    def _state_candidates(self, target: Role, states: Ints) -> Ints:
+        """For each operand's state and for the coefficient: the terms of these states of the target."""
+        terms = (self._by_result if target == RESULT else self._grouped(target)).take(states.ravel())
+        found = np.zeros((3, terms.lengths.max(initial=1), len(terms)), np.int32)
+        found[:, terms.positions, terms.owners] = terms.values.T
+        return found.reshape(3, -1, *states.shape)
+
+    @cached_property
+    def _by_result(self) -> Ragged:
+        return self._grouped(RESULT)
+
+    def _grouped(self, target: Role) -> Ragged:
+        """For each state of the target, its terms: each with its operands' states and its coefficient."""
+        columns = _spelled_out(self._terms, self.state_counts)
+        terms = np.column_stack([columns[role] for role in (*OTHERS[target], -1)]).astype(np.int32)
+        return Ragged.grouped(columns[target], terms, self.state_counts[target])
+
+    def _widened(self, table: Array, role: Role) -> Array:
+        table = table.reshape(*self.form.shapes[role], self.state_counts[role], -1)
+        if self.state_counts[role] == 1 or (index := self._terms.states[role]) is None:
+            return table
+        return table.take(index, axis=-2)
+
+    def _product(self, left: Array, right: Array, numbers: Floats) -> Array:
+        if self.form.joins and self._terms.coefficients is not None:
+            left, right = sorted((left, right), key=np.size)
+            left = numbers.multiply(left, numbers.coefficients(self._terms.coefficients)[:, None])
+        return product(numbers.multiply, left, right)
+
+    def _narrowed(self, table: Array, target: Role, numbers: Floats) -> Array:
+        """Add each term to the target's state."""
+        *cells, _, rows = table.shape
+        table, count = np.broadcast_to(table, (*cells, self._term_count, rows)), self.state_counts[target]
+        if (index := self._terms.states[target]) is None:
+            return table
+        if prod(cells) > 1:
+            index = (np.arange(prod(cells))[:, None] * count + index).ravel()
+        return numbers.gather(table.reshape(-1, rows), index, prod(cells) * count).reshape(
+            *cells, count, rows
+        )
+
+    @property
+    def _term_count(self) -> int:
+        return next(
+            (len(index) for index in self._terms.states if index is not None), self.state_counts[RESULT]
+        )
+
+    @cached_property
+    def _terms(self) -> Terms:
+        parts = [
+            (self._states(j.kind).terms(j), counts)
+            for j, counts in zip(self.form.joins, self._counts, strict=True)
+        ]
+        return reduce(_combined, parts)[0]
+
+
+def _combined(one: tuple[Terms, list[int]], other: tuple[Terms, list[int]]) -> tuple[Terms, list[int]]:
+    """The terms of two cycles together: each pair of a term of each. With them go the counts of states."""
+    major, minor = _spelled_out(*one), _spelled_out(*other)
+    left, right, result = (np.add.outer(major[r] * other[1][r], minor[r]).ravel() for r in range(3))
+    has_signs = one[0].coefficients is not None or other[0].coefficients is not None
+    terms = Terms((left, right, result), np.outer(major[3], minor[3]).ravel() if has_signs else None)
+    return terms, [a * b for a, b in zip(one[1], other[1], strict=True)]
+
+
+def _spelled_out(terms: Terms, counts: Sequence[int]) -> list[Ints]:
+    """The terms' three states and their coefficients, with none left implicit."""
+    states = [np.arange(n) if own is None else own for own, n in zip(terms.states, counts, strict=True)]
+    coefficients = np.ones_like(states[0]) if terms.coefficients is None else terms.coefficients
+    return [column.astype(np.intp) for column in (*states, coefficients)]

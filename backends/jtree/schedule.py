@@ -1,0 +1,155 @@
+"""The contractions of both passes, and what they cost.
+
+The pass down is reverse-mode differentiation. It gives a table's *context*, the product of all the other
+factors summed onto its scope, with no division and so no trouble with zeros.
+"""
+
+from collections.abc import Callable
+from functools import cache, cached_property
+from math import inf, prod
+from typing import NamedTuple
+
+import numpy as np
+
+from backends.jtree.closures import MAX_ATOMS, Closures
+from backends.jtree.contraction import LEFT, RESULT, RIGHT, Contraction
+from backends.jtree.levels import Levels
+from backends.jtree.plan import ONE, Leaves, Plan, distinct_rows
+from backends.jtree.states import Kind, States
+from compile.program.ragged import Ints, Mask
+
+SMALL = 1 << 11  # entries or terms: such contractions run in batches
+MAX_TABLE = 1 << 28  # entries, which take 2 GB
+
+# Seconds on one quiet core.
+FOR_A_BATCH = 3e-5
+FOR_A_SMALL_TERM = 1e-8
+FOR_A_LARGE_TERM = 2e-9
+CYCLE_FACTOR = 4  # a large table's terms on a cycle are gathered
+
+
+def term_count(plan: Plan, signed: bool) -> float:
+    """Of the pass up, with levels or with closures. Those take only so many atoms of a cycle in a table."""
+    if not signed and any(j.atoms > MAX_ATOMS[j.kind] for form in plan.signatures for j in form.joins):
+        return inf
+    states = cache(Levels if signed else Closures)
+    return float(
+        np.array([float(Contraction(form, states).work) for form in plan.signatures])[plan.forms].sum()
+    )
+
+
+class Tasks(NamedTuple):
+    """A column for each contraction, by level. The context of table t is the table `t + plan.table_count`."""
+
+    targets: Ints
+    firsts: Ints
+    seconds: Ints
+    forms: Ints
+    roles: Ints
+    levels: Ints
+
+
+class Schedule:
+    """The work that gives the contexts of the `wanted` leaves.
+
+    Unless the `whole` tree is needed, for the probability of the evidence, the pass up skips the steps that
+    no wanted context reads. So a single question costs one pass, wherever it is in the tree.
+    """
+
+    def __init__(self, plan: Plan, wanted: Ints, *, signed: bool, whole: bool) -> None:
+        self.plan, self.wanted = plan, wanted
+        self.states: Callable[[Kind], States] = cache(Levels if signed else Closures)
+        self.contractions = [Contraction(form, self.states) for form in plan.signatures]
+        is_root = np.ones(plan.table_count, bool)
+        is_root[ONE] = is_root[plan.tables[:RESULT]] = False
+        is_wanted, is_needed = _marks(plan, wanted, is_root, whole)
+        self.roots = np.flatnonzero(is_root & is_needed)
+        self.contexts = np.where(is_root, ONE, np.arange(plan.table_count) + plan.table_count)
+        self.tasks = self._tasks(is_wanted, is_needed)
+        self.work = np.array([float(c.work) for c in self.contractions])[self.tasks.forms]
+
+    def leaf_size(self, leaves: Leaves) -> int:
+        states = 1 if leaves.kind is None else self.states(leaves.kind).count(len(leaves.places))
+        return prod(leaves.template.shape) * states
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """Of each table and context, or 0 if it is never made."""
+        sizes = np.zeros(2 * self.plan.table_count, np.int64)
+        sizes[ONE] = 1
+        for leaves in self.plan.leaves:
+            sizes[leaves.tables] = self.leaf_size(leaves)
+        targets = np.array([c.sizes for c in self.contractions], np.int64).reshape(-1, 3)
+        sizes[self.tasks.targets] = targets[self.tasks.forms, self.tasks.roles]
+        return sizes
+
+    @cached_property
+    def last_readers(self) -> Ints:
+        """For each table, the last task that reads it. A wanted leaf and its context outlast them all."""
+        last, count = np.full(len(self.sizes), -1), len(self.work)
+        for operands in (self.tasks.firsts, self.tasks.seconds):
+            np.maximum.at(last, operands, np.arange(count))
+        last[self.wanted] = last[self.contexts[self.wanted]] = count
+        return last
+
+    @cached_property
+    def overhead(self) -> float:
+        """The seconds that a run takes, whatever its rows."""
+        is_small = self.work <= SMALL
+        batches = len(distinct_rows(self.tasks.levels[is_small], self.work[is_small].astype(int))[0])
+        return FOR_A_BATCH * (batches + 2 * int(np.count_nonzero(~is_small)) + 3 * len(self.plan.leaves))
+
+    @cached_property
+    def seconds_for_a_row(self) -> float:
+        factors = np.array([CYCLE_FACTOR if c.form.joins else 1 for c in self.contractions])
+        rates = np.where(self.work <= SMALL, FOR_A_SMALL_TERM, FOR_A_LARGE_TERM * factors[self.tasks.forms])
+        return float(self.work @ rates)
+
+    def memory(self, keep: bool = False) -> float:
+        """The most entries that a row needs at once. Large tables are freed, unless they are to be kept."""
+        if (largest := self.work.max(initial=0)) > MAX_TABLE:
+            return inf
+        born = np.zeros(len(self.sizes), np.intp)
+        born[self.tasks.targets] = np.arange(len(self.work))
+        changes = np.bincount(born, self.sizes, len(self.work) + 2)
+        if not keep:
+            changes -= np.bincount(self.last_readers + 1, self.sizes * (self.sizes > SMALL), len(changes))
+        return float(np.cumsum(changes).max() + largest)
+
+    def _tasks(self, is_wanted: Mask, is_needed: Mask) -> Tasks:
+        plan, (lefts, rights, results) = self.plan, self.plan.tables
+        above, down = self.contexts[results], 2 * plan.levels.max(initial=0) + 1 - plan.levels
+        parts = [
+            (is_needed[results], results, lefts, rights, RESULT, plan.levels),
+            (is_wanted[lefts], self.contexts[lefts], rights, above, LEFT, down),
+            (is_wanted[rights], self.contexts[rights], lefts, above, RIGHT, down),
+        ]
+        columns = np.hstack(
+            [
+                np.stack([targets, firsts, seconds, plan.forms, np.full(len(levels), role), levels])[
+                    :, chosen
+                ]
+                for chosen, targets, firsts, seconds, role, levels in parts
+            ]
+        )
+        return Tasks(*columns[:, np.argsort(columns[-1], kind="stable")].astype(np.int32))
+
+
+def _marks(plan: Plan, wanted: Ints, is_root: Mask, whole: bool) -> tuple[Mask, Mask]:
+    """The tables whose contexts are computed, and those that are computed themselves."""
+    parents = np.full(plan.table_count, ONE)
+    parents[plan.tables[:RESULT]] = plan.tables[RESULT]
+    parents[ONE] = ONE
+    # Each round doubles the reach of the pointers.
+    is_wanted, jumps = np.zeros(len(parents), bool), [parents]
+    is_wanted[wanted] = True
+    while jumps[-1].any():
+        is_wanted[jumps[-1][is_wanted]] = True
+        jumps.append(jumps[-1][jumps[-1]])
+    is_wanted[ONE] = False
+    is_needed = is_root & (whole | ~is_wanted)
+    is_needed[plan.tables[:RESULT]] = is_wanted[plan.tables[RIGHT::-1]]
+    is_needed[ONE] = False
+    for ancestors in jumps:
+        is_needed |= is_needed[ancestors]
+    return is_wanted, is_needed

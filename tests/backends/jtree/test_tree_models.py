@@ -1,0 +1,205 @@
+"""The junction tree's models against enumeration, on every path that a run can take."""
+
+import pickle
+from collections import Counter
+from dataclasses import replace
+from fractions import Fraction
+from itertools import product
+from math import log, prod
+from random import Random
+
+import numpy as np
+import pytest
+
+import plp
+from backends.jtree.backend import offer
+from backends.model import UNMADE, Evaluation, Request
+from compile.errors import ImpossibleEvidence
+from compile.monitor import Monitor
+from compile.program.ground import Distribution
+from plp.grounding.grounder import ground_as_written
+from plp.grounding.options import GroundingOptions
+from tests.generate import STRATIFIED, UNSTRATIFIED, random_case, source
+from tests.oracle import well_founded
+
+pytestmark = pytest.mark.filterwarnings("ignore::plp.PlpWarning")
+
+MAX_WORLDS = 500
+
+
+def refuse(*_):
+    raise FloatingPointError
+
+
+PATHS = {
+    "usual": {},
+    "large tables": {f"{module}.SMALL": 1 for module in ("schedule", "batches", "propagation")},
+    "signed": {"model.UNSIGNED_COST": 0, "model.UNSIGNED_ALLOWANCE": 0},
+    "logarithms": {"arithmetic.Floats.rescale": refuse},
+    "rationals": {"model.UNSIGNED_COST": 0, "model.UNSIGNED_ALLOWANCE": 0, "model.RATIONAL_COST": 0}
+    | {"arithmetic.Floats.rescale": refuse},
+}
+PATHS["large and signed"] = PATHS["large tables"] | PATHS["signed"]
+PATHS["large logarithms"] = PATHS["large tables"] | PATHS["logarithms"]
+
+
+@pytest.fixture
+def rng(request, monkeypatch):
+    for name, value in PATHS[request.param].items():
+        monkeypatch.setattr(f"backends.jtree.{name}", value)
+    return Random(request.param)
+
+
+def programs(rng, families, count):
+    """Ground programs with few worlds, in which no rule has been simplified away."""
+    while count:
+        text = source(random_case(rng, families[count % len(families)]))
+        program = ground_as_written(plp.parse(text), GroundingOptions(), Monitor())
+        if prod(len(program.choices[c].floats) for c in program.used_choices) <= MAX_WORLDS:
+            count -= 1
+            yield program
+
+
+def worlds(program):
+    """For each total choice that agrees with the evidence: its outcomes, and its true and possible atoms."""
+    used = program.used_choices
+    for picks in product(*(range(len(program.choices[c].floats)) for c in used)):
+        outcomes, rules = dict(zip(used, picks, strict=True)), []
+        for rule in program.rules:
+            head = (*rule.heads, None)[outcomes.get(rule.choice, 0)]
+            rules.append((head, [(abs(literal), literal > 0) for literal in rule.body]))
+        true, possible = well_founded(rules)
+        if agrees(true, possible, [(seen.atom, seen.value) for seen in program.evidence]):
+            yield outcomes, true, possible
+
+
+def agrees(true, possible, evidence):
+    return all(atom in true if value else atom not in possible for atom, value in evidence if value >= 0)
+
+
+def made(program, outcomes, true):
+    """The outcomes as a model gives them."""
+    found = [UNMADE] * len(program.choices)
+    for rule in program.rules:
+        if rule.choice is not None and all((abs(literal) in true) == (literal > 0) for literal in rule.body):
+            found[rule.choice] = outcomes[rule.choice]
+    return tuple(found)
+
+
+def random_choices(rng, program):
+    """Other probabilities, of which some are 0."""
+    rows = [[rng.choice([0, 1, 2, 3, 5, 7]) for _ in chances.floats] for chances in program.choices]
+    return [Distribution([Fraction(share, sum(row) or 1) for share in row[:-1]]) for row in rows]
+
+
+def weights_of(choices):
+    return [weight for chances in choices for weight in chances.floats]
+
+
+def expected_row(program, table, choices, evidence, adjoint):
+    """The answers, the evidence's probability and, for each choice, the slope of each outcome."""
+    chances = [np.array(own.floats) for own in choices]
+    totals = np.zeros(1 + len(program.queries))
+    slopes = [np.zeros((len(own), len(totals))) for own in chances]
+    for outcomes, true, possible in table:
+        if agrees(true, possible, evidence):
+            holds = np.array([1, *(query.atom in true for query in program.queries)])
+            totals += holds * prod(chances[c][o] for c, o in outcomes.items())
+            for choice, outcome in outcomes.items():
+                slopes[choice][outcome] += holds * prod(
+                    chances[c][o] for c, o in outcomes.items() if c != choice
+                )
+    if not totals[0]:
+        return None
+    answers = totals[1:] / totals[0]
+    return (
+        answers,
+        totals[0],
+        [own @ [adjoint[1] - adjoint[0] @ answers, *adjoint[0]] / totals[0] for own in slopes],
+    )
+
+
+@pytest.mark.parametrize("rng", PATHS, indirect=True)
+def test_answers_and_gradients_of_a_batch(rng):
+    possible_rows = 0
+    for program in programs(rng, STRATIFIED * 2 + UNSTRATIFIED[:2], 14):
+        atoms = [rng.randint(1, program.atom_count) for _ in range(2)]
+        model = pickle.loads(
+            pickle.dumps(offer(Request(program, observable=atoms, varying=True), Monitor()).build())
+        )
+        table, rows = list(worlds(program)), [random_choices(rng, program) for _ in range(3)]
+        weights = np.array([weights_of(choices) for choices in rows])
+        evidence = np.array([[rng.choice([-1, -1, 0, 1]) for _ in atoms] for _ in rows], np.int8)
+        pulls = np.array([[rng.uniform(-2, 2) for _ in range(1 + len(program.queries))] for _ in rows])
+        found = model.evaluate(weights, evidence)
+        gradient = model.gradient(weights, evidence, Evaluation(pulls[:, 1:], pulls[:, 0]))
+        for row, choices in enumerate(rows):
+            seen = list(zip(atoms, evidence[row], strict=True))
+            if not (expected := expected_row(program, table, choices, seen, (pulls[row, 1:], pulls[row, 0]))):
+                assert found.log_evidence[row] == -np.inf
+                assert np.isnan(found.probabilities[row]).all() and np.isnan(gradient[row]).all()
+                with pytest.raises(ImpossibleEvidence):
+                    model.marginals(choices, evidence[row], False)
+                continue
+            possible_rows += 1
+            assert found.probabilities[row] == pytest.approx(expected[0], rel=1e-9, abs=0)
+            assert found.log_evidence[row] == pytest.approx(log(expected[1]), abs=1e-9)
+            for exact in (False, True):
+                answers = [float(m.probability) for m in model.marginals(choices, evidence[row], exact)]
+                assert answers == pytest.approx(expected[0], rel=1e-9, abs=0)
+            own = np.split(gradient[row], program.choice_table.weights.offsets[1:-1])
+            for slopes, right in zip(own, expected[2], strict=False):
+                assert slopes - slopes[-1] == pytest.approx(right - right[-1], abs=1e-8)
+    assert possible_rows >= 15
+
+
+def joint(program):
+    """The probability of each world as a model gives it, with the evidence."""
+    found = Counter()
+    for outcomes, true, _ in worlds(program):
+        found[made(program, outcomes, true)] += prod(
+            program.choices[c].floats[o] for c, o in outcomes.items()
+        )
+    return +found
+
+
+@pytest.mark.parametrize("rng", ["usual", "large tables"], indirect=True)
+def test_best_worlds_and_samples(rng):
+    random, draws, possible = np.random.default_rng(0), 1_000, 0
+    for program in programs(rng, STRATIFIED, 30):
+        model = pickle.loads(pickle.dumps(offer(Request(program, worlds=True), Monitor()).build()))
+        inputs, expected = (
+            (np.array([weights_of(program.choices)]), np.zeros((1, 0), np.int8)),
+            joint(program),
+        )
+        if not expected:
+            with pytest.raises(ImpossibleEvidence):
+                model.best(*inputs)
+            continue
+        possible += 1
+        best = model.best(*inputs)
+        assert best.log_probability == pytest.approx(log(max(expected.values())), abs=1e-9)
+        assert expected[tuple(best.outcomes)] == pytest.approx(max(expected.values()))
+        counts = Counter(map(tuple, model.sample(*inputs, draws, random).tolist()))
+        assert counts.keys() <= expected.keys()
+        for world, weight in expected.items():
+            mean = draws * weight / expected.total()
+            assert abs(counts[world] - mean) <= 5 * mean**0.5 + 3
+    assert possible >= 20
+
+
+def test_one_row_serves_for_many_and_chunks_change_nothing(monkeypatch):
+    (program,) = programs(rng := Random(1), STRATIFIED[2:3], 1)
+    program = replace(program, evidence=())
+    model = offer(Request(program, observable=[program.queries[0].atom], varying=True), Monitor()).build()
+    weights = np.array([weights_of(program.choices)])
+    evidence = np.array([[rng.randint(-1, 1)] for _ in range(7)], np.int8)
+    adjoint = Evaluation(np.ones((1, len(program.queries))), np.ones(1))
+    expected = (
+        *model.evaluate(weights.repeat(7, 0), evidence),
+        model.gradient(weights.repeat(7, 0), evidence, adjoint),
+    )
+    monkeypatch.setattr("backends.jtree.model.CHUNK_ENTRIES", 1)
+    found = *model.evaluate(weights, evidence), model.gradient(weights, evidence, adjoint)
+    for one, other in zip(found, expected, strict=True):
+        np.testing.assert_allclose(one, other, atol=1e-12)
