@@ -6,12 +6,12 @@ comes as late as the longest chain of rules allows, so that its outcome need not
 
 from collections.abc import Sequence
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from compile.program.columns import NO_CHOICE
+from compile.program.columns import NO_CHOICE, RuleTable
 from compile.program.dependency import dependencies
 from compile.program.ground import GroundProgram
 from compile.program.ragged import Ints, Mask, Ragged
@@ -38,11 +38,12 @@ class Precedence(NamedTuple):
 
     def earliest(self, times: Times, movable: Mask, gap: int = 1) -> Times:
         """Delay each movable component until `gap` after all that it reads."""
-        found, chosen = times.tolist(), movable[self.later]
-        for earlier, later in zip(self.earlier[chosen].tolist(), self.later[chosen].tolist(), strict=True):
-            if (time := found[earlier] + gap) > found[later]:
-                found[later] = time
-        return np.array(found)
+        found, chosen = times.copy(), movable[self.later]
+        view: Any = found.data  # single items of a memory view are far quicker than an array's
+        for earlier, later in zip(self.earlier[chosen].data, self.later[chosen].data, strict=True):
+            if (time := view[earlier] + gap) > view[later]:
+                view[later] = time
+        return found
 
     def latest(self, times: Times, movable: Mask) -> Times:
         """Advance each movable component to just before all that read it."""
@@ -59,7 +60,8 @@ def schedule(program: GroundProgram) -> Schedule:
     precedence, everything = Precedence(earlier[edges], later[edges]), np.ones(labels.max() + 1, bool)
     choosing = np.flatnonzero(table.choices != NO_CHOICE)
     times, has_body = _times(precedence, everything)[of_rule[choosing]], table.bodies.lengths[choosing] > 0
-    order = np.lexsort((of_rule[choosing], has_body, times))
+    times = np.where(has_body, times, times + _slack(table, graph.first_rule)[choosing])
+    order = np.lexsort((of_rule[choosing], times))
     starts = np.zeros(len(everything))
     starts[of_rule[choosing[order]]] = _epochs(times[order], has_body[order])
     epochs = precedence.earliest(starts, everything, gap=0).astype(np.int32)[labels]
@@ -91,6 +93,15 @@ def _times(precedence: Precedence, everything: Mask) -> Times:
         times = precedence.earliest(np.where(untimed, -inf, times), untimed)
         times = precedence.latest(np.where(np.isinf(times), inf, times), np.isinf(times))
     return precedence.earliest(np.where(np.isinf(times), depths, times), np.isinf(times))
+
+
+def _slack(table: RuleTable, atom_count: int) -> Times:
+    """How much longer a fact can wait. Its readers come two steps after it, and it goes before those that
+    make a choice, but after the other choices of that time, which may let atoms be forgotten.
+    """
+    is_read = np.zeros(atom_count, bool)
+    is_read[np.abs(table.bodies.values[(table.choices != NO_CHOICE)[table.bodies.owners]])] = True
+    return np.where(table.heads.count(is_read[table.heads.values]) > 0, 1.5, 2.5)
 
 
 def _epochs(times: Times, has_body: Mask) -> Ints:

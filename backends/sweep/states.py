@@ -5,6 +5,7 @@ of a row is the product of two nodes of a circuit, which grows as the sweep goes
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -106,9 +107,9 @@ class States:
         picks = outcomes.by_rule.take(rules % len(outcomes.by_rule))
         self._left, self._right = self._left[picks.owners], outcomes.weights[picks.values]
         heads, places = np.unique(outcomes.heads[picks.values], return_inverse=True)
-        derived = np.zeros((len(heads), len(self)), np.uint8)
-        derived[places, np.arange(len(self))] = 1
-        copied = _integers(columns.take(picks.owners, axis=1))
+        derived, every = np.zeros((len(heads), (len(self) + 7) // 8), np.uint8), np.arange(len(self))
+        np.bitwise_or.at(derived, (places, every >> 3), (1 << (every & 7)).astype(np.uint8))
+        copied = _integers(np.packbits(columns.take(picks.owners, axis=1), axis=1, bitorder="little"))
         self.true = true = {atom: rows for atom, rows in zip(self.true, copied, strict=True) if rows}
         for head, rows in zip(heads.tolist(), _integers(derived), strict=True):
             true[head] = true.get(head, 0) | rows
@@ -121,8 +122,8 @@ class States:
         return np.unpackbits(packed.reshape(-1, width), axis=1, count=len(self), bitorder="little")
 
 
-def _integers(bits: Bits) -> list[int]:
-    return [int.from_bytes(row, "little") for row in _strings(np.packbits(bits, axis=1, bitorder="little"))]
+def _integers(packed: Bits) -> list[int]:
+    return list(map(int.from_bytes, _strings(packed), repeat("little")))
 
 
 def _kinds(columns: Bits) -> Ints:

@@ -65,7 +65,7 @@ class Sweep:
         for bodies in self._exclusive(rules):
             columns, made = states.merge(bodies)
             heads = int(outcomes.by_rule.lengths[list(bodies)].sum())
-            self.effort.tabulate(int(outcomes.by_rule.lengths[made].sum()), len(columns) + heads)
+            self.effort.tabulate(int(outcomes.by_rule.lengths[made].sum()), len(columns) + heads // 8)
             states.branch(columns, made, outcomes)
 
     def _exclusive(self, rules: Ints) -> Iterator[dict[int, int]]:
