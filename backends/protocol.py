@@ -18,6 +18,7 @@ BACKENDS = {
     "sdd": "backends.sdd.backend",
     "clingo": "backends.enumeration.backend",
     "jtree": "backends.jtree.backend",
+    "independence": "backends.independence.backend",
     "sweep": "backends.sweep.backend",
     "sample": "backends.sample",
 }

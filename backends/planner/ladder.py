@@ -51,9 +51,11 @@ def ladder(literals: int) -> list[Rung]:
     """The rungs for a program with so many literals in its heads and bodies."""
     encoding = literals * SDD_FOR_A_LITERAL
     return [
+        Rung("independence", 0.002 + literals * 5e-7, 0.02 + literals * 3e-6),
         Rung("sweep", 0.01 + literals * 2e-6, 0.03 + literals * 1e-5),
         Rung("jtree", 0.01 + literals * 3e-6),
         Rung(PARTS, 1.0 + literals * 5e-6),
+        Rung("independence", 0.2 + literals * 5e-6, LONG_TRIAL, SHARE_FOR_A_TRIAL),
         Rung("sweep", 0.2 + literals * 2e-6, LONG_TRIAL, SHARE_FOR_A_TRIAL),
         Rung(APART, 1.0 + literals * 5e-6),
         Rung("sdd", 0.1 + encoding / 10, SHORT_TRIAL + encoding, SHARE_FOR_A_TRIAL),

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 # Each is a module that follows `Method`, imported when it is first asked.
 METHODS = {
+    "independence": "backends.independence.backend",
     "sweep": "backends.sweep.backend",
     "jtree": "backends.planner.junction",
     "sdd": "backends.sdd.backend",

@@ -9,11 +9,16 @@ from hypothesis import strategies as st
 
 import plp
 from backends.protocol import Unsuitable
+from compile.passes.stratification import unfold
+from compile.program.structure import is_stratified
+from plp.grounding.grounder import ground
+from plp.grounding.options import GroundingOptions
 from tests import generate, oracle
 from tests.generate import STRATIFIED, UNSTRATIFIED, cases, seeded
 
 COMPLETE = ["sdd", "clingo", "auto"]
-PARTIAL = ["jtree"]  # these may refuse a program, as unsuitable or as too wide
+STRATIFIED_ONLY = ["sweep"]
+PARTIAL = ["jtree", *STRATIFIED_ONLY]  # `expected_refusal` says what these do not take
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::plp.PlpWarning"),
@@ -51,14 +56,25 @@ def check(case, backend, semantics):
 
 
 def difference(case, backend, semantics):
-    wanted = expected(case, semantics)
+    wanted = "refused" if expected_refusal(case, backend, semantics) else expected(case, semantics)
     for exact in (True, False):
         found = answered(case, backend, semantics, exact)
-        if found == "refused" and backend in PARTIAL:
-            continue
         if found != wanted and (exact or not is_close(found, wanted)):
             return f"{backend}, {semantics}, {exact=}\nexpected {wanted}\nfound    {found}"
     return None
+
+
+def expected_refusal(case, backend, semantics):
+    if backend in COMPLETE:
+        return False
+    program = ground(
+        plp.parse(generate.source(case)), GroundingOptions(stable=semantics == "credal", merge=True)
+    )
+    if program.constraints:
+        return True
+    if is_stratified(program):
+        return False
+    return backend in STRATIFIED_ONLY or semantics == "credal" or unfold(program) is None
 
 
 def is_close(found, wanted):
@@ -86,8 +102,6 @@ def answered(case, backend, semantics, exact):
         return "impossible evidence"
     except Unsuitable:
         return "refused"
-    except plp.LimitError as error:
-        return "refused" if "the junction tree is too large" in error.message else str(error)
     except plp.InputError as error:
         return "no stable model" if "no stable model" in error.message else str(error)
     found = [answers[generate.show_goal(query)] for query in case.queries]

@@ -22,9 +22,13 @@ def entangled(count):
     return plp.parse("\n".join([*lines, *(f"evidence(e({n}))." for n in range(len(pairs))), "query(a(0))."]))
 
 
-def test_a_tiny_program_goes_to_sdd_and_a_narrow_one_to_jtree():
+def test_each_kind_of_program_goes_to_its_method():
+    sensed = (
+        "0.8::seen(T) :- on(T). 0.3::seen(T) :- between(0,1200,T). evidence(seen(T)) :- between(0,1200,T)."
+    )
     assert plp.query(plp.parse("0.5::a. b :- \\+a. query(b).")).backend == "sdd"
-    assert plp.query(plp.parse(CHAIN)).backend == "jtree"
+    assert plp.query(plp.parse(CHAIN)).backend == "independence"
+    assert plp.query(plp.parse(CHAIN + sensed)).backend == "jtree"
 
 
 def test_a_wide_program_over_few_choices_is_answered_without_a_junction_tree():
@@ -48,13 +52,13 @@ def test_a_very_unlikely_atom_on_a_cycle_keeps_its_digits():
 @pytest.mark.filterwarnings("ignore::plp.PlpWarning")
 def test_a_small_negative_cycle_does_not_take_the_rest_from_jtree():
     answers = plp.query(plp.parse(CHAIN + "p :- on(1200), \\+q. q :- \\+p. query(p)."))
-    assert answers.backend == "jtree"
+    assert "jtree" in answers.backend
     assert (answers["p"].probability, answers["p"].undefined) == pytest.approx((0, 0.5))
 
 
 def test_independent_parts_go_to_different_backends():
     answers = plp.query(plp.parse(CHAIN + UNDECIDED), semantics="credal")
-    assert answers.backend == "jtree+sdd"
+    assert answers.backend == "independence+sdd"
     assert [(a.lower, a.upper) for a in answers.values()] == [(0.5, 0.5), (0, 0.3)]
 
 
