@@ -4,9 +4,11 @@ from compile.errors import ImpossibleEvidence, InputError, LimitError, PlpError,
 from plp.api.batch import Batch
 from plp.api.compiled import CompiledProgram
 from plp.api.compiling import compile
+from plp.api.extending import predicate
 from plp.api.functions import belief, query
 from plp.api.learning import learn
 from plp.api.loading import load, load_facts, parse
+from plp.api.notebook import load_ipython_extension
 from plp.api.parameters import Parameter
 from plp.language.program import Program
 from plp.tasks.answers import Answer, Answers
@@ -31,6 +33,8 @@ __all__ = [
     "learn",
     "load",
     "load_facts",
+    "load_ipython_extension",
     "parse",
+    "predicate",
     "query",
 ]

@@ -14,6 +14,7 @@ from plp.language.asking import truth_value, with_evidence, with_queries
 from plp.language.program import QUERY, Program
 from plp.runtime.limits import checked_limits
 from plp.runtime.worker import plain_failures
+from plp.tasks.subquery import Subqueries
 
 T = TypeVar("T")
 
@@ -78,7 +79,9 @@ def grounding_options(herbrand: bool, domain: int | None, max_growth: int) -> Gr
     if domain is not None:
         require_at_least("domain", domain, 0)
     require_at_least("max_growth", max_growth, 1)
-    return GroundingOptions(herbrand, None if domain is None else int(domain), int(max_growth))
+    return GroundingOptions(
+        herbrand, None if domain is None else int(domain), int(max_growth), subqueries=Subqueries
+    )
 
 
 def require_at_least(name: str, value: object, least: int) -> None:

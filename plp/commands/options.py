@@ -18,6 +18,7 @@ from plp.language.loader import load_files
 from plp.language.program import Program
 from plp.runtime.limits import Limits, parse_size
 from plp.runtime.output import forbid_reading, require_distinct
+from plp.tasks.subquery import Subqueries
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -33,10 +34,11 @@ class Inputs:
     domain: int | None = None
     max_growth: int = DEFAULT_MAX_GROWTH
     output: Path | None = None  # where the result will go, which the program must not read
+    allow_python: bool = False
 
     @property
     def grounding(self) -> GroundingOptions:
-        return GroundingOptions(self.herbrand, self.domain, self.max_growth)
+        return GroundingOptions(self.herbrand, self.domain, self.max_growth, subqueries=Subqueries)
 
     def load(self, monitor: Monitor) -> Program:
         forbid_reading(self.output)
@@ -48,6 +50,10 @@ class Inputs:
                 program = load_network(self.files, self.queries, self.evidence)
             else:
                 program = load_files(self.files)
+            if self.allow_python:
+                from plp.language.python.modules import with_python_modules
+
+                program = with_python_modules(program)
             for name, column, path in self.facts:
                 from plp.language.csv_facts import read_facts
 
@@ -115,6 +121,7 @@ _READING = (
         callback=_facts,
         help="Load a table. NAME(HEADING,...) picks its columns.",
     ),
+    click.option("--allow-python", is_flag=True, help="Run the Python modules that the program names."),
     click.option("--herbrand", is_flag=True, help="Let every variable range over the constants."),
     click.option("--domain", type=click.IntRange(0), metavar="N", help="As --herbrand, with N constants."),
     click.option(

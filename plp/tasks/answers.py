@@ -97,6 +97,11 @@ class Answers(Mapping[str, Answer]):
         shown = (f"{query!r}: {_brief(answer)}" for query, answer in self.items())
         return f"Answers({{{', '.join(shown)}}})"
 
+    def _repr_html_(self) -> str:
+        from plp.tasks.bars import as_html
+
+        return as_html(self.values())
+
 
 def _brief(answer: Answer) -> str:
     shown = {k: f"{n:g}" if isinstance(n, Decimal) else repr(n) for k, n in answer.numbers().items()}

@@ -8,6 +8,7 @@ before it is timed, and all must give the same loss and the same gradient.
 """
 
 import sys
+import time
 import timeit
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -105,7 +106,7 @@ def main(length: int = 1, batch: int = 100) -> None:
             step = prepare(task)
             task.network.zero_grad()
             found = torch.tensor(step()), task.network[0].weight.grad.clone()
-            timer = timeit.Timer(step)
+            timer = timeit.Timer(step, timer=time.process_time)
             number = timer.autorange()[0]
             seconds = min(timer.repeat(3, number)) / number
             first = first or (found, seconds)

@@ -118,7 +118,8 @@ def _by_atom(examples: Examples, atoms: Ints, atom_count: int) -> Ragged:
     """The cells in the form that `Observations` takes. One that an example repeats counts once."""
     cells = Ragged(np.array(examples.ends), np.array(examples.cells))
     span = 2 * len(examples)
-    keys = np.unique(atoms[cells.values >> 1].astype(np.int64) * span + 2 * cells.owners + (cells.values & 1))
+    keys = np.sort(atoms[cells.values >> 1].astype(np.int64) * span + 2 * cells.owners + (cells.values & 1))
+    keys = keys[np.diff(keys, prepend=-1) > 0]
     if len(clashes := keys[1:][np.diff(keys >> 1) == 0]):
         atom, cell = divmod(int(clashes[np.argmin(clashes % span)]), span)
         name = show(list(examples.columns)[atoms.tolist().index(atom)])
