@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
-from compile.errors import InputError, LimitError, PlpError
+from compile.errors import InputError, LimitError, PlpError, PlpWarning
 
 
 class BeliefError(PlpError):
@@ -18,7 +18,7 @@ class BeliefLimitError(BeliefError, LimitError):
     """plp's `LimitError`, as a `BeliefError`: the input is valid, but the work would pass a stated limit."""
 
 
-class BeliefWarning(UserWarning):
+class BeliefWarning(PlpWarning):
     """The answer follows the definition, but may not be what was meant."""
 
 

@@ -1,3 +1,0 @@
-from bn.graphs.dag import topological_order
-
-__all__ = ["topological_order"]

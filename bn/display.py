@@ -1,3 +1,0 @@
-from bn.views.display import Sheet
-
-__all__ = ["Sheet"]
