@@ -6,20 +6,18 @@ relation. Queries share most of their coins, so a few products are kept and move
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
+from decimal import Decimal, localcontext
 from fractions import Fraction
 from functools import cache
 from typing import Generic, TypeVar
 
+from backends.lifted.precision import WIDE, reported
 from backends.lifted.requirements import COLUMN, ROW, Line, Requirements
 from backends.lifted.schedule import schedule
 from backends.protocol import Number
 from compile.monitor import Monitor
 
 N = TypeVar("N", Fraction, Decimal)
-
-# No product underflows in this context, and a billion roundings do not reach a float's last digit.
-_WIDE = Context(prec=30, Emin=MIN_EMIN, Emax=MAX_EMAX)
 
 
 def probabilities(
@@ -28,9 +26,9 @@ def probabilities(
     """The probability of each query's node, given all the nodes of the evidence."""
     if exact:
         return dict(_sweep(requirements, set(queries), evidence, Fraction, _exact_cover, monitor))
-    with localcontext(_WIDE):
+    with localcontext(WIDE):
         found = _sweep(requirements, set(queries), evidence, _decimal, _rounded_cover, monitor)
-    return {query: float(probability) for query, probability in found.items()}
+    return {query: reported(probability) for query, probability in found.items()}
 
 
 def _sweep(

@@ -14,37 +14,28 @@ from typing import Any
 
 import flint
 
-from compile.errors import LimitError
+from backends.lifted.precision import require_few_digits, working_precision
 
-MAX_EXACT_DIGITS = 100_000
 DIGITS = 30
 ACCURATE_BITS = 100
 
 
 def exact_cover(rows: int, columns: int, size: int, density: Fraction) -> Fraction:
     cells = (rows + columns) * size - rows * columns
-    digits = int(cells * Fraction(log10(density.denominator)))
-    if digits > MAX_EXACT_DIGITS:
-        raise LimitError(
-            f"the exact answer would take fractions of about {Decimal(digits):,} digits, "
-            f"and the limit is {MAX_EXACT_DIGITS:,}\nLeave out --exact: every digit shown is still right."
-        )
+    require_few_digits(int(cells * Fraction(log10(density.denominator))))
     total = _alternating_sum(rows, columns, size, _emptiness(density))
     return Fraction(int(total.p), int(total.q))
 
 
 def rounded_cover(rows: int, columns: int, size: int, density: Fraction) -> Decimal:
     """Right to `DIGITS` digits however small it is: ball arithmetic says when the precision has sufficed."""
-    usual, precision = flint.ctx.prec, 2 * ACCURATE_BITS
-    try:
-        while True:
-            flint.ctx.prec = precision
+    precision = 2 * ACCURATE_BITS
+    while True:
+        with working_precision(precision):
             total = _alternating_sum(rows, columns, size, flint.arb(_emptiness(density)))
             if total.rel_accuracy_bits() >= ACCURATE_BITS:
                 return Decimal(total.mid().str(DIGITS, radius=False))
-            precision *= 2
-    finally:
-        flint.ctx.prec = usual
+        precision *= 2
 
 
 def _emptiness(density: Fraction) -> Any:

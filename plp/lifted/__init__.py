@@ -1,1 +1,1 @@
-"""The polynomial cases of Cozman and Mauá's slides: recognise them, and answer them without grounding."""
+"""Programs that can be answered in polynomial time: recognise them, and answer them without grounding."""

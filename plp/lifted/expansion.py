@@ -18,6 +18,7 @@ from plp.language.printing import show
 from plp.language.program import Clause, Program
 from plp.language.terms import Struct, Term, arguments, indicator, is_ground
 from plp.language.unification import unify
+from plp.lifted.forms import open_fact_warning
 from plp.lifted.fragment import Fragment, is_certain_fact
 
 ONE = Fraction(1)
@@ -41,7 +42,7 @@ class _Frame(NamedTuple):
     parts: list[Outcome]
 
 
-class Unfolding:
+class Expansion:
     def __init__(
         self, fragment: Fragment, program: Program, options: GroundingOptions, monitor: Monitor
     ) -> None:
@@ -163,11 +164,7 @@ class Unfolding:
 
     def _warn_open(self, variable: Term, fact: Clause) -> None:
         if not self._options.over_constants:
-            self._monitor.warn(
-                f"{show(variable)} is unbound when this probabilistic fact is called, so it ranges over the "
-                f"program's {self._size:,} constants\nUse --herbrand if this is meant.",
-                fact.location.at(show(variable)),
-            )
+            self._monitor.warn(*open_fact_warning(variable, fact, self._size))
 
 
 def _chance(clause: Clause) -> Fraction:

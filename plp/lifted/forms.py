@@ -1,6 +1,7 @@
 """The conditions of the tractable fragment that each clause has to meet by itself."""
 
 from backends.protocol import Unsuitable
+from compile.monitor import Notice
 from compile.source import Location
 from plp.language.goals import is_builtin
 from plp.language.printing import show, show_indicator
@@ -21,10 +22,19 @@ RULE_FORMS = "a(X) :- a1(X), ..., ak(X) or a(X) :- r(X,Y) or a(X) :- r(Y,X)"
 
 
 class Obstacle(Unsuitable):
-    """A condition of the tractable fragment fails, at this place."""
+    """A condition of a lifted method fails, at this place."""
 
     def __init__(self, message: str, location: Location) -> None:
         super().__init__(message, location)
+
+
+def open_fact_warning(variable: Term, fact: Clause, constants: int) -> Notice:
+    """What the grounder says of a probabilistic fact that is called with this variable unbound."""
+    return Notice(
+        f"{show(variable)} is unbound when this probabilistic fact is called, so it ranges over the "
+        f"program's {constants:,} constants\nUse --herbrand if this is meant.",
+        fact.location.at(show(variable)),
+    )
 
 
 def check_form(clause: Clause) -> None:

@@ -1,32 +1,32 @@
 """Whether a whole program, with its questions, lies in the tractable fragment.
 
-The slides have two polynomial cases, both for positive queries: ground definite programs in which no atom
+Cozman and Mauá give two polynomial cases for positive queries: ground definite programs in which no atom
 heads two clauses, and programs of unary and binary predicates whose clauses have a few set forms.
 They are recognised as one fragment, since the same count serves a mixture of the two.
 """
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import chain
 
-from compile.errors import InputError
 from compile.source import Location
-from plp.grounding.database import Database
-from plp.grounding.options import GroundingOptions
 from plp.grounding.questions import Question
+from plp.grounding.topdown.predicates import is_simply_false
 from plp.language.printing import show, show_indicator
 from plp.language.program import QUERY, QUESTIONS, Clause, Program
 from plp.language.terms import Indicator, Struct, Term, arguments, indicator, is_ground, operands
 from plp.lifted.forms import Obstacle, check_form, observed
 
 ENDS = 50  # clauses
+ROWS_A_CLAUSE = 100
+FEW_ROWS = 1_000
 
 
 class Fragment:
     """A program's clauses by what they define. Raises the first `Obstacle` if there is one."""
 
     def __init__(self, program: Program) -> None:
+        check_libraries(program)
         self.ground: dict[Term, Clause] = {}  # by their heads
         self.general: dict[Indicator, Clause] = {}  # the clauses with variables
         self.heads: dict[Indicator, list[Term]] = {}  # of each predicate's ground clauses
@@ -84,7 +84,7 @@ class Fragment:
         known = set(self.heads)
         for atom, place in self._goals():
             if (predicate := indicator(atom)) not in known:
-                _check_is_false(predicate, program, place)
+                check_is_false(predicate, program, place)
                 known.add(predicate)
         for goal, place, _ in self.queries:
             if not is_ground(goal) and indicator(goal) in self.general and len(arguments(goal)) == 2:
@@ -103,10 +103,17 @@ class Fragment:
                 yield goal, question.location
 
 
-def recognise(program: Program) -> Fragment | None:
-    """The program as a fragment, if it is one. Most others are turned down without being read through."""
+def recognise(program: Program, thorough: bool = False) -> Fragment | None:
+    """The program as a fragment, if it is one. Most others are turned down without being read through.
+
+    Unless `thorough` is set, so is one that is nearly all tables of facts, which the grounder reads faster.
+    """
+    outline = program.outline
+    is_mostly_tables = len(program.clauses) > ROWS_A_CLAUSE * len(outline) + FEW_ROWS
+    if is_mostly_tables and not thorough and not any(c.variables and c.labels for c in outline):
+        return None
     with suppress(Obstacle):
-        _screen(program.clauses)
+        _screen(outline)
         return Fragment(program)
     return None
 
@@ -134,11 +141,15 @@ def _two_clauses(head: Term, clause: Clause, other: Clause) -> Obstacle:
     return Obstacle(message, clause.location)
 
 
-def _check_is_false(predicate: Indicator, program: Program, place: Location) -> None:
+def check_libraries(program: Program) -> None:
+    if "scope" in program.libraries:
+        message = "every clause must be the program's own, but library(scope) adds some"
+        raise Obstacle(message, program.clauses[0].location)
+
+
+def check_is_false(predicate: Indicator, program: Program, place: Location) -> None:
     """A predicate with no clause is false if the program says so. Else it is the library's, or a mistake."""
-    with suppress(InputError):
-        directives = Database(replace(program, clauses=()), GroundingOptions())
-        if predicate not in QUESTIONS and not directives.definition(predicate, place).entries:
-            return
+    if predicate not in QUESTIONS and not program.functions and is_simply_false(predicate, program, place):
+        return
     message = f"goals must be the program's own atoms, but no clause defines {show_indicator(predicate)}"
     raise Obstacle(message, place.at(predicate[0]))

@@ -1,0 +1,103 @@
+"""Whether a program can be answered without grounding it, and what that would cost."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from math import inf
+
+from backends.protocol import Bounds, Marginal, Number, Result, Settings
+from compile.monitor import Monitor
+from plp.grounding.herbrand import check_domain_size
+from plp.grounding.options import GroundingOptions
+from plp.language.dependencies import on_odd_cycles
+from plp.language.printing import show_indicator
+from plp.language.program import Program
+from plp.lifted.forms import Obstacle
+from plp.lifted.fragment import Fragment, recognise
+
+SECONDS_A_CLAUSE = 1e-5
+START_SECONDS = 0.15  # to load NumPy and flint
+FEW_CONSTANTS = 5  # ground instances are then too few to be worth a second look
+FEW_INSTANCES = 2_000  # of a rule with one variable
+
+
+@dataclass(frozen=True)
+class Lifting:
+    """A way to answer a program, with estimates of its time and of the time to ground and solve instead."""
+
+    fragment: str
+    seconds: float
+    grounding_seconds: float
+    probabilities: Callable[[Monitor], Mapping[str, Number]]
+    settings: Settings
+
+    def solve(self, monitor: Monitor) -> dict[str, Result]:
+        """The result for each ground query, and for each instance of another that can be true."""
+        # Each world has one stable model, so the credal bounds meet.
+        credal = self.settings.semantics == "credal"
+        return {
+            name: Bounds(p, p) if credal else Marginal(p) for name, p in self.probabilities(monitor).items()
+        }
+
+
+def plan_lifting(
+    program: Program, options: GroundingOptions, settings: Settings, insist: bool = False
+) -> Lifting | Obstacle:
+    """The cheapest lifted method that takes the program, or what keeps it from the most general one.
+
+    Unless `insist` is set, a program that is plainly cheaper to ground is turned down at a glance.
+    """
+    try:
+        if options.domain is not None and options.domain < len(program.constants):
+            if insist:
+                check_domain_size(program, options.domain)
+            raise _grounding_is_cheaper(program)  # whether the size matters is for the grounder to say
+        if fragment := recognise(program, thorough=insist):
+            return _tractable(fragment, program, options, settings)
+        return _two_variable(program, options, settings, insist)
+    except Obstacle as obstacle:
+        return obstacle
+
+
+def _tractable(
+    fragment: Fragment, program: Program, options: GroundingOptions, settings: Settings
+) -> Lifting:
+    """Its cost is linear in the part of the program that grounding would have to visit too."""
+    from plp.lifted.solving import count
+
+    solve = partial(count, fragment, program, options, settings.exact)
+    return Lifting("the tractable fragment", SECONDS_A_CLAUSE * len(program.clauses), inf, solve, settings)
+
+
+def _two_variable(program: Program, options: GroundingOptions, settings: Settings, insist: bool) -> Lifting:
+    if not insist and not _may_be_worth_lifting(program, options):
+        raise _grounding_is_cheaper(program)
+    from plp.lifted.two_variable.rules import Rules
+
+    rules = Rules(program)
+    if settings.semantics == "credal" and (odd := on_odd_cycles(program)):
+        message = f"no cycle may rule out stable models, but one through {show_indicator(odd[0])} can"
+        raise Obstacle(message, program.facts_and_rules(*odd)[0].location)
+    if not insist and not rules.have_ranges and (options.domain or len(program.constants)) <= FEW_CONSTANTS:
+        raise _grounding_is_cheaper(program)
+    from plp.lifted.two_variable.solving import TwoVariableProgram
+
+    lifted = TwoVariableProgram(program, rules, options)
+    grounding = lifted.grounding_seconds()
+    if not insist and grounding < START_SECONDS:
+        raise _grounding_is_cheaper(program)
+    seconds = START_SECONDS + lifted.plan(settings.exact, inf if insist else grounding / 4)
+    return Lifting(
+        "two variables a rule", seconds, grounding, partial(lifted.solve, settings.exact), settings
+    )
+
+
+def _may_be_worth_lifting(program: Program, options: GroundingOptions) -> bool:
+    """With one variable a rule, the ground program is narrow, and no larger than the domain."""
+    if (options.domain or 0) > FEW_INSTANCES:
+        return True
+    return any(len(clause.variables) > 1 for clause in program.outline)
+
+
+def _grounding_is_cheaper(program: Program) -> Obstacle:
+    return Obstacle("it is cheaper to ground", program.clauses[0].location)

@@ -1,0 +1,155 @@
+"""The clauses that a program's questions depend on, if they are acyclic and free of functions and built-ins.
+
+This runs before most queries, so it reads no table of facts until everything else has passed.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from compile.graphs.components import strong_components
+from compile.source import Location
+from plp.language.goals import is_builtin
+from plp.language.printing import show, show_indicator
+from plp.language.program import QUESTIONS, Clause, Part, Program
+from plp.language.terms import NOT, Indicator, Term, Var, arguments, indicator, is_callable, split_sign
+from plp.lifted.forms import Obstacle
+from plp.lifted.fragment import check_is_false, check_libraries
+
+CONNECTIVES = frozenset([(",", 2), (";", 2), (NOT, 1)])
+EQUALITIES = {("=", 2): True, ("==", 2): True, ("\\=", 2): False, ("\\==", 2): False}
+TRUTHS = {("true", 0): True, ("fail", 0): False, ("false", 0): False}
+BETWEEN = ("between", 3)
+
+MAX_PAIRS = 16  # facts of a relation that a rule reads with two variables
+MAX_LISTED = 1_000_000  # facts of one predicate, or integers of one range
+
+
+class Rules:
+    """Raises the first `Obstacle`, if there is one."""
+
+    def __init__(self, program: Program) -> None:
+        check_libraries(program)
+        self._program = program
+        self.have_ranges = False  # whether between/3 adds integers to the constants
+        self._parts: dict[Indicator, list[Part]] = {}
+        for part in program.parts:
+            for predicate in _defined_by(part):
+                self._parts.setdefault(predicate, []).append(part)
+        self._reached = [p for component in self._components() for p in component]
+
+    @cached_property
+    def clauses(self) -> dict[Indicator, list[Clause]]:
+        """For each predicate that matters, the clauses that have it in a head."""
+        found = {predicate: list(_clauses(self._parts.get(predicate, ()))) for predicate in self._reached}
+        for predicate, clauses in found.items():
+            for clause in clauses if predicate not in QUESTIONS else ():
+                _check_heads(clause)
+        return found
+
+    def _components(self) -> Iterator[list[Indicator]]:
+        callees: dict[Indicator, dict[Indicator, Location]] = {}
+
+        def called_by(predicate: Indicator) -> list[Indicator]:
+            callees[predicate] = {}
+            for goal, location in self._goals(predicate):
+                if self._is_own(goal, location):
+                    callees[predicate].setdefault(indicator(goal), location)
+            return list(callees[predicate])
+
+        for component in strong_components(sorted(QUESTIONS), called_by):
+            for callee, location in callees[component[0]].items():
+                if callee in component:
+                    name = show_indicator(callee)
+                    raise Obstacle(f"the program must be acyclic, but {name} depends on itself", location)
+            yield component
+
+    def _goals(self, predicate: Indicator) -> Iterator[tuple[Term, Location]]:
+        parts = self._parts.get(predicate, ())
+        if predicate in QUESTIONS:
+            for clause in _clauses(parts):
+                yield from ((g, clause.location) for g in literals([arguments(clause.heads[0])[0]]))
+        for part in parts:
+            if isinstance(part, Clause) and part.body:
+                yield from ((goal, part.location) for goal in literals(part.body))
+
+    def _is_own(self, goal: Term, location: Location) -> bool:
+        """Whether the goal calls a predicate of the program's, and not a built-in that can be lifted."""
+        predicate = indicator(goal)
+        if not is_callable(goal):
+            raise Obstacle(f"goals must be atoms, but {show(goal)} is not one", location)
+        _check_flat(goal, location)
+        if predicate not in self._parts and (
+            predicate in EQUALITIES or predicate in TRUTHS or is_range(goal)
+        ):
+            self.have_ranges |= predicate == BETWEEN
+            return False
+        if is_builtin(predicate) or predicate in QUESTIONS:
+            message = f"the only built-ins may be =, \\= and between/3 on fixed integers, not {show(goal)}"
+            raise Obstacle(message, location.at(predicate[0]))
+        if predicate not in self._parts:
+            check_is_false(predicate, self._program, location)
+        self._check_size(goal, location)
+        return True
+
+    def _check_size(self, goal: Term, location: Location) -> None:
+        free = len({argument for argument in arguments(goal) if type(argument) is Var})
+        parts, most = self._parts.get(indicator(goal), ()), MAX_PAIRS if free > 1 else MAX_LISTED
+        if free and sum(is_fact(part) if isinstance(part, Clause) else len(part) for part in parts) > most:
+            name = show_indicator(indicator(goal))
+            raise Obstacle(
+                f"constants must be alike, but over {most:,} facts of {name} tell them apart", location
+            )
+
+
+def literals(goals: Sequence[Term]) -> Iterator[Term]:
+    """The goals within conjunctions, disjunctions and negations."""
+    pending = list(goals[::-1])
+    while pending:
+        if indicator(goal := pending.pop()) in CONNECTIVES:
+            pending += arguments(goal)[::-1]
+        else:
+            yield goal
+
+
+def is_fact(clause: Clause) -> bool:
+    """Whether it is one ground atom, with or without a probability."""
+    return (
+        not clause.body and not clause.variables and len(clause.heads) == 1 and split_sign(clause.heads[0])[1]
+    )
+
+
+def is_range(goal: Term) -> bool:
+    return indicator(goal) == BETWEEN and range_of(goal) is not None
+
+
+def range_of(goal: Term) -> range | None:
+    low, high, _ = arguments(goal)
+    return (
+        range(low, high + 1) if type(low) is int and type(high) is int and high - low < MAX_LISTED else None
+    )
+
+
+def _defined_by(part: Part) -> set[Indicator]:
+    if not isinstance(part, Clause):
+        return {part.predicate}
+    if not part.heads:
+        raise Obstacle("every clause must have a head, but this is an integrity constraint", part.location)
+    return {indicator(split_sign(head)[0]) for head in part.heads}
+
+
+def _clauses(parts: Sequence[Part]) -> Iterator[Clause]:
+    for part in parts:
+        yield from [part] if isinstance(part, Clause) else part
+
+
+def _check_heads(clause: Clause) -> None:
+    if clause.labels and not clause.distribution:
+        labels = ", ".join(map(show, clause.labels))
+        raise Obstacle(f"probabilities must be numbers, but this clause has {labels}", clause.location)
+    for head in clause.heads:
+        _check_flat(split_sign(head)[0], clause.location)
+
+
+def _check_flat(atom: Term, location: Location) -> None:
+    if any(map(arguments, arguments(atom))):
+        raise Obstacle(f"arguments must be constants or variables, unlike those of {show(atom)}", location)
