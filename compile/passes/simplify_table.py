@@ -26,7 +26,7 @@ def without_certain_choices(program: GroundProgram) -> GroundProgram:
         kind = int(floats.owners[place])
         chance = choices.distributions[kind].probabilities[place - floats.offsets[kind]]
         exact[place] = chance if chance in (0, 1) else -1
-    if (exact < 0).all():
+    if (exact < 0).all() or not len(choices):
         return program
     made = table.choices[table.heads.owners]
     chances = exact[
