@@ -5,17 +5,24 @@ from itertools import islice
 
 import clingo
 
+from compile.program.ground import ChoiceRule, ExtendedRule, WeightRule
+
 NormalRule = tuple[int, Sequence[int]]  # a head, or 0 for a constraint, and a body
 
 
 class Solver:
-    """A normal program over the atoms from 1, some of which are switches: free, unless they are assumed.
+    """A program over the atoms from 1, some of which are switches: free, unless they are assumed.
 
     Its models are cut down to the `shown` atoms.
     """
 
     def __init__(
-        self, atom_count: int, rules: Iterable[NormalRule], switches: Sequence[int], shown: Collection[int]
+        self,
+        atom_count: int,
+        rules: Iterable[NormalRule],
+        switches: Sequence[int],
+        shown: Collection[int],
+        extended: Iterable[ExtendedRule] = (),
     ) -> None:
         self._control = clingo.Control(["--warn=none", "--models=0"])
         self._shown = shown
@@ -25,6 +32,12 @@ class Solver:
             backend.add_rule(switches, choice=True)
             for head, body in rules:
                 backend.add_rule([head] if head else [], body)
+            for rule in extended:
+                if isinstance(rule, WeightRule):
+                    terms = list(zip(rule.body, rule.weights, strict=True))
+                    backend.add_weight_rule(rule.heads, rule.bound, terms)
+                else:
+                    backend.add_rule(rule.heads, rule.body, choice=isinstance(rule, ChoiceRule))
 
     def models(self, assumptions: Sequence[int], most: int) -> list[frozenset[int]]:
         """Up to so many of the stable models in which these literals hold."""

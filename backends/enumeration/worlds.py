@@ -13,6 +13,9 @@ from compile.program.choices import Outcome, alternatives, in_source_order
 from compile.program.ground import NO_HEAD, GroundProgram
 from compile.program.structure import cycles, negated_within
 
+MAX_TOTAL_CHOICES = 2**18
+ADVICE = "The clingo backend takes them one by one. The default backend does not."
+
 Atoms = frozenset[int]
 
 
@@ -66,6 +69,7 @@ class Worlds:
 
     def well_founded_model(self, world: World) -> tuple[Atoms, Atoms]:
         """The atoms that are true, and those that are true or undefined, by the alternating fixpoint."""
+        assert not self._program.extended
         if self._is_stratified:
             (model,) = self.stable_models(world, 1)
             return model, model
@@ -84,7 +88,8 @@ class Worlds:
     @cached_property
     def _solver(self) -> Solver:
         constraints = [(NO_HEAD, [atom]) for atom in self._program.constraints]
-        return Solver(self._fresh, [*self._rules(), *constraints], self._all_switches(), self._shown)
+        rules = [*self._rules(), *constraints]
+        return Solver(self._fresh, rules, self._all_switches(), self._shown, self._program.extended)
 
     @cached_property
     def _twins(self) -> dict[int, int]:

@@ -4,13 +4,13 @@ Each atom that is negated within a cycle gets a variable that guesses its value.
 away leaves a formula for the total choices in which some stable model has a given property.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 
 from backends.protocol import Bounds, Settings, credal_bounds
 from backends.sdd.diagram import Diagram
 from backends.sdd.encoding import Request
-from backends.sdd.manager import Sdd
+from backends.sdd.manager import Manager, Sdd
 from compile.errors import ImpossibleEvidence, LimitError
 from compile.monitor import Monitor
 from compile.program.choices import critical_part, no_stable_model
@@ -23,43 +23,48 @@ FocalSet = frozenset[Values]
 Regions = dict[FocalSet, Sdd]  # the total choices whose stable models take just these values
 
 
-class StableModels:
-    def __init__(self, program: GroundProgram, settings: Settings, monitor: Monitor) -> None:
-        _require_consistency(program, settings, monitor)
-        self._exact = settings.exact
-        self._diagram = Diagram(Request(program, guessing=True, budget=settings.budget), monitor)
-        self._manager = self._diagram.manager
-        self._counter = self._diagram.counter(settings.exact)
+class Projection:
+    """The total choices in which some stable model, or every one, satisfies a formula."""
 
-    def bounds(self, atoms: Sequence[int]) -> list[Bounds]:
-        diagram = self._diagram
-        below = [atom for atom in atoms if diagram.is_named(atom)]  # these depend on no guess
-        if diagram.observed.is_true():  # nor does the evidence, so they simply have probabilities
-            marginals = zip(below, diagram.marginals(below, self._exact), strict=True)
-            found = {atom: Bounds(marginal.probability, marginal.probability) for atom, marginal in marginals}
-        else:
-            found = self._bounds_together(below)
-        for atom in atoms:
-            if atom not in found:
-                found[atom] = self._bounds(diagram.formulas.true[atom])
-        return [found[atom] for atom in atoms]
+    def __init__(self, manager: Manager, guesses: Sequence[int], stable: Sdd) -> None:
+        self._manager, self._guesses, self._stable = manager, guesses, stable
+        self._in_some: dict[int, tuple[Sdd, Sdd]] = {}  # by a formula's id, with the formula to keep it alive
 
-    def masses(self, atoms: Sequence[int]) -> dict[FocalSet, Fraction]:
-        """The mass of each set of joint values that the stable models of a total choice take.
+    def in_some(self, formula: Sdd) -> Sdd:
+        if formula.id not in self._in_some:
+            models = self._manager.conjoin(self._stable, formula)
+            self._in_some[formula.id] = formula, self._manager.exists(self._guesses, models)
+        return self._in_some[formula.id][1]
 
-        Evidence removes the models that contradict it, which is Dempster's rule of conditioning.
+    def in_all(self, formula: Sdd) -> Sdd:
+        return self._manager.negate(self.in_some(self._manager.negate(formula)))
+
+    def regions(self, query: Sdd, observed: Sdd) -> tuple[Sdd, Sdd, Sdd, Sdd]:
+        """The four sets of total choices whose weights `credal_bounds` takes."""
+        manager = self._manager
+        holds, fails = manager.conjoin(observed, query), manager.conjoin(observed, manager.negate(query))
+        return self.in_all(holds), self.in_some(holds), self.in_some(fails), self.in_all(fails)
+
+    def masses(
+        self, formulas: Sequence[Sdd], observed: Sdd, weigh: Callable[[Sdd], Fraction]
+    ) -> dict[FocalSet, Fraction]:
+        """The mass of each set of joint values that the formulas take in the stable models of a total choice.
+
+        The models that contradict what is observed are removed, which is Dempster's rule of conditioning.
         """
-        manager, diagram = self._manager, self._diagram
-        cubes: dict[Values, Sdd] = {(): diagram.observed}
-        regions = {frozenset(cubes): manager.conjoin(diagram.worlds, self._in_some(diagram.observed))}
-        for atom in atoms:  # each atom splits the regions further, so the work follows the size of the result
+        manager = self._manager
+        cubes: dict[Values, Sdd] = {(): observed}
+        regions = {frozenset(cubes): self.in_some(observed)}
+        for formula in formulas:  # each splits the regions further, so the work follows the result's size
             cubes = {
-                (*values, value): manager.conjoin(cubes[values], diagram.formulas.has_value(atom, value))
+                (*values, value): manager.conjoin(
+                    cubes[values], formula if value else manager.negate(formula)
+                )
                 for values in set().union(*regions)
                 for value in (True, False)
             }
-            regions = self._refined(regions, {values: self._in_some(cube) for values, cube in cubes.items()})
-        weights = {focal: self._counter.count(region) for focal, region in regions.items()}
+            regions = self._refined(regions, {values: self.in_some(cube) for values, cube in cubes.items()})
+        weights = {focal: weight for focal, region in regions.items() if (weight := weigh(region))}
         if not (total := sum(weights.values())):
             raise ImpossibleEvidence
         return {focal: weight / total for focal, weight in weights.items()}
@@ -82,6 +87,35 @@ class StableModels:
             refined |= parts
         return refined
 
+
+class StableModels:
+    """A normal program. What lies below every guess is a circuit, which may be far larger than the rest."""
+
+    def __init__(self, program: GroundProgram, settings: Settings, monitor: Monitor) -> None:
+        _require_consistency(program, settings, monitor)
+        self._exact = settings.exact
+        self._diagram = diagram = Diagram(Request(program, guessing=True, budget=settings.budget), monitor)
+        self._manager = diagram.manager
+        self._counter = diagram.counter(settings.exact)
+        self._models = Projection(diagram.manager, diagram.guesses, diagram.stable)
+
+    def bounds(self, atoms: Sequence[int]) -> list[Bounds]:
+        diagram = self._diagram
+        below = [atom for atom in atoms if diagram.is_named(atom)]  # these depend on no guess
+        if diagram.observed.is_true():  # nor does the evidence, so they simply have probabilities
+            marginals = zip(below, diagram.marginals(below, self._exact), strict=True)
+            found = {atom: Bounds(marginal.probability, marginal.probability) for atom, marginal in marginals}
+        else:
+            found = self._bounds_together(below)
+        for atom in atoms:
+            if atom not in found:
+                found[atom] = self._bounds(diagram.formulas.true[atom])
+        return [found[atom] for atom in atoms]
+
+    def masses(self, atoms: Sequence[int]) -> dict[FocalSet, Fraction]:
+        formulas = [self._diagram.formulas.true[atom] for atom in atoms]
+        return self._models.masses(formulas, self._diagram.observed, self._weight)
+
     def _bounds_together(self, atoms: Sequence[int]) -> dict[int, Bounds]:
         """Two passes give the bounds of the atoms below every guess, unless the evidence settles them."""
         formulas = {atom: self._diagram.formulas.true[atom] for atom in atoms}
@@ -89,8 +123,8 @@ class StableModels:
         if not variables:
             return {}
         literals = [sign * literal for literal in variables.values() for sign in (1, -1)]
-        every = self._weights(self._in_all(self._diagram.observed), literals)
-        some = self._weights(self._in_some(self._diagram.observed), literals)
+        every = self._weights(self._models.in_all(self._diagram.observed), literals)
+        some = self._weights(self._models.in_some(self._diagram.observed), literals)
         return {
             atom: credal_bounds(every[literal], some[literal], some[-literal], every[-literal])
             for atom, literal in variables.items()
@@ -106,20 +140,10 @@ class StableModels:
         return {literal: total * Fraction(share) for literal, share in zip(literals, shares, strict=True)}
 
     def _bounds(self, query: Sdd) -> Bounds:
-        manager, observed = self._manager, self._diagram.observed
-        holds, fails = manager.conjoin(observed, query), manager.conjoin(observed, manager.negate(query))
-        regions = self._in_all(holds), self._in_some(holds), self._in_some(fails), self._in_all(fails)
-        return credal_bounds(
-            *(self._counter.count(manager.conjoin(self._diagram.worlds, r)) for r in regions)
-        )
+        return credal_bounds(*map(self._weight, self._models.regions(query, self._diagram.observed)))
 
-    def _in_some(self, formula: Sdd) -> Sdd:
-        return self._manager.exists(
-            self._diagram.guesses, self._manager.conjoin(self._diagram.stable, formula)
-        )
-
-    def _in_all(self, formula: Sdd) -> Sdd:
-        return self._manager.negate(self._in_some(self._manager.negate(formula)))
+    def _weight(self, region: Sdd) -> Fraction:
+        return self._counter.count(self._manager.conjoin(self._diagram.worlds, region))
 
 
 def _require_consistency(program: GroundProgram, settings: Settings, monitor: Monitor) -> None:

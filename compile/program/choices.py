@@ -6,8 +6,8 @@ from fractions import Fraction
 from typing import TypeAlias
 
 from compile.errors import InputError
+from compile.program.extended import relevant_part
 from compile.program.ground import NO_HEAD, GroundProgram, Rule
-from compile.program.structure import cycles, has_odd_cycle, restrict
 
 MAX_LISTED = 12
 
@@ -63,13 +63,13 @@ def describe_outcome(program: GroundProgram, rule: Rule, outcome: Outcome) -> st
 def is_fact(program: GroundProgram, atom: int) -> bool:
     """Whether an atom is a probabilistic fact and nothing else, so that its value is its choice's outcome."""
     rule, *others = program.definitions[atom]
-    return not others and rule.choice is not None and len(rule.heads) == 1 and not rule.body
+    is_chosen = not others and rule.choice is not None and len(rule.heads) == 1 and not rule.body
+    return is_chosen and not any(atom in other.heads for other in program.extended)
 
 
 def critical_part(program: GroundProgram) -> GroundProgram:
     """What the constraints and the odd cycles depend on. Each of its stable models extends to the whole."""
-    odd = [component[0] for component in cycles(program) if has_odd_cycle(program, component)]
-    return restrict(replace(program, queries=(), evidence=()), [*odd, *program.constraints])
+    return relevant_part(replace(program, queries=(), evidence=(), conditions={}))
 
 
 def no_stable_model(program: GroundProgram, total_choice: Mapping[int, Outcome]) -> InputError:
@@ -84,5 +84,6 @@ def no_stable_model(program: GroundProgram, total_choice: Mapping[int, Outcome])
     return InputError(
         f"the program has no stable model {when}\n"
         "The credal semantics needs one for every total choice. An integrity constraint, or a cycle through\n"
-        "an odd number of negations, rules them all out: 'plp check' shows such cycles."
+        "an odd number of negations, rules them all out: 'plp check' shows such cycles.\n"
+        "To condition on there being one, use --inconsistent condition."
     )

@@ -76,6 +76,10 @@ class WeightRule(NamedTuple):
     weights: tuple[int, ...]
     bound: int
 
+    @property
+    def heads(self) -> tuple[int, ...]:
+        return (self.head,)
+
 
 ExtendedRule: TypeAlias = DisjunctiveRule | ChoiceRule | WeightRule
 
@@ -150,7 +154,11 @@ class GroundProgram:
 
     @cached_property
     def used_choices(self) -> list[int]:
-        return sorted({rule.choice for rule in self.rules if rule.choice is not None})
+        if isinstance(self.rules, list | tuple):
+            return sorted({rule.choice for rule in self.rules if rule.choice is not None})
+        import numpy as np
+
+        return np.flatnonzero(np.bincount(self.table.choices + 1)[1:]).tolist()
 
     @property
     def targets(self) -> list[int]:
