@@ -8,9 +8,11 @@ from compile.source import Location
 from plp.language.program import EVIDENCE, QUERY, Program
 from plp.language.terms import Indicator
 
+DIALECTS = ("problog", "asp")
+
 
 class Plain(NamedTuple):
-    """Statements in clingo's own language. `text` is that of `location`, with blanks for comments."""
+    """A statement in clingo's own language. `text` is that of `location`, with blanks for comments."""
 
     text: str
     location: Location
@@ -78,6 +80,10 @@ class AnswerSetProgram(Program):
     def semantics(self) -> str:
         """The one that it is answered under, unless another is asked for."""
         return next((s.semantics for s in reversed(self.statements) if type(s) is Declaration), "credal")
+
+    @property
+    def has_query(self) -> bool:
+        return any(type(statement) is Question and statement.goal for statement in self.statements)
 
     def without(self, *predicates: Indicator) -> "AnswerSetProgram":
         def is_dropped(statement: Statement) -> bool:

@@ -1,0 +1,129 @@
+"""An answer-set program in clingo's own language.
+
+A probabilistic rule becomes a choice rule over `OUTCOME` atoms, and a question derives an `ASKED` atom for
+each of its instances. Both hold the number of their statement, so they can be read back after grounding.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from functools import cached_property
+
+from compile.graphs.components import reachable
+from plp.grounding.asp.ratios import as_sums
+from plp.language.asp.dependencies import shapes
+from plp.language.asp.gringo import HIDDEN, Piece
+from plp.language.asp.labels import names_in
+from plp.language.asp.program import Plain, Probabilistic, Question, Statement, Statistical
+from plp.language.asp.text import IDENTIFIER, global_variables, signatures, variables, with_named_variables
+from plp.language.terms import Indicator
+
+OUTCOME = f"{HIDDEN}outcome"  # (statement, index of the head, its name, the head, variables, labels' names)
+ASKED = f"{HIDDEN}asked"  # (statement, atoms of the goal, atoms that are given)
+
+_CONSTANT = re.compile(rf"#const\s+({IDENTIFIER})\s*=\s*(-?\d+)\s*\.\s*")
+_ASSIGNMENT = re.compile(r"\}\s*==?\s*_*[A-Z]|=\s*#(?:count|sum)")
+
+
+def translate(statements: Sequence[Statement]) -> Iterator[Piece]:
+    sums, derived = _Sums(statements), set[Indicator]()
+    for number, statement in enumerate(statements):
+        match statement:
+            case Plain(text, location):
+                rewritten = sums.of(statement) if "#" in text and _ASSIGNMENT.search(text) else None
+                yield Piece(rewritten or text, location, is_aligned=not rewritten)
+            case Probabilistic():
+                yield Piece(_outcomes(number, statement), statement.location)
+                for predicate in (
+                    p for head in statement.heads for p in signatures(head) if p not in derived
+                ):
+                    derived.add(predicate)
+                    yield Piece(_from_outcome(*predicate), statement.location)
+            case Statistical():
+                yield Piece(" ".join(_ratio_rules(statement)), statement.location)
+            case Question():
+                yield Piece(_instances(number, statement), statement.location)
+
+
+def _outcomes(number: int, rule: Probabilistic) -> str:
+    """Each value of the rule's variables makes a choice of its own, and so does each member of a range."""
+    instance = _tuple(dict.fromkeys([*variables(*rule.heads), *global_variables(rule.body)]))
+    needed = _tuple(names_in(rule.labels))
+    outcomes = (
+        f'{OUTCOME}({number},{index},"{signatures(head)[0][0]}",{head},{instance},{needed})'
+        for index, head in enumerate(rule.heads)
+    )
+    return f"{{ {'; '.join(outcomes)} }} :- {rule.body}."
+
+
+def _from_outcome(name: str, arity: int) -> str:
+    """Without this rule, the grounder would not know that such atoms can be true."""
+    atom = f"{name}({','.join(f'A{place}' for place in range(arity))})"
+    return f'{atom} :- {OUTCOME}(S,I,"{name}",{atom},V,L).'
+
+
+def _ratio_rules(statement: Statistical) -> Iterator[str]:
+    """The consequent is free where the antecedent holds, so long as its share is within the bounds."""
+    consequent, antecedent = statement.consequent, statement.antecedent
+    instance = _tuple(variables(consequent, antecedent))
+
+    def unless(relation: str, share: Fraction) -> str:
+        both = f"{share.denominator},1,{instance}: {consequent}, {antecedent}"
+        return f":- #sum {{ {both}; {-share.numerator},0,{instance}: {antecedent} }} {relation} 0."
+
+    yield f"{{ {consequent} }} :- {antecedent}."
+    if statement.lower > 0:
+        yield unless("<", statement.lower)
+    if statement.upper < 1:
+        yield unless(">", statement.upper)
+
+
+def _instances(number: int, question: Question) -> str:
+    """A query's variables that its body does not bind range over the atoms that can be true."""
+    literals = [*question.goal, *question.given]
+    atoms = [with_named_variables(atom, f"_Any{place}_") for place, (atom, _) in enumerate(literals)]
+    body, bound = [question.body] if question.body.strip() else [], set(global_variables(question.body))
+    for place in sorted(range(len(atoms)), key=lambda place: not literals[place].value):
+        if question.goal and signatures(atoms[place]) and not bound.issuperset(variables(atoms[place])):
+            body.append(atoms[place])
+            bound.update(variables(atoms[place]))
+    terms, size = [f"({atom})" for atom in atoms], len(question.goal)
+    return f"{ASKED}({number},{_tuple(terms[:size])},{_tuple(terms[size:])}) :- {'; '.join(body)}."
+
+
+def _tuple(terms: Iterable[str]) -> str:
+    return f"({''.join(f'{term},' for term in terms)})"
+
+
+class _Sums:
+    """Applies `as_sums` to the rules whose meaning it keeps."""
+
+    def __init__(self, statements: Sequence[Statement]) -> None:
+        self._statements = statements
+
+    def of(self, rule: Plain) -> str | None:
+        rewritten = as_sums(rule.text, self._constants)
+        return None if rewritten is None or self._is_recursive(rule) else rewritten
+
+    def _is_recursive(self, rule: Plain) -> bool:
+        (shape,) = shapes([rule])
+        below = reachable((goal for goal, _ in shape.goals), self._goals_of) if shape.heads else ()
+        return not set(shape.heads).isdisjoint(below)
+
+    def _goals_of(self, predicate: Indicator) -> Iterable[Indicator]:
+        return self._goals.get(predicate, ())
+
+    @cached_property
+    def _goals(self) -> dict[Indicator, set[Indicator]]:
+        found: dict[Indicator, set[Indicator]] = {}
+        for shape in shapes(self._statements):
+            for head in shape.heads:
+                found.setdefault(head, set()).update(goal for goal, _ in shape.goals)
+        return found
+
+    @cached_property
+    def _constants(self) -> dict[str, int]:
+        texts = [s.text for s in self._statements if type(s) is Plain and s.text.startswith("#const")]
+        if any("[" in text for text in texts):  # one may override another
+            return {}
+        return {match[1]: int(match[2]) for match in map(_CONSTANT.fullmatch, texts) if match}

@@ -1,0 +1,83 @@
+"""Which predicates of an answer-set program depend on which."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from clingo import ast
+
+from compile.source import Location
+from plp.language.asp.program import Plain, Probabilistic, Statement, Statistical
+from plp.language.asp.text import signatures
+from plp.language.terms import Indicator
+
+
+class Shape(NamedTuple):
+    """The predicates of a rule."""
+
+    kind: str  # "normal", "choice" or "disjunctive"; a constraint is a normal rule with no head
+    heads: list[Indicator]
+    goals: list[tuple[Indicator, bool]]  # each with whether it is negated
+    location: Location
+
+
+def shapes(statements: Iterable[Statement]) -> Iterator[Shape]:
+    for statement in statements:
+        match statement:
+            case Plain(text, location) if not text.startswith("#") or "{" in text:
+                yield from _shapes(text, location)
+            case Probabilistic(_, heads, body, location):
+                for head in heads:
+                    yield from _shapes(f"{head} :- {body}.", location)
+            case Statistical(consequent, antecedent, _, _, location):
+                yield from _shapes(f"{{{consequent}}} :- {antecedent}.", location)
+
+
+def parse(text: str) -> list[ast.AST]:
+    """The rules of a text that is known to be free of syntax errors."""
+    found: list[ast.AST] = []
+    ast.parse_string(text, found.append, logger=lambda _, __: None)
+    return [node for node in found if node.ast_type == ast.ASTType.Rule]
+
+
+def descendants(node: ast.AST) -> Iterator[ast.AST]:
+    """A node and all that are below it."""
+    pending = [node]
+    while pending:
+        yield (node := pending.pop())
+        for child in (getattr(node, key) for key in node.child_keys):
+            pending += [child] if isinstance(child, ast.AST) else child or ()
+
+
+def _shapes(text: str, location: Location) -> Iterator[Shape]:
+    if facts := signatures(text.removesuffix(".").strip().removesuffix(":-")):
+        yield Shape("normal", facts, [], location)
+        return
+    for rule in parse(text):
+        head = rule.head
+        if head.ast_type == ast.ASTType.Literal:
+            kind, literals, conditions = "normal", [head], []
+        else:
+            kind = "disjunctive" if head.ast_type == ast.ASTType.Disjunction else "choice"
+            elements = [n for n in descendants(head) if n.ast_type == ast.ASTType.ConditionalLiteral]
+            literals, conditions = [e.literal for e in elements], [c for e in elements for c in e.condition]
+        derived = [pair for literal in literals for pair in _predicates(literal)]
+        goals = [pair for literal in (*conditions, *rule.body) for pair in _predicates(literal)]
+        heads = [predicate for predicate, is_negated in derived if not is_negated]
+        yield Shape(kind, heads, goals + [pair for pair in derived if pair[1]], location)
+
+
+def _predicates(literal: ast.AST) -> Iterator[tuple[Indicator, bool]]:
+    """An aggregate or a condition may turn either way with its atoms, so those count with both signs."""
+    is_plain = literal.ast_type == ast.ASTType.Literal and literal.atom.ast_type == ast.ASTType.SymbolicAtom
+    signs = [literal.sign != ast.Sign.NoSign] if is_plain else [False, True]
+    for node in [literal.atom] if is_plain else descendants(literal):
+        if node.ast_type == ast.ASTType.SymbolicAtom:
+            yield from ((predicate, sign) for predicate in _of_atom(node.symbol) for sign in signs)
+
+
+def _of_atom(term: ast.AST) -> list[Indicator]:
+    if term.ast_type == ast.ASTType.Pool:
+        return [predicate for member in term.arguments for predicate in _of_atom(member)]
+    if term.ast_type == ast.ASTType.UnaryOperation:
+        return [(f"-{name}", arity) for name, arity in _of_atom(term.argument)]
+    return [(term.name, len(term.arguments))]
