@@ -1,10 +1,11 @@
 """`plp query`"""
 
+from collections.abc import Callable
 from functools import partial
 
 import click
 
-from backends.protocol import Semantics, Settings
+from backends.protocol import Settings
 from compile.monitor import Monitor
 from plp.commands import formats
 from plp.commands.options import (
@@ -13,16 +14,19 @@ from plp.commands.options import (
     format_option,
     limit_options,
     program_options,
-    semantics_option,
 )
+from plp.commands.semantics import inconsistent_option, semantics_option
+from plp.language.program import Program
 from plp.runtime.output import emit
 from plp.runtime.supervisor import Limits, supervise
 from plp.tasks.marginals import BACKEND_NAMES, infer
+from plp.tasks.semantics import SEMANTICS, settings_for
 
 
 @click.command("query")
 @program_options
-@semantics_option
+@semantics_option(*SEMANTICS)
+@inconsistent_option
 @click.option(
     "--backend",
     type=click.Choice(BACKEND_NAMES),
@@ -44,7 +48,8 @@ from plp.tasks.marginals import BACKEND_NAMES, infer
 @limit_options
 def command(
     inputs: Inputs,
-    semantics: Semantics,
+    semantics: str | None,
+    inconsistent: str,
     backend: str,
     exact: bool,
     samples: int,
@@ -53,12 +58,21 @@ def command(
     limits: Limits,
 ) -> None:
     """Give the probability of each query, given the evidence."""
-    settings = Settings(semantics, exact, samples, seed)
-    emit(supervise(partial(_query, inputs, settings, backend, form, limits.stats), limits))
+    settings = Settings(exact=exact, samples=samples, seed=seed)
+    choose = partial(settings_for, semantics=semantics, inconsistent=inconsistent, base=settings)
+    emit(supervise(partial(_query, inputs, choose, backend, form, limits.stats), limits))
 
 
-def _query(inputs: Inputs, settings: Settings, backend: str, form: str, stats: bool, monitor: Monitor) -> str:
-    answers = infer(inputs.load(monitor), inputs.grounding, settings, backend, monitor)
+def _query(
+    inputs: Inputs,
+    choose: Callable[[Program], Settings],
+    backend: str,
+    form: str,
+    stats: bool,
+    monitor: Monitor,
+) -> str:
+    program = inputs.load(monitor)
+    answers = infer(program, inputs.grounding, choose(program), backend, monitor)
     if form == "json":
         return formats.as_json(answers, monitor.stages if stats else None)
     return formats.as_csv(answers) if form == "csv" else formats.as_text(answers)

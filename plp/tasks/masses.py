@@ -1,43 +1,56 @@
 """A program as a Dempster-Shafer mass function: each total choice weighs on its set of stable models."""
 
-from dataclasses import replace
 from fractions import Fraction
 
 import bn
 from backends.protocol import Settings
 from backends.sdd.credal import FocalSet, StableModels
-from backends.sdd.manager import on_large_stack
+from backends.sdd.stack import on_large_stack
+from backends.stable import solving
 from compile.errors import ImpossibleEvidence, InputError, LimitError
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
-from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
 from plp.language.program import Program
-from plp.tasks.answers import DIGITS
 from plp.tasks.diagnosis import explain_impossible
+from plp.tasks.precision import tidy
+from plp.tasks.stable import ground_stable
 
 MAX_ATOMS = 12
 VALUES = {True: "true", False: "false"}
 
 
 def mass_function(
-    program: Program, options: GroundingOptions, exact: bool, monitor: Monitor
+    program: Program, options: GroundingOptions, exact: bool, monitor: Monitor, condition: bool = False
 ) -> bn.BasicAssignment:
-    """The mass function on the joint truth values of the program's queries."""
-    grounded = ground(program, replace(options, stable=True, merge=True), monitor)
+    """The mass function on the joint truth values of the program's queries.
+
+    With `condition`, the total choices that have no stable model are left out, and not refused.
+    """
+    settings = Settings("credal", exact, condition=condition)
+    grounded = ground_stable(program, options, monitor)
+    if grounded.intervals:
+        raise InputError(
+            "a program with interval facts has no single mass function\n"
+            "To put a mass on both values of a fact, use a choice rule: 0.5::unknown. {a} :- unknown."
+        )
+    if grounded.conditions:
+        raise InputError("a mass function is over atoms: give the evidence apart from them")
     if not grounded.queries:
         raise InputError("there is no atom to give a mass function for: name one that can be true")
     if len(grounded.queries) > MAX_ATOMS:
         raise LimitError(
             f"{len(grounded.queries):,} atoms are too many for a joint mass function: {MAX_ATOMS} at most"
         )
-    settings = Settings("credal", exact)
     try:
-        masses = on_large_stack(lambda: _masses(grounded, settings, monitor))
+        masses = _masses(grounded, settings, monitor)
     except ImpossibleEvidence:
         raise explain_impossible(grounded, settings) from None
     focal_sets = [
-        ([tuple(VALUES[value] for value in values) for values in focal], mass if exact else _rounded(mass))
+        (
+            [tuple(VALUES[value] for value in values) for values in focal],
+            mass if exact else float(tidy(mass)),
+        )
         for focal, mass in sorted(masses.items(), key=lambda item: (len(item[0]), sorted(item[0])))
     ]
     variables = {query.name: list(VALUES.values()) for query in grounded.queries}
@@ -46,12 +59,15 @@ def mass_function(
 
 
 def _masses(program: GroundProgram, settings: Settings, monitor: Monitor) -> dict[FocalSet, Fraction]:
-    models = StableModels(program, settings, monitor)
-    with monitor.stage("sdd: count") as details:
-        masses = models.masses([query.atom for query in program.queries])
-        details.update(focal_sets=len(masses))
-    return masses
+    atoms = [query.atom for query in program.queries]
+    if not program.is_normal or settings.condition:
+        return solving.masses(program, atoms, settings, monitor)
 
+    def compiled() -> dict[FocalSet, Fraction]:
+        models = StableModels(program, settings, monitor)
+        with monitor.stage("sdd: count") as details:
+            masses = models.masses(atoms)
+            details.update(focal_sets=len(masses))
+        return masses
 
-def _rounded(mass: Fraction) -> float:
-    return float(f"{float(mass):.{DIGITS}g}")
+    return on_large_stack(compiled)
