@@ -4,27 +4,21 @@ import pickle
 from collections import Counter
 from dataclasses import replace
 from fractions import Fraction
-from itertools import product
 from math import log, prod
 from random import Random
 
 import numpy as np
 import pytest
 
-import plp
 from backends.jtree.backend import offer
 from backends.model import UNMADE, Evaluation, Request
 from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
 from compile.program.ground import Distribution
-from plp.grounding.grounder import ground_as_written
-from plp.grounding.options import GroundingOptions
-from tests.generate import STRATIFIED, UNSTRATIFIED, random_case, source
-from tests.oracle import well_founded
+from tests.backends.jtree.enumerated import agrees, programs, worlds
+from tests.generate import STRATIFIED, UNSTRATIFIED
 
 pytestmark = pytest.mark.filterwarnings("ignore::plp.PlpWarning")
-
-MAX_WORLDS = 500
 
 
 def refuse(*_):
@@ -48,33 +42,6 @@ def rng(request, monkeypatch):
     for name, value in PATHS[request.param].items():
         monkeypatch.setattr(f"backends.jtree.{name}", value)
     return Random(request.param)
-
-
-def programs(rng, families, count):
-    """Ground programs with few worlds, in which no rule has been simplified away."""
-    while count:
-        text = source(random_case(rng, families[count % len(families)]))
-        program = ground_as_written(plp.parse(text), GroundingOptions(), Monitor())
-        if prod(len(program.choices[c].floats) for c in program.used_choices) <= MAX_WORLDS:
-            count -= 1
-            yield program
-
-
-def worlds(program):
-    """For each total choice that agrees with the evidence: its outcomes, and its true and possible atoms."""
-    used = program.used_choices
-    for picks in product(*(range(len(program.choices[c].floats)) for c in used)):
-        outcomes, rules = dict(zip(used, picks, strict=True)), []
-        for rule in program.rules:
-            head = (*rule.heads, None)[outcomes.get(rule.choice, 0)]
-            rules.append((head, [(abs(literal), literal > 0) for literal in rule.body]))
-        true, possible = well_founded(rules)
-        if agrees(true, possible, [(seen.atom, seen.value) for seen in program.evidence]):
-            yield outcomes, true, possible
-
-
-def agrees(true, possible, evidence):
-    return all(atom in true if value else atom not in possible for atom, value in evidence if value >= 0)
 
 
 def made(program, outcomes, true):
@@ -166,7 +133,7 @@ def joint(program):
 @pytest.mark.parametrize("rng", ["usual", "large tables"], indirect=True)
 def test_best_worlds_and_samples(rng):
     random, draws, possible = np.random.default_rng(0), 1_000, 0
-    for program in programs(rng, STRATIFIED, 30):
+    for program in programs(rng, STRATIFIED, 30, max_cycle=3):
         model = pickle.loads(pickle.dumps(offer(Request(program, worlds=True), Monitor()).build()))
         inputs, expected = (
             (np.array([weights_of(program.choices)]), np.zeros((1, 0), np.int8)),

@@ -1,0 +1,65 @@
+"""Maxima over the queries and over tables, against enumeration."""
+
+from collections import Counter
+from itertools import product
+from math import log, prod
+from random import Random
+
+import numpy as np
+import pytest
+
+from backends.jtree.maxima import Relaxation, best_sum, most_probable
+from backends.protocol import Unsuitable
+from compile.errors import ImpossibleEvidence
+from compile.monitor import Monitor
+from tests.backends.jtree.enumerated import programs, worlds
+from tests.generate import STRATIFIED
+
+pytestmark = pytest.mark.filterwarnings("ignore::plp.PlpWarning")
+
+
+def test_the_most_probable_values_and_their_bounds():
+    possible = 0
+    for program in programs(Random(0), STRATIFIED, 60, max_cycle=3):
+        joint = Counter()
+        for outcomes, true, _ in worlds(program):
+            values = tuple(int(query.atom in true) for query in program.queries)
+            joint[values] += prod(program.choices[c].floats[o] for c, o in outcomes.items())
+        if not (joint := +joint):
+            with pytest.raises(ImpossibleEvidence):
+                most_probable(program, Monitor())
+            continue
+        possible += 1
+        value, values = most_probable(program, Monitor())
+        assert value == pytest.approx(log(max(joint.values())), abs=1e-9)
+        assert joint[tuple(values)] == pytest.approx(max(joint.values()))
+        *fixed, free = Relaxation(program, Monitor())(np.array([*joint, [-1] * len(values)]))
+        assert fixed == pytest.approx(list(map(log, joint.values())), abs=1e-9)
+        assert value - 1e-9 <= free <= log(joint.total()) + 1e-9
+    assert possible >= 40
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_best_sum(seed):
+    rng, numbers = Random(seed), np.random.default_rng(seed)
+    sizes = [rng.randint(1, 3) for _ in range(rng.randint(3, 6))]
+    scopes = [rng.sample(range(len(sizes)), rng.randint(0, 3)) for _ in range(seed % 8)]
+    tables = [np.asarray(numbers.normal(size=[sizes[v] for v in scope])) for scope in scopes]
+    for table in tables:
+        if table.size > 3:
+            table.flat[0] = -np.inf
+
+    def score(values):
+        return sum(
+            table[tuple(values[v] for v in scope)] for scope, table in zip(scopes, tables, strict=True)
+        )
+
+    value, values = best_sum(sizes, scopes, tables, Monitor())
+    assert value == pytest.approx(max(map(score, product(*map(range, sizes)))))
+    assert value == pytest.approx(score(values))
+
+
+def test_a_wide_sum_is_refused():
+    scopes = [(a, b) for a in range(60) for b in range(a)]
+    with pytest.raises(Unsuitable, match="width 59"):
+        best_sum([2] * 60, scopes, [np.zeros((2, 2))] * len(scopes), Monitor())
