@@ -42,7 +42,7 @@ class Node(NamedTuple):
     is_observed: bool = False
 
 
-class _Canvas:
+class Canvas:
     def __init__(self, nodes: Mapping[Hashable, Node]) -> None:
         self._graph = graphviz.Digraph(
             graph_attr={"nodesep": "0.3", "ranksep": "0.45", "pad": "0.1"},
@@ -60,8 +60,12 @@ class _Canvas:
             self._graph.edge(self._ids[tail], self._ids[head], **style)
             self._edges.append((tail, head))
 
-    def frame(self, members: Collection[Hashable], style: Mapping[str, str]) -> None:
+    def frame(
+        self, members: Collection[Hashable], style: Mapping[str, str] = _FRAME, title: str = ""
+    ) -> None:
         ids = sorted((self._ids[member] for member in members), key=int)
+        if title:
+            style = {**style, "label": _label(Node(title, "certain")), "fontname": "Helvetica"}
         with self._graph.subgraph(name=f"cluster_{ids[0]}", graph_attr=style) as cluster:
             for member in ids:
                 cluster.node(member)
@@ -115,7 +119,7 @@ def draw_ground(subject: Subject) -> Drawing:
 
 
 def _signed(graph: SignedGraph, nodes: Mapping[Hashable, Node]) -> Drawing:
-    canvas = _Canvas(nodes)
+    canvas = Canvas(nodes)
     for members in nx.strongly_connected_components(graph):
         signs = [negative for _, goal, negative in graph.edges(members, keys=True) if goal in members]
         if len(members) > 1 or any(signs):
@@ -128,7 +132,7 @@ def _signed(graph: SignedGraph, nodes: Mapping[Hashable, Node]) -> Drawing:
 def draw_network(subject: Subject) -> Drawing:
     theory, network = network_of(subject)
     noisy = {node for node, causes in network.causes.items() if any(c.strength != 1 for c in causes)}
-    canvas = _Canvas(_variables(theory, {node: network.variables[node] for node in network.order}, noisy))
+    canvas = Canvas(_variables(theory, {node: network.variables[node] for node in network.order}, noisy))
     canvas.edges((parent, node) for node in network.order for parent in network.parents(node))
     return canvas.finish()
 
@@ -137,12 +141,12 @@ def draw_chain(subject: Subject) -> Drawing:
     theory, graph = chain_graph_of(subject)
     if (lines := sum(len(c.members) * (len(c.members) - 1) // 2 for c in graph.components)) > MAX_LINES:
         raise LimitError(f"the chain graph has {lines:,} undirected edges, and the limit is {MAX_LINES:,}")
-    canvas = _Canvas(_variables(theory, dict(enumerate(graph.variables))))
+    canvas = Canvas(_variables(theory, dict(enumerate(graph.variables))))
     row: dict[int, int] = {}  # two members a row, or Graphviz would stack a component into a column
     for members, _ in graph.components:
         row |= {member: index // 2 for index, member in enumerate(members)}
         if len(members) > 1:
-            canvas.frame(members, _FRAME)
+            canvas.frame(members)
     for first, second in graph.lines:
         canvas.edges([(first, second)], minlen=str(int(row[first] != row[second])), **_LINE)
     canvas.edges(graph.arrows)

@@ -4,9 +4,17 @@ from collections.abc import Iterable
 
 from compile.errors import InputError
 from compile.source import Location, Source
+from plp.language.goals import indicators
+from plp.language.printing import show
+from plp.language.probabilities import refuse_other_tasks
 from plp.language.program import QUERY, Clause, Program
 from plp.language.reader import read_term
 from plp.language.terms import Indicator, Struct, Term, Var, compound, indicator, operands, split_sign
+
+DISTRIBUTIONS = indicators(  # the labels of ProbLog's sampler
+    "normal/2 uniform/2 exponential/1 gamma/2 beta/2 triangular/3 vonmises/2 weibull/2 poisson/1 "
+    "in_range/2 constant/1 fixed/1"
+)
 
 
 def with_queries(program: Program, queries: Iterable[str], origin: str = "<query>") -> Program:
@@ -27,6 +35,19 @@ def with_evidence(
         for part in operands(goal, ",") if value else [goal]:
             clauses.append(Clause((_observation(part, value),), (), location, variables))
     return program + Program(tuple(clauses)) if clauses else program
+
+
+def require_probabilities(program: Program) -> None:
+    """Refuse a program with decisions, learnable labels or distributions, whether or not they are reached."""
+    for clause in program.outline:
+        for label in () if clause.distribution else clause.labels:
+            refuse_other_tasks(label, clause.location)
+            if indicator(label) in DISTRIBUTIONS:
+                raise InputError(
+                    f"{show(label)} gives an atom a value, and continuous distributions are not supported\n"
+                    "Write a few ranges as the heads of a disjunction, as in 0.3::low; 0.7::high.",
+                    clause.location,
+                )
 
 
 def truth_value(atom: str, value: object) -> bool:

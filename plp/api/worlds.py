@@ -1,0 +1,171 @@
+"""`plp.mpe`, `plp.map`, `plp.explain`, `plp.decide` and `plp.sample`
+
+Each takes the options of its command as keywords, and raises `InputError` or `LimitError`.
+"""
+
+from collections.abc import Mapping
+from functools import partial
+
+from plp.api.calling import asking, call, grounding_options, require_at_least, require_one_of
+from plp.grounding.options import DEFAULT_MAX_GROWTH
+from plp.language.program import Program
+from plp.tasks.preparing import BACKENDS, DEFAULT_ANSWERS, DEFAULT_MAX_NODES, DEFAULT_PROOFS, Job
+from plp.tasks.results import Assignment, Explanation, Strategy
+
+
+def mpe(
+    program: Program,
+    *queries: str,
+    evidence: Mapping[str, bool] | None = None,
+    backend: str = "auto",
+    exact: bool = False,
+    herbrand: bool = False,
+    domain: int | None = None,
+    max_growth: int = DEFAULT_MAX_GROWTH,
+    timeout: float | None = None,
+    memory: int | str | None = None,
+) -> Assignment:
+    """The most probable world, over the choices that the evidence and the queries depend on.
+
+    `queries` replace the program's own, and `evidence` adds to its own.
+
+    >>> import plp
+    >>> program = plp.parse("0.3::rain. 0.4::sprinkler. wet :- rain ; sprinkler.")
+    >>> best = plp.mpe(program, evidence={"wet": True})
+    >>> best.world["sprinkler"], best.probability
+    (True, 0.28)
+    """
+    from plp.tasks.best_world import most_probable_world
+
+    job = _job(asking(program, queries, evidence), backend, exact, herbrand, domain, max_growth)
+    return call(partial(most_probable_world, job), timeout, memory)
+
+
+def map(
+    program: Program,
+    *queries: str,
+    evidence: Mapping[str, bool] | None = None,
+    max_nodes: int = DEFAULT_MAX_NODES,
+    backend: str = "auto",
+    exact: bool = False,
+    herbrand: bool = False,
+    domain: int | None = None,
+    max_growth: int = DEFAULT_MAX_GROWTH,
+    timeout: float | None = None,
+    memory: int | str | None = None,
+) -> Assignment:
+    """The jointly most probable values of the queries, with everything else summed out.
+
+    `queries` replace the program's own, and `evidence` adds to its own. If a search passes `max_nodes` or
+    another limit, the `LimitError` has the `best` assignment that it found.
+    """
+    from plp.tasks.joint import most_probable_values
+
+    require_at_least("max_nodes", max_nodes, 1)
+    job = _job(asking(program, queries, evidence), backend, exact, herbrand, domain, max_growth)
+    return call(partial(most_probable_values, job, max_nodes), timeout, memory)
+
+
+def explain(
+    program: Program,
+    *queries: str,
+    evidence: Mapping[str, bool] | None = None,
+    proofs: int = DEFAULT_PROOFS,
+    answers: int | None = DEFAULT_ANSWERS,
+    backend: str = "auto",
+    exact: bool = False,
+    herbrand: bool = False,
+    domain: int | None = None,
+    max_growth: int = DEFAULT_MAX_GROWTH,
+    timeout: float | None = None,
+    memory: int | str | None = None,
+) -> dict[str, Explanation]:
+    """For each ground query, its most probable `proofs` and the influence of each probability on it.
+
+    `queries` replace the program's own, and `evidence` adds to its own. Of more than so many `answers`,
+    only the most probable are explained; None lifts that limit.
+
+    >>> import plp
+    >>> program = plp.parse("0.3::rain. 0.4::sprinkler. wet :- rain ; sprinkler.")
+    >>> why = plp.explain(program, "wet")["wet"]
+    >>> why.proofs[0].literals, why.influence
+    (('sprinkler',), {'sprinkler': 0.7, 'rain': 0.6})
+    """
+    from plp.tasks.explanation import explaining
+
+    require_at_least("proofs", proofs, 0)
+    if answers is not None:
+        require_at_least("answers", answers, 1)
+    job = _job(asking(program, queries, evidence), backend, exact, herbrand, domain, max_growth)
+    return call(partial(explaining.explain, job, proofs, answers), timeout, memory)
+
+
+def decide(
+    program: Program,
+    *queries: str,
+    evidence: Mapping[str, bool] | None = None,
+    max_nodes: int = DEFAULT_MAX_NODES,
+    backend: str = "auto",
+    exact: bool = False,
+    herbrand: bool = False,
+    domain: int | None = None,
+    max_growth: int = DEFAULT_MAX_GROWTH,
+    timeout: float | None = None,
+    memory: int | str | None = None,
+) -> Strategy:
+    """The strategy of greatest expected utility, given the program's evidence and any more.
+
+    The `queries`, or else the program's own, appear among the shares with their probabilities. If a search
+    passes `max_nodes` or another limit, the `LimitError` has the `best` strategy that it found.
+
+    >>> import plp
+    >>> program = plp.parse("?::call. 0.6::sells :- call. utility(sells, 10). utility(call, -2).")
+    >>> best = plp.decide(program)
+    >>> best.decisions, best.utility
+    ({'call': True}, 4.0)
+    """
+    from plp.tasks.decision import deciding
+
+    require_at_least("max_nodes", max_nodes, 1)
+    job = _job(asking(program, queries, evidence), backend, exact, herbrand, domain, max_growth)
+    return call(partial(deciding.decide, job, max_nodes), timeout, memory)
+
+
+def sample(
+    program: Program,
+    *queries: str,
+    n: int = 1,
+    seed: int | None = None,
+    evidence: Mapping[str, bool] | None = None,
+    backend: str = "auto",
+    herbrand: bool = False,
+    domain: int | None = None,
+    max_growth: int = DEFAULT_MAX_GROWTH,
+    timeout: float | None = None,
+    memory: int | str | None = None,
+) -> list[dict[str, bool]]:
+    """The values of the ground queries in `n` independent worlds, drawn exactly given the evidence.
+
+    `queries` replace the program's own, and `evidence` adds to its own. Without a `seed`, calls differ.
+
+    >>> import plp
+    >>> plp.sample(plp.parse("0.3::rain. wet :- rain."), "rain", n=2, evidence={"wet": True})
+    [{'rain': True}, {'rain': True}]
+    """
+    from plp.tasks import sampling
+
+    require_at_least("n", n, 0)
+    if seed is not None:
+        require_at_least("seed", seed, 0)
+    job = _job(asking(program, queries, evidence), backend, False, herbrand, domain, max_growth)
+    return call(partial(sampling.sample, job, int(n), seed), timeout, memory).worlds()
+
+
+dt = decide
+
+
+def _job(
+    program: Program, backend: str, exact: bool, herbrand: bool, domain: int | None, max_growth: int
+) -> Job:
+    require_one_of("backend", backend, BACKENDS)
+    return Job(program, grounding_options(herbrand, domain, max_growth), backend, exact)

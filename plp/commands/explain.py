@@ -1,0 +1,98 @@
+"""`plp explain`"""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+import click
+
+from compile.errors import LimitError
+from compile.monitor import Monitor
+from plp.commands import explain_output
+from plp.commands.jobs import Order, backend_option
+from plp.commands.options import Inputs, exact_option, limit_options, output_options, program_options
+from plp.interchange.rendering import Drawing, render
+from plp.runtime.limits import Limits
+from plp.runtime.output import emit, require_writable
+from plp.runtime.supervisor import supervise
+from plp.tasks.preparing import DEFAULT_ANSWERS, DEFAULT_PROOFS
+from plp.tasks.results import Explanation
+
+DATA, PICTURES = ("json", "csv"), ("dot", "svg", "png", "pdf")
+READABLE_ANSWERS = 10
+
+
+@click.command("explain")
+@program_options
+@click.option(
+    "--proofs",
+    type=click.IntRange(0),
+    default=DEFAULT_PROOFS,
+    metavar="K",
+    show_default=True,
+    help="How many proofs of each answer.",
+)
+@click.option(
+    "--answers",
+    type=click.IntRange(1),
+    metavar="N",
+    help=f"Explain at most the N most probable: by default {READABLE_ANSWERS}, or {DEFAULT_ANSWERS} as data.",
+)
+@click.option("--full", is_flag=True, help="In text, leave out no step and no influence.")
+@backend_option
+@exact_option
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", *DATA, *PICTURES]),
+    help="By default the output's suffix, or text.",
+)
+@output_options
+@limit_options
+def command(
+    inputs: Inputs,
+    proofs: int,
+    answers: int | None,
+    full: bool,
+    backend: str,
+    exact: bool,
+    form: str | None,
+    output: Path | None,
+    force: bool,
+    limits: Limits,
+) -> None:
+    """Give each answer's best proofs, and the probabilities that matter most to it."""
+    suffix = output.suffix.lower().removeprefix(".") if output else ""
+    form = form or (suffix if suffix in DATA + PICTURES else "text")
+    if form in ("png", "pdf") and output is None and sys.stdout.isatty():
+        raise click.UsageError(f"a terminal cannot show a {form.upper()}: name a file with -o")
+    require_writable(output, force)
+    order = Order(inputs, backend, exact, form, limits)
+    answers = answers or (DEFAULT_ANSWERS if form in DATA else READABLE_ANSWERS)
+    try:
+        shown = supervise(partial(_explain, order, proofs, answers, full), limits)
+    except LimitError as error:
+        if isinstance(error.best, dict) and form not in PICTURES and output is None:
+            emit(str(_show(order, error.best, full)))
+        raise
+    emit(render(shown, form, limits.timeout) if isinstance(shown, Drawing) else shown, output, force)
+
+
+def _explain(order: Order, proofs: int, answers: int, full: bool, monitor: Monitor) -> str | Drawing:
+    from plp.tasks.explanation.explaining import explain
+
+    return _show(order, explain(order.job(monitor), proofs, answers, monitor), full, monitor)
+
+
+def _show(
+    order: Order, found: dict[str, Explanation], full: bool, monitor: Monitor | None = None
+) -> str | Drawing:
+    if order.form in PICTURES:
+        from plp.tasks.explanation.picture import draw_proofs
+
+        return draw_proofs(found.values())
+    if order.form == "json":
+        return order.json({"answers": list(map(explain_output.record, found.values()))}, monitor)
+    if order.form == "csv":
+        return explain_output.as_csv(found.values())
+    return "\n".join(explain_output.as_text(explanation, full) for explanation in found.values())

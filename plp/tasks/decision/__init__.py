@@ -1,0 +1,1 @@
+"""The strategy of greatest expected utility."""

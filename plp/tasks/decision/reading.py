@@ -1,0 +1,103 @@
+"""ProbLog's decision programs: `?::` marks decisions, and `utility/2` says what literals are worth."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache
+
+from compile.errors import InputError, PlpError
+from compile.monitor import Monitor
+from compile.program.ground import Distribution
+from compile.source import Location
+from plp.grounding.grounder import ground
+from plp.grounding.options import GroundingOptions
+from plp.language.arithmetic import evaluate_exactly
+from plp.language.asking import read_goal
+from plp.language.printing import show
+from plp.language.program import EVIDENCE, QUERY, Clause, Program, gather
+from plp.language.terms import Struct, Term, Var, arguments, is_callable, is_ground, split_sign, variables
+
+DECISION = "?"
+UTILITY = ("utility", 2)
+_INSTANCE = "utility of"
+
+
+def decisions_as_choices(program: Program) -> tuple[Program, set[Location]]:
+    """The program in which each decision picks its options with equal chances, and where those are."""
+    places = set()
+
+    def rewrite(clause: Clause) -> Clause:
+        if DECISION not in clause.labels:
+            return clause
+        if set(clause.labels) != {DECISION}:
+            raise InputError(
+                "a disjunction is either a decision or left to chance: mark all its heads with ?, or none",
+                clause.location,
+            )
+        places.add(clause.location)
+        labels, chances = _even(len(clause.heads))
+        return replace(clause, labels=labels, distribution=chances)
+
+    parts = [rewrite(part) if isinstance(part, Clause) else part for part in program.parts]
+    return replace(program, clauses=gather(parts)), places
+
+
+@cache
+def _even(heads: int) -> tuple[tuple[Term, ...], Distribution]:
+    options = max(heads, 2)
+    return (Struct("/", (1, options)),) * heads, Distribution([Fraction(1, options)] * heads)
+
+
+def utilities(
+    program: Program, options: GroundingOptions, monitor: Monitor
+) -> dict[Term, tuple[Fraction, Location]]:
+    """For each ground literal, the sum of its utilities, and where the first of them is."""
+    clauses = program.facts_and_rules(UTILITY)
+    if not clauses:
+        raise InputError("the program has no utility to decide by\nAdd one, as in utility(sells, 10).")
+    found: dict[Term, tuple[Fraction, Location]] = {}
+    for literal, worth, location in _instances(program, clauses, options, monitor):
+        if not is_callable(split_sign(literal)[0]):
+            raise InputError(f"{show(literal)} is not a literal, so it has no utility", location)
+        try:
+            value = evaluate_exactly(worth)
+        except PlpError as error:
+            raise InputError(
+                f"the utility of {show(literal)} is not a number: {error.message}", location
+            ) from None
+        earlier, place = found.get(literal, (0, location))
+        found[literal] = earlier + value, place
+    return found
+
+
+def _instances(
+    program: Program, clauses: list[Clause], options: GroundingOptions, monitor: Monitor
+) -> Iterator[tuple[Term, Term, Location]]:
+    """As in ProbLog, a body only selects the instances: they count whether or not it holds in a world."""
+    rules = []
+    for number, clause in enumerate(clauses):
+        if clause.labels:
+            raise InputError("a utility cannot have a probability or be a decision", clause.location)
+        literal, worth = arguments(clause.heads[0])
+        if not clause.body and is_ground(clause.heads[0]):
+            yield literal, worth, clause.location
+            continue
+        is_bound = set(variables(literal)) <= set(variables(*clause.body))
+        body = clause.body if is_bound else (*clause.body, split_sign(literal)[0])
+        rules.append(replace(clause, heads=(Struct(_INSTANCE, (number, literal, worth)),), body=body))
+    if not rules:
+        return
+    blanks = Var("_"), Var("Literal"), Var("Utility")
+    query = Clause((Struct("query", (Struct(_INSTANCE, blanks),)),), (), rules[0].location, blanks)
+    selected = ground(program.without(QUERY, *EVIDENCE) + Program((*rules, query)), options, monitor)
+    for name, atom in selected.queries:
+        index, literal, worth = arguments(read_goal(name, "<utility>")[0])
+        assert isinstance(index, int)
+        clause, rule = clauses[index], selected.definitions[atom][0]
+        if clause.body and arguments(clause.heads[0])[0] not in clause.body and (rule.body or rule.choice):
+            monitor.warn(
+                "the body of this utility is uncertain, and the utility counts even where the body fails\n"
+                "To make it conditional, give it to an atom whose rule has both the literal and the body.",
+                clause.location,
+            )
+        yield literal, worth, clause.location

@@ -1,0 +1,105 @@
+"""What may hold, and what must, while some decisions are still open.
+
+Each atom that depends on a decision gets an upper and a lower copy. The upper one takes every open option
+at once and the lower one none, and a negation reads the opposite copy.
+"""
+
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from backends import planner
+from backends.model import Model, Request
+from backends.sample.bits import Floats
+from backends.sample.forward import truth_table
+from compile.monitor import Monitor
+from compile.program.ground import NO_HEAD, Distribution, GroundProgram, Query, Rule
+from compile.program.ragged import Ints, Mask, Ragged
+from compile.program.structure import restrict
+from plp.tasks.decision.problem import Control, Problem, Term
+from plp.tasks.preparing import own_row
+from plp.tasks.searching import FREE
+
+
+class Relaxation:
+    """The upper copy keeps the atom's number. New choices, after the program's, switch the options on."""
+
+    def __init__(self, problem: Problem, backend: str) -> None:
+        self._problem, self._backend = problem, backend
+        program = problem.asking(
+            [*(t.atom for t in problem.terms), *(c.seen.atom for c in problem.constraints)]
+        )
+        self._steered = Control(program, dict.fromkeys(problem.decisions, 0)).scopes
+        self._shift, self._first_switch = program.atom_count, len(program.choices)
+        self._options = Ragged.of([range(len(program.choices[c].probabilities)) for c in problem.decisions])
+        self._firsts = dict(zip(problem.decisions, self._options.offsets.tolist(), strict=False))
+        switches = range(2 * len(self._options.values))
+        rules = [
+            copy for rule in program.rules for upper in (True, False) for copy in self._copies(rule, upper)
+        ]
+        rules += [Rule((2 * self._shift + 1 + n,), (), self._first_switch + n) for n in switches]
+        self._program = replace(
+            problem.whole,
+            atom_count=2 * self._shift + len(switches),
+            rules=rules,
+            choices=[*program.choices, *[Distribution([Fraction(1, 2)])] * len(switches)],
+        )
+
+    def may_be_allowed(self, nodes: Ints) -> Mask:
+        """False where every completion breaks a constraint that chance has no part in."""
+        seen = [constraint.seen for constraint in self._problem.constraints if not constraint.is_random]
+        outcomes = np.hstack([np.zeros((len(nodes), self._first_switch), np.int8), ~self._switches(nodes)])
+        found = truth_table(self._program, outcomes, [self._copy(e.atom, e.value) for e in seen])
+        return np.asarray((found == [e.value for e in seen]).all(axis=1))
+
+    def bounds(self, nodes: Ints) -> Floats:
+        """No completion has a greater expected utility."""
+        own, no_evidence = own_row(self._program)
+        weights, switches = np.repeat(own, len(nodes), axis=0), self._switches(nodes)
+        weights[:, -2 * switches.shape[1] :] = np.stack([switches, ~switches], axis=2).reshape(len(nodes), -1)
+        bounds = np.full(
+            len(nodes), sum(max(term.value, 0.0) for term in self._problem.terms if term.is_tied)
+        )
+        for model, values in self._models:
+            bounds = bounds + model.evaluate(weights, no_evidence).probabilities @ values
+        return bounds
+
+    @cached_property
+    def _models(self) -> list[tuple[Model, Floats]]:
+        """Gains and losses are compiled apart, since two copies of the same rules are wide together."""
+        untied = [term for term in self._problem.terms if not term.is_tied]
+        sides = [t for t in untied if t.value > 0], [t for t in untied if t.value < 0]
+        return [
+            (
+                planner.build(Request(self._asking(terms), varying=True), Monitor(), self._backend),
+                np.array([term.value for term in terms]),
+            )
+            for terms in filter(None, sides)
+        ]
+
+    def _asking(self, terms: list[Term]) -> GroundProgram:
+        program = replace(
+            self._program, queries=[Query("a bound", self._copy(t.atom, t.value > 0)) for t in terms]
+        )
+        return restrict(program, program.targets)
+
+    def _switches(self, nodes: Ints) -> Mask:
+        """For each option in turn, whether it may be taken and whether it must."""
+        is_free = (nodes == FREE)[:, self._options.owners]
+        is_taken = (self._problem.outcomes(nodes)[:, self._options.owners] == self._options.values) & ~is_free
+        return np.stack([is_taken | is_free, is_taken], axis=2).reshape(len(nodes), -1)
+
+    def _copy(self, atom: int, upper: bool) -> int:
+        return atom if upper or atom not in self._steered else atom + self._shift
+
+    def _copies(self, rule: Rule, upper: bool) -> list[Rule]:
+        body = tuple(self._copy(g, upper) if g > 0 else -self._copy(-g, not upper) for g in rule.body)
+        heads = tuple(self._copy(h, upper) if upper or h in self._steered else NO_HEAD for h in rule.heads)
+        if rule.choice not in self._firsts:
+            return [Rule(heads, body, rule.choice)] if any(heads) else []
+        first = 2 * self._shift + 1 + 2 * self._firsts[rule.choice] + (not upper)
+        return [
+            Rule((head,), (*body, first + 2 * index)) for index, head in enumerate(heads) if head != NO_HEAD
+        ]

@@ -1,0 +1,106 @@
+"""The search for the best strategy, where the utility does not fall into small tables."""
+
+from contextlib import suppress
+from functools import cached_property
+from math import inf
+
+import numpy as np
+
+from backends.protocol import Unsuitable
+from backends.sample.bits import Floats
+from compile.errors import LimitError
+from compile.monitor import Monitor
+from compile.program.ragged import Ints
+from plp.tasks.decision.coverage import has_diminishing_returns
+from plp.tasks.decision.evaluation import Evaluator
+from plp.tasks.decision.problem import Problem
+from plp.tasks.decision.relaxation import Relaxation
+from plp.tasks.searching import FREE, TOLERANCE, Findings
+
+MAX_CLIMBS = 200
+
+
+class Strategies:
+    def __init__(self, problem: Problem, backend: str, monitor: Monitor) -> None:
+        # Asking about an observed atom shows the impossible strategies, even if nothing else is asked.
+        witnesses = [constraint.seen.atom for constraint in problem.constraints if constraint.is_random][:1]
+        atoms = [*(term.atom for term in problem.terms), *witnesses]
+        self._values = np.array([*(term.value for term in problem.terms), *(0.0 for _ in witnesses)])
+        self._evaluator = Evaluator(problem, atoms, backend, monitor)
+        self._problem, self._backend = problem, backend
+        self._is_submodular = has_diminishing_returns(problem)
+        self._can_relax = True
+        self._best: Ints | None = None
+        self.sizes, self.cost = problem.sizes, self._evaluator.cost
+
+    def examine(self, nodes: Ints, best: float) -> Findings:
+        is_root = self._best is None
+        self._best = self._climb() if self._best is None else self._best
+        bounds: Floats = np.full(len(nodes), self._values.clip(0).sum())
+        urgency, leaning = np.broadcast_to(self._stakes, nodes.shape), self._best
+        if self._is_submodular:
+            nodes, bounds, gains, losses = self._between_extremes(nodes)
+            urgency, leaning = (
+                np.minimum(gains, losses),
+                leaning if is_root else (gains > losses).astype(nodes.dtype),
+            )
+        elif self._can_relax and not is_root:  # the first solution does not wait for further models
+            self._can_relax = False
+            with suppress(Unsuitable, LimitError):
+                bounds, self._can_relax = self._relaxation.bounds(nodes), True
+        guesses = np.where(nodes == FREE, leaning, nodes)
+        values = self._utilities(guesses)
+        if values.max() > best:
+            self._best = guesses[values.argmax()]
+        return Findings(nodes, self._if_allowed(nodes, bounds), urgency, guesses, values)
+
+    def _utilities(self, strategies: Ints) -> Floats:
+        found = self._evaluator.probabilities(strategies) @ self._values
+        return self._if_allowed(strategies, np.where(np.isnan(found), -inf, found))
+
+    def _if_allowed(self, nodes: Ints, values: Floats) -> Floats:
+        return (
+            np.where(self._relaxation.may_be_allowed(nodes), values, -inf)
+            if self._problem.constraints
+            else values
+        )
+
+    def _between_extremes(self, nodes: Ints) -> tuple[Ints, Floats, Floats, Floats]:
+        """A decision gains most when no other open one is taken, and least when all are.
+
+        Gives the nodes, their bounds, and the most that taking each decision can gain and lose.
+        """
+        is_free = nodes == FREE
+        corners = np.concatenate([np.where(is_free, 0, nodes), np.where(is_free, 1, nodes)])
+        none, every = np.split(self._evaluator.probabilities(corners) @ self._values, 2)
+        most, least = np.split(np.diff(self._evaluator.slopes(corners, self._values))[..., 0], 2)
+        gains, losses = (most * is_free).clip(0), (-least * is_free).clip(0)
+        if not self._problem.constraints:
+            nodes = np.where(is_free & (most <= 0), 0, np.where(is_free & (least > 0), 1, nodes))
+        return nodes, np.minimum(none + gains.sum(axis=1), every + losses.sum(axis=1)), gains, losses
+
+    def _climb(self) -> Ints:
+        """A local optimum. Each step tries the most promising change, the best two, four, and so on."""
+        strategy: Ints = np.zeros(len(self.sizes), np.int16)
+        utility, places = self._utilities(strategy[None])[0], np.arange(len(strategy))
+        for _ in range(MAX_CLIMBS):
+            slopes = np.nan_to_num(self._evaluator.slopes(strategy[None], self._values)[0])
+            ranks = np.argsort(np.argsort(slopes[places, strategy] - slopes.max(axis=1), kind="stable"))
+            changed = ranks < 2 ** np.arange(len(strategy).bit_length() + 1)[:, None]
+            trials = np.where(changed, slopes.argmax(axis=1).astype(np.int16), strategy)
+            found = self._utilities(trials)
+            if found.max() == -inf or found.max() - TOLERANCE * abs(found.max()) <= utility:
+                break
+            strategy, utility = trials[found.argmax()], found.max()
+        return strategy
+
+    @cached_property
+    def _stakes(self) -> Floats:
+        """How much each decision can change the terms, near the first solution."""
+        assert self._best is not None
+        slopes = self._evaluator.slopes(self._best[None], np.abs(self._values))[0]
+        return np.nan_to_num(np.ptp(slopes, axis=1))
+
+    @cached_property
+    def _relaxation(self) -> Relaxation:
+        return Relaxation(self._problem, self._backend)

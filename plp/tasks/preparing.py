@@ -1,0 +1,87 @@
+"""What the tasks on single worlds share: best worlds, explanations, decisions and samples."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from backends.planner import METHODS
+from backends.protocol import Settings
+from compile.errors import ImpossibleEvidence, InputError
+from compile.monitor import Monitor
+from compile.program.ground import GroundProgram
+from compile.program.structure import cycles, is_stratified, negated_within, restrict
+from plp.grounding.grounder import ground_as_written
+from plp.grounding.options import GroundingOptions
+from plp.language.program import Program
+from plp.language.terms import Indicator, indicator
+
+if TYPE_CHECKING:
+    from backends.model import Evidence, Floats
+
+BACKENDS = ("auto", *METHODS)
+DEFAULT_MAX_NODES = 10_000_000
+DEFAULT_PROOFS, DEFAULT_ANSWERS = 3, 1_000
+
+
+@dataclass(frozen=True)
+class Job:
+    """A program, and how to treat it."""
+
+    program: Program
+    options: GroundingOptions
+    backend: str = "auto"
+    exact: bool = False
+
+
+def has_clause(program: Program, *predicates: Indicator) -> bool:
+    return any(clause.heads and indicator(clause.heads[0]) in predicates for clause in program.outline)
+
+
+def ground_unsimplified(job: Job, monitor: Monitor, all_heads: bool = False) -> GroundProgram:
+    """The user's own rules and choices, as far as the questions depend on them.
+
+    With `all_heads`, a disjunction keeps the heads that nothing reads.
+    """
+    options = replace(job.options, keep_choices=True, all_heads=all_heads)
+    whole = ground_as_written(job.program, options, monitor)
+    if not all_heads:
+        return restrict(whole, whole.targets)
+    import numpy as np
+
+    from compile.program.dependency import dependencies, reached
+
+    graph = dependencies(whole)
+    needed = reached(graph.edges, np.array(whole.targets, np.int32))[graph.first_rule :]
+    return whole if needed.all() else replace(whole, rules=whole.table.take(np.flatnonzero(needed)))
+
+
+def require_stratified(program: GroundProgram, command: str) -> None:
+    if is_stratified(program):
+        return
+    from plp.tasks.diagnosis import describe_negative_cycle
+
+    cycle = next(component for component in cycles(program) if negated_within(program, component))
+    raise InputError(
+        f"'plp {command}' needs every atom to be true or false in each world, "
+        f"which this cycle through negation may prevent:\n{describe_negative_cycle(program, cycle)}\n"
+        "'plp query' gives such a program a meaning."
+    )
+
+
+@contextmanager
+def naming_conflicts(program: GroundProgram) -> Iterator[None]:
+    """If the evidence proves impossible, say which observations are to blame."""
+    try:
+        yield
+    except ImpossibleEvidence:
+        from plp.tasks.diagnosis import explain_impossible
+
+        raise explain_impossible(program, Settings()) from None
+
+
+def own_row(program: GroundProgram) -> "tuple[Floats, Evidence]":
+    """A model's inputs for the program's own probabilities, with no further evidence."""
+    import numpy as np
+
+    return program.choice_table.weights.values[None], np.empty((1, 0), np.int8)
