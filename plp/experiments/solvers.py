@@ -92,7 +92,11 @@ def _problog(run: Run, instance: Instance, scratch: Path, cancel: Event | None) 
     """Translating has the run's limits over again, and does not count towards ProbLog's time."""
     series, path = run.series, instance.paths[0]
     if not instance.portable:
-        script = (*PYTHON, "plp.experiments.translation", json.dumps(asdict(instance.options)))
+        script = (
+            *PYTHON,
+            "plp.experiments.translation",
+            json.dumps(asdict(instance.options) | {"subqueries": None}),
+        )
         done = run_limited([*script, *instance.paths], series.timeout, series.memory, cancel=cancel)
         if done.status != "ok":
             status: Status = "refused" if done.status == "error" else "limit"
