@@ -8,8 +8,10 @@ from math import inf
 import numpy as np
 
 from backends import planner
+from backends.jtree import maxima
 from backends.model import Request
 from backends.protocol import Marginal, Settings, Unsuitable
+from backends.sample.bits import Floats
 from compile.errors import ImpossibleEvidence, LimitError
 from compile.monitor import Monitor
 from compile.passes.parts import Splitter
@@ -22,6 +24,7 @@ from plp.tasks.preparing import Job, naming_conflicts, own_row, require_stratifi
 from plp.tasks.results import Assignment
 from plp.tasks.searching import FREE, Findings, Search, run_searches
 
+WITH_TREE = ("auto", "jtree")  # the backends that may use a junction tree
 ROUNDING = 1e-12  # by which a model's probability may be too small
 
 
@@ -48,11 +51,9 @@ def most_probable_values(job: Job, max_nodes: int, monitor: Monitor) -> Assignme
 
 def _eliminate(program: GroundProgram, job: Job, monitor: Monitor) -> tuple[float, Ints] | None:
     """Sum out the rest before any query is maximised, if that order is narrow."""
-    if job.backend in ("auto", "jtree"):
-        from backends.jtree.maxima import most_probable
-
+    if job.backend in WITH_TREE:
         with suppress(Unsuitable, LimitError):
-            return most_probable(program, monitor)
+            return maxima.most_probable(program, monitor)
     return None
 
 
@@ -86,13 +87,20 @@ def _search(
 
 
 class _JointValues:
-    """No completion of a node is more probable than the node together with one more value."""
+    """No completion of a node is more probable than the node together with one more value.
+
+    A junction tree gives a second and closer bound, by taking some maxima before the sums.
+    """
 
     def __init__(self, program: GroundProgram, backend: str) -> None:
         request = Request(program, observable=[query.atom for query in program.queries])
         self._model, self._weights = planner.build(request, Monitor(), backend), own_row(program)[0]
         self.sizes: Ints = np.full(len(program.queries), 2)
         self.cost = 1 + len(program.rules)
+        self._relaxed: Callable[[Ints], Floats] | None = None
+        if backend in WITH_TREE:
+            with suppress(Unsuitable, LimitError):
+                self._relaxed = maxima.Relaxation(program, Monitor())
 
     def examine(self, nodes: Ints, best: float) -> Findings:
         chances, logs = self._model.evaluate(self._weights, nodes.astype(np.int8))
@@ -105,7 +113,10 @@ class _JointValues:
         # The less likely value is ruled out if it alone is too improbable.
         is_settled = is_free & (logs[:, None] + np.log(doubt + ROUNDING) < best) if best > -inf else False
         bounds = logs + np.log1p(-doubt.max(axis=1, initial=0))
-        return Findings(np.where(is_settled, likelier, nodes), bounds, doubt, guesses, values)
+        nodes = np.where(is_settled, likelier, nodes)
+        if self._relaxed:
+            bounds = np.minimum(bounds, self._relaxed(nodes))
+        return Findings(nodes, bounds, doubt, guesses, values)
 
 
 def _exact_probability(program: GroundProgram, values: Ints, backend: str, monitor: Monitor) -> Reported:

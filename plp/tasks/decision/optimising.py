@@ -7,6 +7,7 @@ from math import inf
 
 import numpy as np
 
+from backends.jtree.maxima import best_sum
 from backends.protocol import Unsuitable
 from compile.errors import ImpossibleEvidence, LimitError
 from compile.monitor import Monitor
@@ -60,8 +61,6 @@ def _solve(problem: Problem, backend: str, monitor: Monitor) -> Ints | None:
 
 
 def _by_tables(colouring: Colouring, backend: str, monitor: Monitor) -> Ints | None:
-    from backends.jtree.maxima import best_sum
-
     problem, count = colouring.problem, colouring.strategies
     if count > FEW_STRATEGIES:
         rules = len(problem.asking(term.atom for term in problem.terms).rules) + len(problem.constraints)
