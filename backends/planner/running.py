@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 METHODS = {
     "independence": "backends.independence.backend",
     "sweep": "backends.sweep.backend",
-    "jtree": "backends.planner.junction",
+    "jtree": "backends.jtree.backend",
     "sdd": "backends.sdd.backend",
     "clingo": "backends.enumeration.model",
 }

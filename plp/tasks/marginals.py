@@ -10,10 +10,10 @@ from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
+from plp.language.asking import require_probabilities
 from plp.language.program import QUERY, Program
 from plp.language.terms import indicator
-from plp.lifted.forms import Obstacle
-from plp.lifted.fragment import Fragment, recognise
+from plp.lifted.planning import Lifting, plan_lifting
 from plp.tasks.answers import Answers, to_answer
 
 BACKEND_NAMES = ("auto", "lifted", *BACKENDS)
@@ -24,10 +24,8 @@ def infer(
 ) -> Answers:
     """Answer the program's queries with the backend of this name."""
     require_query(program)
-    if fragment := _tractable(program, options, method):
-        from plp.lifted.solving import solve
-
-        found = solve(fragment, program, options, settings, monitor)
+    if lifting := _lifting(program, options, settings, method):
+        found = lifting.solve(monitor)
         return _answers(found.items(), settings, "lifted", monitor)
     grounded = ground(program, replace(options, stable=settings.semantics == "credal", merge=True), monitor)
     method, results = solve_ground(grounded, settings, method, monitor)
@@ -42,24 +40,24 @@ def infer(
 
 def require_query(program: Program) -> None:
     if not any(clause.heads and indicator(clause.heads[0]) == QUERY for clause in reversed(program.outline)):
+        require_probabilities(program)
         where = f"{program.outline[0].location.source.name} has" if program.outline else "the program has"
         raise InputError(f"{where} no query\nAdd one, as in query(alarm). or pass -q alarm.")
 
 
-def _tractable(program: Program, options: GroundingOptions, method: str) -> Fragment | None:
+def _lifting(program: Program, options: GroundingOptions, settings: Settings, method: str) -> Lifting | None:
+    if method not in ("auto", "lifted"):
+        return None
+    found = plan_lifting(program, options, settings, insist=method == "lifted")
+    if isinstance(found, Lifting):
+        return found if method == "lifted" or found.seconds <= found.grounding_seconds else None
     if method == "lifted":
-        try:
-            return Fragment(program)
-        except Obstacle as obstacle:
-            raise Unsuitable(
-                f"the lifted backend does not take this program: {obstacle.message}\n"
-                "Leave out --backend to have it grounded.",
-                obstacle.location,
-            ) from None
-    fragment = recognise(program) if method == "auto" else None
-    if fragment and options.domain is not None and options.domain < len(program.constants):
-        return None  # whether that matters is for the grounder to say
-    return fragment
+        raise Unsuitable(
+            f"the lifted backend does not take this program: {found.message}\n"
+            "Leave out --backend to have it grounded.",
+            found.location,
+        )
+    return None
 
 
 def _answers(

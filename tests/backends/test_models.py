@@ -27,8 +27,8 @@ from tests import generate, oracle
 from tests.generate import STRATIFIED, UNSTRATIFIED, cases, seeded
 
 MAX_WORLDS = 600
-WITH_WORLDS = ["sdd", "sweep", "clingo", PARTS]
-WITH_UNDEFINED = ["sdd", "clingo"]
+WITH_WORLDS = ["jtree", "sdd", "sweep", "clingo", PARTS]
+WITH_UNDEFINED = ["jtree", "sdd", "clingo"]
 ALL = [*WITH_WORLDS, APART]
 
 pytestmark = pytest.mark.filterwarnings("ignore::plp.PlpWarning")
