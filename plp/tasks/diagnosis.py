@@ -24,7 +24,12 @@ class _Impatient(Monitor):
 
 
 def explain_impossible(program: GroundProgram, settings: Settings) -> ImpossibleEvidence:
-    conflict = _conflict(program, settings)
+    can_plan = program.is_normal and not settings.condition
+    return impossible(_conflict(program, settings) if can_plan else program.evidence)
+
+
+def impossible(conflict: Sequence[Observation]) -> ImpossibleEvidence:
+    """The error for observations that cannot all hold."""
     lines = [f"  {e}" + (f" ({e.location})" if e.location else "") for e in conflict[:MAX_LISTED]]
     lines += [f"  and {len(conflict) - MAX_LISTED:,} more"] if len(conflict) > MAX_LISTED else []
     if len(conflict) == 1:
@@ -61,12 +66,12 @@ def explain_undefined(program: GroundProgram, undefined: Sequence[Query]) -> str
     others = f" and {len(undefined) - 1:,} more are" if len(undefined) > 1 else " is"
     return (
         f"{undefined[0].name}{others} undefined in some worlds, because of this cycle through negation:\n"
-        f"{_describe(program, _undecided_cycle(program, undefined[0].atom))}\n"
+        f"{describe_negative_cycle(program, _undecided_cycle(program, undefined[0].atom))}\n"
         "For lower and upper probabilities over the stable models, use --semantics credal."
     )
 
 
-def _describe(program: GroundProgram, component: list[int]) -> str:
+def describe_negative_cycle(program: GroundProgram, component: list[int]) -> str:
     """A cycle through negation in a component, passing over the atoms that grounding has made up."""
     from plp.analysis.cycles import describe_cycle, find_cycle, ground_graph
 

@@ -11,6 +11,7 @@ from compile.program.ground import GroundProgram
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
 from plp.language.asking import require_probabilities
+from plp.language.asp.program import AnswerSetProgram
 from plp.language.program import QUERY, Program
 from plp.language.terms import indicator
 from plp.lifted.planning import Lifting, plan_lifting
@@ -24,6 +25,10 @@ def infer(
 ) -> Answers:
     """Answer the program's queries with the backend of this name."""
     require_query(program)
+    if isinstance(program, AnswerSetProgram) or settings.maxent or settings.condition:
+        from plp.tasks.stable import infer_stable
+
+        return infer_stable(program, options, settings, method, monitor)
     if lifting := _lifting(program, options, settings, method):
         found = lifting.solve(monitor)
         return _answers(found.items(), settings, "lifted", monitor)
@@ -39,6 +44,8 @@ def infer(
 
 
 def require_query(program: Program) -> None:
+    if isinstance(program, AnswerSetProgram) and program.has_query:
+        return
     if not any(clause.heads and indicator(clause.heads[0]) == QUERY for clause in reversed(program.outline)):
         require_probabilities(program)
         where = f"{program.outline[0].location.source.name} has" if program.outline else "the program has"
