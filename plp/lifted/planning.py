@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from math import inf
+from typing import TYPE_CHECKING
 
 from backends.protocol import Bounds, Marginal, Number, Result, Settings
 from compile.monitor import Monitor
@@ -15,9 +16,13 @@ from plp.language.program import Program
 from plp.lifted.forms import Obstacle
 from plp.lifted.fragment import Fragment, recognise
 
+if TYPE_CHECKING:
+    from plp.lifted.two_variable.rules import Rules
+
 SECONDS_A_CLAUSE = 1e-5
 START_SECONDS = 0.15  # to load NumPy and flint
-FEW_CONSTANTS = 5  # ground instances are then too few to be worth a second look
+FEW_PAIRS = 25  # instances of a rule with two variables
+INSTANCES_A_FACT = 50  # lifting spends as long on one fact as grounding does on so many rules
 FEW_INSTANCES = 2_000  # of a rule with one variable
 
 
@@ -25,7 +30,7 @@ FEW_INSTANCES = 2_000  # of a rule with one variable
 class Lifting:
     """A way to answer a program, with estimates of its time and of the time to ground and solve instead."""
 
-    fragment: str
+    fragment: str  # what the program is, that lets it be lifted
     seconds: float
     grounding_seconds: float
     probabilities: Callable[[Monitor], Mapping[str, Number]]
@@ -66,7 +71,7 @@ def _tractable(
     from plp.lifted.solving import count
 
     solve = partial(count, fragment, program, options, settings.exact)
-    return Lifting("the tractable fragment", SECONDS_A_CLAUSE * len(program.clauses), inf, solve, settings)
+    return Lifting("in the tractable fragment", SECONDS_A_CLAUSE * len(program.clauses), inf, solve, settings)
 
 
 def _two_variable(program: Program, options: GroundingOptions, settings: Settings, insist: bool) -> Lifting:
@@ -78,18 +83,18 @@ def _two_variable(program: Program, options: GroundingOptions, settings: Setting
     if settings.semantics == "credal" and (odd := on_odd_cycles(program)):
         message = f"no cycle may rule out stable models, but one through {show_indicator(odd[0])} can"
         raise Obstacle(message, program.facts_and_rules(*odd)[0].location)
-    if not insist and not rules.have_ranges and (options.domain or len(program.constants)) <= FEW_CONSTANTS:
+    if not insist and not rules.have_ranges and _has_few_instances(program, rules, options):
         raise _grounding_is_cheaper(program)
     from plp.lifted.two_variable.solving import TwoVariableProgram
 
-    lifted = TwoVariableProgram(program, rules, options)
+    lifted = TwoVariableProgram(program, rules, options, inf if insist else _patience(rules, options))
     grounding = lifted.grounding_seconds()
     if not insist and grounding < START_SECONDS:
         raise _grounding_is_cheaper(program)
     seconds = START_SECONDS + lifted.plan(settings.exact, inf if insist else grounding / 4)
-    return Lifting(
-        "two variables a rule", seconds, grounding, partial(lifted.solve, settings.exact), settings
-    )
+    classes = f"{lifted.classes} classes" if lifted.classes > 1 else "one class"
+    fragment = f"acyclic with two variables a rule, and {classes} of constants to count"
+    return Lifting(fragment, seconds, grounding, partial(lifted.solve, settings.exact), settings)
 
 
 def _may_be_worth_lifting(program: Program, options: GroundingOptions) -> bool:
@@ -97,6 +102,21 @@ def _may_be_worth_lifting(program: Program, options: GroundingOptions) -> bool:
     if (options.domain or 0) > FEW_INSTANCES:
         return True
     return any(len(clause.variables) > 1 for clause in program.outline)
+
+
+def _has_few_instances(program: Program, rules: "Rules", options: GroundingOptions) -> bool:
+    """Whether grounding has too little to do for lifting to gain. A large table is judged by its length."""
+    if options.domain is None and rules.facts > FEW_INSTANCES:
+        return rules.instances(rules.facts) <= INSTANCES_A_FACT * rules.facts
+    size = options.domain or len(program.constants)
+    return size <= FEW_INSTANCES and rules.instances(size) <= max(size, FEW_PAIRS)
+
+
+def _patience(rules: "Rules", options: GroundingOptions) -> float:
+    """The seconds that are worth spending before the cost of grounding is known."""
+    return (
+        inf if (options.domain or 0) > FEW_INSTANCES else START_SECONDS + 10 * SECONDS_A_CLAUSE * rules.facts
+    )
 
 
 def _grounding_is_cheaper(program: Program) -> Obstacle:

@@ -5,6 +5,7 @@ This runs before most queries, so it reads no table of facts until everything el
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from math import prod
 
 from compile.graphs.components import strong_components
 from compile.source import Location
@@ -21,6 +22,7 @@ TRUTHS = {("true", 0): True, ("fail", 0): False, ("false", 0): False}
 BETWEEN = ("between", 3)
 
 MAX_PAIRS = 16  # facts of a relation that a rule reads with two variables
+MAX_RULES = 5_000
 MAX_LISTED = 1_000_000  # facts of one predicate, or integers of one range
 
 
@@ -31,6 +33,8 @@ class Rules:
         check_libraries(program)
         self._program = program
         self.have_ranges = False  # whether between/3 adds integers to the constants
+        self._rules: list[Clause] = []  # the clauses that matter, less the facts
+        self._counted: dict[Indicator, int] = {}
         self._parts: dict[Indicator, list[Part]] = {}
         for part in program.parts:
             for predicate in _defined_by(part):
@@ -45,6 +49,32 @@ class Rules:
             for clause in clauses if predicate not in QUESTIONS else ():
                 _check_heads(clause)
         return found
+
+    @property
+    def facts(self) -> int:
+        """How many facts and questions matter."""
+        return sum(map(self._rows, self._reached))
+
+    def instances(self, constants: int) -> int:
+        """About how many ground instances the largest rule has, if it has two variables at most."""
+        most = 0
+        for rule in self._rules:
+            extents: dict[Term, int] = dict.fromkeys(rule.variables, constants)
+            for goal in rule.body:
+                if len(terms := arguments(goal)) == 1 and terms[0] in extents and self._is_table(goal):
+                    extents[terms[0]] = min(extents[terms[0]], self._rows(indicator(goal)))
+            most = max(most, prod(sorted(extents.values())[-2:]))
+        return most
+
+    def _is_table(self, goal: Term) -> bool:
+        parts = self._parts.get(indicator(goal), ())
+        return bool(parts) and all(not isinstance(part, Clause) or is_fact(part) for part in parts)
+
+    def _rows(self, predicate: Indicator) -> int:
+        if predicate not in self._counted:
+            parts = self._parts.get(predicate, ())
+            self._counted[predicate] = sum(is_fact(p) if isinstance(p, Clause) else len(p) for p in parts)
+        return self._counted[predicate]
 
     def _components(self) -> Iterator[list[Indicator]]:
         callees: dict[Indicator, dict[Indicator, Location]] = {}
@@ -69,7 +99,10 @@ class Rules:
             for clause in _clauses(parts):
                 yield from ((g, clause.location) for g in literals([arguments(clause.heads[0])[0]]))
         for part in parts:
-            if isinstance(part, Clause) and part.body:
+            if isinstance(part, Clause) and (part.body or part.variables):
+                self._rules.append(part)
+                if len(self._rules) > MAX_RULES:
+                    raise Obstacle(f"the questions must depend on {MAX_RULES:,} rules at most", part.location)
                 yield from ((goal, part.location) for goal in literals(part.body))
 
     def _is_own(self, goal: Term, location: Location) -> bool:
@@ -93,8 +126,8 @@ class Rules:
 
     def _check_size(self, goal: Term, location: Location) -> None:
         free = len({argument for argument in arguments(goal) if type(argument) is Var})
-        parts, most = self._parts.get(indicator(goal), ()), MAX_PAIRS if free > 1 else MAX_LISTED
-        if free and sum(is_fact(part) if isinstance(part, Clause) else len(part) for part in parts) > most:
+        most = MAX_PAIRS if free > 1 else MAX_LISTED
+        if free and self._rows(indicator(goal)) > most:
             name = show_indicator(indicator(goal))
             raise Obstacle(
                 f"constants must be alike, but over {most:,} facts of {name} tell them apart", location

@@ -34,16 +34,17 @@ MAX_STEPS = 5_000_000
 
 
 class TwoVariableProgram:
-    """A program's questions as formulas. Raises an `Obstacle` if they cannot be."""
+    """A program's questions as formulas. Raises an `Obstacle` if about `patience` seconds do not do it."""
 
-    def __init__(self, program: Program, rules: Rules, options: GroundingOptions) -> None:
+    def __init__(self, program: Program, rules: Rules, options: GroundingOptions, patience: float) -> None:
         self._options, clauses = options, rules.clauses
         self._queries, self._evidence = questions.queries(clauses), questions.evidence(clauses)
-        self._place = program.clauses[0].location
+        self._place = (self._queries[0].clause if self._queries else program.clauses[0]).location
         self._warnings: Sequence[Notice] = ()
-        named = self._domain(program, rules)
+        with self._as_obstacle():
+            named = self._domain(program, rules)
         self.size = len(named) if options.domain is None else options.domain
-        self._logic = Logic(MAX_STEPS)
+        self._logic = Logic(min(MAX_STEPS, patience * STEPS_A_SECOND))
         self._translation = Translation(self._logic, clauses, options.over_constants)
         self._symmetry = Symmetry(clauses, self._evidence, named, self.size)
         self._sums = Sums(self._logic, max(self.size, 1))
@@ -74,6 +75,11 @@ class TwoVariableProgram:
             self._sums.of(given)
         return self._sums.seconds(exact)
 
+    @property
+    def classes(self) -> int:
+        """The most classes of types that any of the planned sums counts."""
+        return max((len(count.classes) for count in self._sums.counts), default=1)
+
     def solve(self, exact: bool, monitor: Monitor) -> dict[str, Number]:
         """The probability of each ground query, and of each instance of another that can be true."""
         from backends.lifted.two_variable.counting import Counter
@@ -84,8 +90,7 @@ class TwoVariableProgram:
         counter = Counter(monitor)
         value: Callable[[Sum], Any] = counter.exact if exact else counter.rounded
         with monitor.stage("lifted: count") as details:
-            counts = self._sums.counts
-            details.update(sums=len(counts), classes=max((len(c.classes) for c in counts), default=0))
+            details.update(sums=len(self._sums.counts), classes=self.classes)
             given = value(self._sums.of(self._all_given(len(self._given))))
             if not given:
                 raise self._impossible(value)
@@ -166,10 +171,11 @@ class TwoVariableProgram:
     def _as_obstacle(self) -> Iterator[None]:
         try:
             yield
-        except (LimitError, RecursionError):
-            place = self._queries[0].clause.location if self._queries else self._place
+        except LimitError:
             message = "the constants must fall into few types, but the rules and questions make too many"
-            raise Obstacle(message, place) from None
+            raise Obstacle(message, self._place) from None
+        except RecursionError:
+            raise Obstacle("the rules must not nest as deeply as these do", self._place) from None
 
 
 def _built_in_constants(rules: Rules, asked: Sequence[questions.Asked]) -> Iterator[tuple[Term, Location]]:

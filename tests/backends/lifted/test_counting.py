@@ -1,3 +1,4 @@
+from decimal import Decimal
 from fractions import Fraction
 
 import pytest
@@ -49,4 +50,4 @@ def test_a_product_recovers_from_being_smaller_than_any_float():
     tiny = Fraction(1, 10**400)
     nodes = [Node(Fraction(1, 2)), Node(Fraction(1, 2), (0,)), Node(tiny, (0,)), Node(Fraction(1, 4), (0,))]
     found = probabilities(Requirements(nodes, {}, 0), [1, 2, 3], [], False, Monitor())
-    assert found == {1: 0.25, 2: 0.0, 3: 0.125}
+    assert found == {1: 0.25, 2: Decimal("5e-401"), 3: 0.125}

@@ -1,4 +1,4 @@
-"""The lifted backend gives what `sdd` gives: the same answers, warnings and errors."""
+"""In the tractable fragment, `lifted` gives what `sdd` gives: the same answers, warnings and errors."""
 
 import subprocess
 import sys
@@ -78,8 +78,8 @@ def outcome(program, options, asked, backend):
     monitor = Monitor()
     try:
         result = dict(infer(program, options, asked, backend, monitor))
-    except plp.PlpError as error:
-        result = type(error), str(error)
+    except plp.ImpossibleEvidence as error:  # any other refusal fails the test
+        result = str(error)
     return result, set(map(str, monitor.warnings))
 
 
@@ -87,6 +87,8 @@ def outcome(program, options, asked, backend):
 def test_random_programs_get_what_sdd_gives(family, examples, monkeypatch):
     # Top-down, the grounder warns of every open variable. With compiled clauses it may stop at the first.
     monkeypatch.setattr("plp.grounding.grounder._Grounder.attempt", lambda _: None)
+
+    compared = []
 
     @settings(max_examples=examples, derandomize=True, deadline=None, database=None)
     @given(st.randoms(use_true_random=True))
@@ -98,11 +100,13 @@ def test_random_programs_get_what_sdd_gives(family, examples, monkeypatch):
         exact = outcome(program, options, Settings(semantics, True), "lifted")
         assert exact == outcome(program, options, Settings(semantics, True), "sdd"), text
         if isinstance(exact[0], dict):
+            compared.extend(a for a in exact[0].values() if 0 < (a.probability or a.lower or 0) < 1)
             rounded = outcome(program, options, Settings(), "auto")[0]
             expected = {q: a.probability if a.lower is None else a.lower for q, a in exact[0].items()}
             assert {q: float(a) for q, a in rounded.items()} == pytest.approx(expected, rel=1e-11), text
 
     check()
+    assert len(compared) >= examples / 3
 
 
 def test_a_domain_of_a_billion_is_not_grounded():
@@ -138,7 +142,7 @@ def test_a_long_chain_needs_no_recursion():
         ("hub(a)", {"domain": 10**9, "exact": True}, plp.LimitError, "Leave out --exact"),
         ("hub(a)", {"domain": 2}, plp.InputError, "more than a domain of 2"),
         ("hub(a)", {"domain": 2, "backend": "lifted"}, plp.InputError, "more than a domain of 2"),
-        ("not hub(a)", {"backend": "lifted"}, plp.InputError, "lifted backend .* must be positive"),
+        ("hub(f(a))", {"backend": "lifted"}, plp.InputError, "lifted backend .* must be constants"),
         ("hubs(a)", {}, plp.InputError, "Did you mean hub/1"),
     ],
 )
@@ -150,6 +154,6 @@ def test_refusals(query, keywords, error, message):
 def test_a_program_outside_the_fragment_loads_none_of_the_counting():
     code = (
         "import sys, plp; plp.query(plp.parse('0.5::a. b :- not a.'), 'b');"
-        "print([m for m in ('flint', 'backends.lifted', 'plp.lifted.solving') if m in sys.modules])"
+        "print([m for m in sys.modules if m in ('flint', 'backends.lifted') or m.endswith('two_variable')])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
