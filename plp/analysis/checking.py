@@ -1,6 +1,6 @@
 """The analysis behind `plp check`: first what the text shows, then whatever grounding can add."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from compile.errors import InputError, PlpError
@@ -8,29 +8,28 @@ from compile.monitor import Monitor
 from plp.analysis import signs
 from plp.analysis.instances import with_uncertain
 from plp.analysis.report import Cause, Counterexample, Place, Report, Scope, Verdict
-from plp.analysis.signs import Dependencies
+from plp.analysis.signs import LOCAL, Dependencies
 from plp.analysis.size import estimated_width, ground_size
 from plp.analysis.syntax import describe_syntax
 from plp.grounding.grounder import ground
 from plp.grounding.herbrand import check_domain_size
 from plp.grounding.options import GroundingOptions
 from plp.language.asking import with_instances
+from plp.language.asp.program import AnswerSetProgram
 from plp.language.dependencies import dependencies, recursive_components
 from plp.language.program import Program
 from plp.lifted.forms import Obstacle
 from plp.lifted.fragment import Fragment
 
-# These are properties of the ground instances. They hold if they hold of the predicates.
-LOCAL: dict[str, Callable[[Dependencies], Counterexample]] = {
-    "locally stratified": Dependencies.negative_cycle,
-    "tight": Dependencies.positive_cycle,
-    "order-consistent": Dependencies.odd_cycle,
-}
 UNASKED_GROWTH = 2_000  # recursions that no question needs are often endless, and should not hold us up
 
 
 def read_off(program: Program) -> Report:
     """All that can be said without grounding."""
+    if isinstance(program, AnswerSetProgram):
+        from plp.analysis import answer_sets
+
+        return answer_sets.read_off(program)
     syntax, predicates = describe_syntax(program), signs.of_predicates(program)
     verdicts = {
         "acyclic": _verdict(predicates.cycle(), "predicates"),
@@ -53,6 +52,11 @@ def refinements(
     report: Report, program: Program, options: GroundingOptions, monitor: Monitor
 ) -> Iterator[Report]:
     """Ever fuller reports. Any step may run out of time or memory, and the last report then stands."""
+    if isinstance(program, AnswerSetProgram):
+        from plp.analysis import answer_sets
+
+        yield from answer_sets.refinements(report, program, options, monitor)
+        return
     asked = report.syntax.has_questions
     options = replace(options, stable="integrity constraints" in report.syntax.extensions)
     try:

@@ -1,4 +1,4 @@
-"""The theorems of Cozman and Mauá's slides that cover a program."""
+"""The theorems of Cozman and Mauá that cover a program."""
 
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ class Theorem(NamedTuple):
 
 def theorems(report: Report) -> list[Theorem]:
     """From the narrowest class to the widest."""
+    if report.syntax.dialect == "asp":
+        return []
     if report.obstacle:
         return _hardness(report)
     easy = Theorem("inferential", "polynomial", "positive queries in the tractable fragment")

@@ -7,10 +7,11 @@ from compile.errors import PlpError
 from compile.source import Location
 
 CLAUSE_WIDTH = 80
+HEAD_CYCLE_FREE = "head-cycle-free"
 
-# What a verdict is about: the graph of the predicates, all the ground instances of the rules, or those
-# that the queries and the evidence depend on.
-Scope: TypeAlias = Literal["predicates", "instances", "questions"]
+# What a verdict is about: the graph of the predicates, all the ground instances of the rules, those
+# that the queries and the evidence depend on, or what is left once clingo has evaluated all that is certain.
+Scope: TypeAlias = Literal["predicates", "instances", "questions", "ground"]
 
 
 class Place(NamedTuple):
@@ -57,7 +58,12 @@ class Syntax:
     propositional: bool
     definite: bool
     has_questions: bool
-    extensions: dict[str, Place]  # what the slides' language lacks, and where each is first used
+    extensions: dict[str, Place]  # what goes beyond plain normal rules, and where each is first used
+    dialect: str = "problog"
+
+    @property
+    def disjunctive(self) -> bool:
+        return "disjunctive heads" in self.extensions
 
 
 @dataclass(frozen=True)

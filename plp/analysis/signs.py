@@ -40,8 +40,19 @@ class Dependencies(NamedTuple):
         return self._steps(_cycle(self.graph, bool))
 
     def positive_cycle(self) -> Counterexample:
-        edges = ((u, v, 0) for u, v, negations in self.graph.edges(keys=True) if not negations)
-        return self._steps(_cycle(nx.MultiDiGraph((*edge, {}) for edge in edges), lambda _: True))
+        return self._steps(_cycle(self._positive(), lambda _: True))
+
+    def positive_cycle_through(self, pairs: Iterable[tuple[Any, Any]]) -> Counterexample:
+        """A positive cycle through both nodes of some pair."""
+        graph = self._positive()
+        home = {node: component[0] for component in _cyclic_components(graph) for node in component}
+        for one, other in pairs:
+            if one in home and home[one] == home.get(other):
+                if one == other:
+                    other = next(node for node in graph[one] if home.get(node) == home[one])
+                walk = nx.shortest_path(graph, one, other) + nx.shortest_path(graph, other, one)[1:]
+                return self._steps([(u, v, 0) for u, v in pairwise(walk)] or [(one, one, 0)])
+        return ()
 
     def odd_cycle(self) -> Counterexample:
         for component in _cyclic_components(self.graph):
@@ -77,6 +88,11 @@ class Dependencies(NamedTuple):
             strata[levels[component[node]]].append(node)
         return strata
 
+    def _positive(self) -> SignedGraph:
+        return nx.MultiDiGraph(
+            (u, v, 0, {}) for u, v, negations in self.graph.edges(keys=True) if not negations
+        )
+
     def _steps(self, *paths: list[Edge]) -> Counterexample:
         def step(head: Hashable, goal: Hashable, negations: int) -> Step:
             location = self.graph.edges[head, goal, negations]["location"]
@@ -85,10 +101,18 @@ class Dependencies(NamedTuple):
         return tuple(_without_inner_goals([step(*edge) for edge in path]) for path in paths if path)
 
 
+# These are properties of the ground instances. They hold if they hold of the predicates.
+LOCAL: dict[str, Callable[[Dependencies], Counterexample]] = {
+    "locally stratified": Dependencies.negative_cycle,
+    "tight": Dependencies.positive_cycle,
+    "order-consistent": Dependencies.odd_cycle,
+}
+
+
 def of_predicates(program: Program) -> Dependencies:
     found = dependencies(program)
     edges = ((head, *dependency) for head in found for dependency in found[head])
-    return Dependencies(_graph(found, edges), show_indicator)
+    return Dependencies(signed_graph(found, edges), show_indicator)
 
 
 def of_written_atoms(program: Program) -> Dependencies:
@@ -102,7 +126,7 @@ def of_written_atoms(program: Program) -> Dependencies:
         for goal, negations in calls(clause.body)
         if indicator(goal) in defined or not is_builtin(indicator(goal))
     )
-    return Dependencies(_graph((), edges), show)
+    return Dependencies(signed_graph((), edges), show)
 
 
 def of_ground_cycles(program: GroundProgram) -> Dependencies:
@@ -111,7 +135,7 @@ def of_ground_cycles(program: GroundProgram) -> Dependencies:
     return Dependencies(graph, lambda atom: program.names.get(atom, INNER_GOAL))
 
 
-def _graph(
+def signed_graph(
     nodes: Iterable[Hashable], edges: Iterable[tuple[Hashable, Hashable, int, Location]]
 ) -> SignedGraph:
     graph: SignedGraph = nx.MultiDiGraph()

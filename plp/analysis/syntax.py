@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 
 from compile.source import Location
 from plp.analysis.report import Place, Syntax
-from plp.language.goals import ARITHMETIC, OUTPUT, calls, indicators, is_builtin
+from plp.language.goals import ARITHMETIC, OUTPUT, calls, is_builtin
 from plp.language.program import Clause, Program
-from plp.language.terms import Indicator, Struct, Var, arguments, indicator, split_sign, subterms
+from plp.language.terms import Indicator, Struct, Var, arguments, indicator, indicators, split_sign, subterms
 
 # These add nothing to what plain rules over the constants can say.
 _LOGICAL = indicators(r"true/0 fail/0 false/0 =/2 \=/2 ==/2 \==/2") | OUTPUT

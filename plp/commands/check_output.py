@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from plp.analysis.complexity import theorems, why_not_covered
-from plp.analysis.report import Counterexample, GroundSize, Place, Report, Step, Verdict
+from plp.analysis.report import HEAD_CYCLE_FREE, Counterexample, GroundSize, Place, Report, Step, Verdict
 
 MAX_STEPS = MAX_STRATA = MAX_PREDICATES = 12
 MARGIN = 18
@@ -24,6 +24,10 @@ NEXT_CLASS_UP = {
     "not stratified": "stratified",
     "not locally stratified": "locally stratified",
 }
+EXTENTS = {
+    "questions": ", in the part that the queries and evidence need",
+    "ground": ", once what is certain is evaluated",
+}
 # What each property guarantees, and what it forbids.
 PROPERTIES = {
     "tight": ("the stable models are just the models of the Clark completion", "a positive cycle"),
@@ -35,17 +39,22 @@ PROPERTIES = {
         "each total choice has a stable model",
         "a cycle through an odd number of negations",
     ),
+    HEAD_CYCLE_FREE: (
+        "any disjunction means the same as its shift into negations",
+        "a positive cycle through two heads of one disjunction",
+    ),
 }
 
 
 def as_text(report: Report) -> str:
+    is_asp = report.syntax.dialect == "asp"
     sections = {
         "program": _program(report),
         "class": _class(report),
         "strata": _strata(report.strata or []),
-        **{name: _property(name, report) for name in PROPERTIES},
-        "complexity": _complexity(report),
-        "tractable": _tractable(report),
+        **({"disjunctive": _disjunctive(report)} if is_asp else {}),
+        **{name: _property(name, report) for name in PROPERTIES if name in report.verdicts},
+        **({} if is_asp else {"complexity": _complexity(report), "tractable": _tractable(report)}),
         "ground program": _ground(report),
         "incomplete": iter([report.unfinished] if report.unfinished else []),
     }
@@ -58,7 +67,7 @@ def as_text(report: Report) -> str:
 
 def as_json(report: Report) -> str:
     syntax, obstacle = report.syntax, report.obstacle
-    counted = "clauses", "predicates", "constants", "max_arity", "propositional", "definite"
+    counted = "clauses", "predicates", "constants", "max_arity", "propositional", "definite", "disjunctive"
     document = {
         **{name: getattr(syntax, name) for name in counted},
         "extensions": {name: place._asdict() for name, place in syntax.extensions.items()},
@@ -86,7 +95,7 @@ def _program(report: Report) -> Iterator[str]:
     syntax = report.syntax
     kinds = (
         "propositional" if syntax.propositional else "relational",
-        "definite" if syntax.definite else "normal",
+        "answer-set" if syntax.dialect == "asp" else "definite" if syntax.definite else "normal",
     )
     yield ", ".join([*kinds, *(f"with {name}" for name in syntax.extensions)])
     counts = (syntax.clauses, "clause"), (syntax.predicates, "predicate"), (syntax.constants, "constant")
@@ -109,10 +118,15 @@ def _strata(strata: list[list[str]]) -> Iterator[str]:
     yield from _more(len(strata), MAX_STRATA)
 
 
+def _disjunctive(report: Report) -> Iterator[str]:
+    place = report.syntax.extensions.get("disjunctive heads")
+    yield f"yes: {_place(place)}" if place else "no"
+
+
 def _property(name: str, report: Report) -> Iterator[str]:
     verdict, (guarantee, forbidden) = report.verdicts[name], PROPERTIES[name]
     if verdict.holds:
-        yield f"yes{_extent(verdict)}: {guarantee}{_proviso(report)}"
+        yield f"yes{_extent(verdict)}: {guarantee}{_proviso(report) * (name != HEAD_CYCLE_FREE)}"
         return
     if verdict.holds is None:
         yield f"unknown: the predicates have {forbidden}, and their instances may:"
@@ -122,7 +136,7 @@ def _property(name: str, report: Report) -> Iterator[str]:
 
 
 def _extent(verdict: Verdict) -> str:
-    return ", in the part that the queries and evidence need" if verdict.scope == "questions" else ""
+    return EXTENTS.get(verdict.scope, "")
 
 
 def _proviso(report: Report) -> str:

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -18,25 +18,26 @@ from plp.commands.options import (
     format_option,
     limit_options,
     program_options,
-    semantics_option,
 )
+from plp.commands.semantics import semantics_option
 from plp.language.asking import with_queries
 from plp.language.printing import show_ratio
 from plp.language.program import QUERY
 from plp.runtime.output import emit, to_csv
 from plp.runtime.supervisor import Limits, supervise
-from plp.tasks.total_choices import Row, Table, tabulate
+from plp.tasks.semantics import settings_for
+from plp.tasks.total_choices import Row, TotalChoices, tabulate
 
 NO_MODEL = "no stable model"
 
 
 @click.command("models")
 @program_options
-@semantics_option
+@semantics_option(*get_args(Semantics))
 @exact_option
 @format_option("text", "json", "csv")
 @limit_options
-def command(inputs: Inputs, semantics: Semantics, exact: bool, form: str, limits: Limits) -> None:
+def command(inputs: Inputs, semantics: str | None, exact: bool, form: str, limits: Limits) -> None:
     """List each total choice, with its model and its probability.
 
     The table is of the whole program or, with -q, of what those goals depend on.
@@ -44,8 +45,9 @@ def command(inputs: Inputs, semantics: Semantics, exact: bool, form: str, limits
     emit(supervise(partial(_models, inputs, semantics, exact, form), limits))
 
 
-def _models(inputs: Inputs, semantics: Semantics, exact: bool, form: str, monitor: Monitor) -> str:
+def _models(inputs: Inputs, chosen: str | None, exact: bool, form: str, monitor: Monitor) -> str:
     program = with_queries(replace(inputs, queries=()).load(monitor).without(QUERY), inputs.queries, "-q")
+    semantics = settings_for(program, chosen).semantics
     table = tabulate(program, not inputs.queries, inputs.grounding, semantics, monitor)
     if form == "json":
         rows = [_record(row, exact) for row in table.rows]
@@ -54,6 +56,8 @@ def _models(inputs: Inputs, semantics: Semantics, exact: bool, form: str, monito
 
 
 def _numbers(row: Row) -> dict[str, Fraction]:
+    if row.interval:
+        return dict(zip(("lower", "upper"), row.interval, strict=True))
     return {"probability": row.probability} | ({} if row.posterior is None else {"posterior": row.posterior})
 
 
@@ -67,7 +71,7 @@ def _record(row: Row, exact: bool) -> dict[str, Any]:
     return record | ({"exact": {name: show_ratio(n) for name, n in _numbers(row).items()}} if exact else {})
 
 
-def _as_text(table: Table, exact: bool) -> str:
+def _as_text(table: TotalChoices, exact: bool) -> str:
     """A total choice's further stable models go on lines of their own, with the other cells blank."""
     width = 2 if any(model.undefined for row in table.rows for model in row.models) else 1
     lines = []
@@ -81,7 +85,7 @@ def _as_text(table: Table, exact: bool) -> str:
     return Sheet(header, lines).text() + "\n"
 
 
-def _as_csv(table: Table, exact: bool) -> str:
+def _as_csv(table: TotalChoices, exact: bool) -> str:
     """One line for each total choice, so that the probabilities add up."""
     names = list(_numbers(table.rows[0]))
     lines: list[list[object]] = [[*table.choices, "model", "undefined", *names]]

@@ -1,5 +1,6 @@
 """A program as a Dempster-Shafer mass function: each total choice weighs on its set of stable models."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import bn
@@ -28,7 +29,7 @@ def mass_function(
     With `condition`, the total choices that have no stable model are left out, and not refused.
     """
     settings = Settings("credal", exact, condition=condition)
-    grounded = ground_stable(program, options, monitor)
+    grounded = ground_stable(program, replace(options, merge=True), monitor)
     if grounded.intervals:
         raise InputError(
             "a program with interval facts has no single mass function\n"

@@ -29,7 +29,8 @@ def infer_stable(
         raise Unsuitable(
             "the lifted backend takes neither the asp dialect nor these options\nLeave out --backend."
         )
-    grounded = ground_stable(program, options, monitor, "counts" if settings.maxent else "questions")
+    scope: Scope = "counts" if settings.maxent else "questions"
+    grounded = ground_stable(program, replace(options, merge=True), monitor, scope)
     if not grounded.queries:
         monitor.warn("no instance of any query can be true, so there is nothing to list")
     if settings.semantics == "well-founded" or _has_one_model(grounded):
@@ -55,7 +56,7 @@ def ground_stable(
         from plp.grounding.asp.grounder import ground_answer_sets
 
         return ground_answer_sets(program, options, monitor, scope)
-    options = replace(options, stable=True, merge=True)
+    options = replace(options, stable=True)
     grounded = ground(program, options, monitor)
     if scope == "questions":
         return grounded

@@ -1,4 +1,4 @@
-"""Cozman and Mauá's table: each total choice, its model and its probability."""
+"""The table of each total choice, its model and its probability."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -12,10 +12,12 @@ from backends.protocol import Semantics, Settings
 from compile.errors import InputError, LimitError
 from compile.monitor import Monitor
 from compile.program.choices import Outcome, first_rules, is_fact
+from compile.program.extended import Scope
 from compile.program.ground import GroundProgram, Rule
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
 from plp.language.asking import ask_everything
+from plp.language.asp.program import AnswerSetProgram
 from plp.language.program import Program
 from plp.tasks.diagnosis import explain_impossible
 
@@ -33,20 +35,21 @@ class Row(NamedTuple):
     models: list[Model]  # the well-founded one, or the stable ones, that agree with the evidence
     probability: Fraction
     posterior: Fraction | None = None  # given the evidence, if there is any and the row has one model
+    interval: tuple[Fraction, Fraction] | None = None  # in place of the probability, with interval facts
 
 
-class Table(NamedTuple):
+class TotalChoices(NamedTuple):
     choices: list[str]
     rows: list[Row]
 
 
 def tabulate(
     program: Program, whole: bool, options: GroundingOptions, semantics: Semantics, monitor: Monitor
-) -> Table:
+) -> TotalChoices:
     """The table of the whole program, or else of what its queries and evidence depend on."""
     grounded = _ground(program, whole, replace(options, stable=semantics == "credal"), monitor)
     with monitor.stage("clingo: enumerate") as details:
-        names = _listed_atoms(grounded)
+        names = _listed_atoms(grounded, only_asked=whole and isinstance(program, AnswerSetProgram))
         worlds = Worlds(grounded, {*names, *grounded.targets}, MAX_MODELS, ADVICE)
         makers = first_rules(grounded)
         rules = [makers[choice] for choice in worlds.choices]
@@ -57,7 +60,9 @@ def tabulate(
             kept = [_named(names, *model) for model in models if fits(grounded, *model)]
             if kept or not models:
                 outcomes = [_outcome(grounded, *pair) for pair in zip(rules, world.outcomes, strict=True)]
-                rows.append(Row(outcomes, sorted(kept), Fraction(world.weight, worlds.scale)))
+                probability = Fraction(world.weight, worlds.scale)
+                interval = _interval(grounded, zip(worlds.choices, world.outcomes, strict=True), probability)
+                rows.append(Row(outcomes, sorted(kept), probability, interval=interval))
         details.update(choices=len(rules), models=count)
     if not rows:
         raise explain_impossible(grounded, Settings(semantics))
@@ -66,10 +71,18 @@ def tabulate(
     if grounded.evidence and semantics == "well-founded":
         total = sum(row.probability for row in rows)
         rows = [row._replace(posterior=row.probability / total) for row in rows]
-    return Table(_distinct(_title(grounded, rule) for rule in rules), rows)
+    return TotalChoices(_distinct(_title(grounded, rule) for rule in rules), rows)
 
 
 def _ground(program: Program, whole: bool, options: GroundingOptions, monitor: Monitor) -> GroundProgram:
+    if isinstance(program, AnswerSetProgram):
+        from plp.grounding.asp.grounder import as_normal, ground_answer_sets
+
+        scope: Scope = "everything" if whole else "questions"
+        grounded = ground_answer_sets(program, options, monitor, scope, ask_shown=whole)
+        if grounded.conditions:
+            raise InputError("the table has no place for a query's own evidence: give it with -e")
+        return grounded if options.stable else as_normal(grounded, stable=False)
     if not whole:
         return ground(program, options, monitor)
     try:
@@ -86,11 +99,26 @@ def _models(worlds: Worlds, world: World, semantics: Semantics, room: int) -> li
     return [(model, model) for model in models]
 
 
-def _listed_atoms(program: GroundProgram) -> dict[int, str]:
+def _interval(
+    program: GroundProgram, outcomes: Iterable[tuple[int, Outcome]], middle: Fraction
+) -> tuple[Fraction, Fraction] | None:
+    """The bounds of a total choice's probability, from what it is at the middles of the intervals."""
+    lower = upper = middle
+    for choice, outcome in outcomes:
+        if choice in program.intervals:
+            least, most = program.intervals[choice]
+            least, most = (1 - most, 1 - least) if outcome is None else (least, most)
+            lower, upper = lower * 2 * least / (least + most), upper * 2 * most / (least + most)
+    return (lower, upper) if program.intervals else None
+
+
+def _listed_atoms(program: GroundProgram, only_asked: bool) -> dict[int, str]:
     """All but the probabilistic facts, which have columns of their own."""
     asked = {query.atom: query.name for query in program.queries}
-    names = {atom: asked.get(atom) or program.names.get(atom) for atom in program.definitions}
-    return {atom: name for atom, name in names.items() if name and not is_fact(program, atom)}
+    defined = [*program.definitions, *(head for rule in program.extended for head in rule.heads)]
+    names = {atom: asked.get(atom) or (None if only_asked else program.names.get(atom)) for atom in defined}
+    facts = {atom for atom in program.definitions if is_fact(program, atom)}
+    return {atom: name for atom, name in names.items() if name and atom not in facts}
 
 
 def _named(names: Mapping[int, str], true: Atoms, possible: Atoms) -> Model:

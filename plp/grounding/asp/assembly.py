@@ -179,9 +179,8 @@ class _Assembly:
         self._queries, self._conditions = {}, {}
         for symbol, bodies in sorted(shown.items()):
             if not (name := str(symbol)).startswith(HIDDEN):
-                known = self._atoms[symbol] if symbol.type == clingo.SymbolType.Function else None
-                is_fact = known is not None and known.is_fact
-                self._queries[name] = self._atom(symbol) if is_fact else self._equal_to(bodies)
+                atom = self._equal_to(bodies)  # a term gets an atom of its own, to have its own name
+                self._queries[name] = atom if self._names.get(atom) == name else self._defined_by((atom,))
 
     def _atom(self, symbol: clingo.Symbol) -> int:
         if (known := self._atoms[symbol]) and known.literal:

@@ -18,6 +18,7 @@ class Shape(NamedTuple):
     heads: list[Indicator]
     goals: list[tuple[Indicator, bool]]  # each with whether it is negated
     location: Location
+    is_bounded: bool = False  # its head has bounds
 
 
 def shapes(statements: Iterable[Statement]) -> Iterator[Shape]:
@@ -29,7 +30,7 @@ def shapes(statements: Iterable[Statement]) -> Iterator[Shape]:
                 for head in heads:
                     yield from _shapes(f"{head} :- {body}.", location)
             case Statistical(consequent, antecedent, _, _, location):
-                yield from _shapes(f"{{{consequent}}} :- {antecedent}.", location)
+                yield from _shapes(f"0 {{{consequent}}} :- {antecedent}.", location)
 
 
 def parse(text: str) -> list[ast.AST]:
@@ -60,10 +61,11 @@ def _shapes(text: str, location: Location) -> Iterator[Shape]:
             kind = "disjunctive" if head.ast_type == ast.ASTType.Disjunction else "choice"
             elements = [n for n in descendants(head) if n.ast_type == ast.ASTType.ConditionalLiteral]
             literals, conditions = [e.literal for e in elements], [c for e in elements for c in e.condition]
+        is_bounded = kind == "choice" and bool(head.left_guard or head.right_guard)
         derived = [pair for literal in literals for pair in _predicates(literal)]
         goals = [pair for literal in (*conditions, *rule.body) for pair in _predicates(literal)]
         heads = [predicate for predicate, is_negated in derived if not is_negated]
-        yield Shape(kind, heads, goals + [pair for pair in derived if pair[1]], location)
+        yield Shape(kind, heads, goals + [pair for pair in derived if pair[1]], location, is_bounded)
 
 
 def _predicates(literal: ast.AST) -> Iterator[tuple[Indicator, bool]]:
