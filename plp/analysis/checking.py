@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from backends.protocol import Settings
 from compile.errors import InputError, PlpError
 from compile.monitor import Monitor
 from plp.analysis import signs
 from plp.analysis.instances import with_uncertain
-from plp.analysis.report import Cause, Counterexample, Place, Report, Scope, Verdict
+from plp.analysis.report import Cause, Counterexample, Place, Report, Scope, Syntax, Verdict
 from plp.analysis.signs import LOCAL, Dependencies
 from plp.analysis.size import estimated_width, ground_size
 from plp.analysis.syntax import describe_syntax
@@ -20,11 +21,12 @@ from plp.language.dependencies import dependencies, recursive_components
 from plp.language.program import Program
 from plp.lifted.forms import Obstacle
 from plp.lifted.fragment import Fragment
+from plp.lifted.planning import Lifting, plan_lifting
 
 UNASKED_GROWTH = 2_000  # recursions that no question needs are often endless, and should not hold us up
 
 
-def read_off(program: Program) -> Report:
+def read_off(program: Program, options: GroundingOptions | None = None) -> Report:
     """All that can be said without grounding."""
     if isinstance(program, AnswerSetProgram):
         from plp.analysis import answer_sets
@@ -45,7 +47,7 @@ def read_off(program: Program) -> Report:
         if not verdicts["strict"].holds:
             verdicts["strict"] = _verdict(atoms.paths_of_both_signs(), "instances")
     strata = _strata(program, predicates) if verdicts["stratified"].holds else None
-    return Report(syntax, verdicts, strata, _obstacle(program))
+    return Report(syntax, verdicts, strata, _obstacle(program), _lifting(program, syntax, options))
 
 
 def refinements(
@@ -140,14 +142,25 @@ def _obstacle(program: Program) -> Cause | None:
     try:
         Fragment(program)
     except Obstacle as obstacle:
-        assert obstacle.location
-        source, start, _ = obstacle.location  # it may point at one goal, and the whole clause is wanted
-        places = (clause.location for clause in program.clauses)
-        whole = next(
-            (p for p in places if p.source is source and p.start <= start < p.end), obstacle.location
-        )
-        return Cause(obstacle.message, Place.of(whole))
+        return _with_clause(obstacle, program)
     return None
+
+
+def _lifting(program: Program, syntax: Syntax, options: GroundingOptions | None) -> str | Cause | None:
+    asked = program if syntax.has_questions else with_instances(program, program.predicates)
+    try:
+        found = plan_lifting(asked, options or GroundingOptions(), Settings(), insist=True)
+    except InputError:
+        return None  # grounding meets the same mistake, and reports it
+    return found.fragment if isinstance(found, Lifting) else _with_clause(found, program)
+
+
+def _with_clause(obstacle: Obstacle, program: Program) -> Cause:
+    assert obstacle.location
+    source, start, _ = obstacle.location  # it may point at one goal, and the whole clause is wanted
+    places = (clause.location for clause in program.clauses)
+    whole = next((p for p in places if p.source is source and p.start <= start < p.end), obstacle.location)
+    return Cause(obstacle.message, Place.of(whole))
 
 
 def _cause(error: PlpError) -> str:

@@ -85,9 +85,14 @@ class Report:
     verdicts: dict[str, Verdict]
     strata: list[list[str]] | None
     obstacle: Cause | None  # to the tractable fragment
+    lifting: str | Cause | None = None  # why it can be answered without grounding, or why not
     ground: GroundSize | None = None
     unfinished: str | None = None  # why something above is unknown
     mistake: PlpError | None = None  # one that `plp query` would refuse the program for
+
+    @property
+    def liftable(self) -> bool:
+        return self.obstacle is None or isinstance(self.lifting, str)
 
     @property
     def program_class(self) -> str:

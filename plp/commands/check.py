@@ -31,7 +31,7 @@ def command(inputs: Inputs, form: str, limits: Limits) -> None:
     start = time.monotonic()
     report = supervise(partial(_read_off, inputs), limits)
     spent = time.monotonic() - start
-    allowance = (GROUNDING_SECONDS if report.obstacle else TRACTABLE_SECONDS) + GROUNDING_FACTOR * spent
+    allowance = (TRACTABLE_SECONDS if report.liftable else GROUNDING_SECONDS) + GROUNDING_FACTOR * spent
     seconds = limits.timeout - spent if limits.timeout else allowance
     report = _refined(report, inputs, replace(limits, timeout=max(round(seconds, 1), 0.1)))
     emit(as_json(report) if form == "json" else as_text(report))
@@ -44,7 +44,7 @@ def _read_off(inputs: Inputs, monitor: Monitor) -> Report:
 
     program = inputs.load(monitor)
     with monitor.stage("classify"):
-        return read_off(program)
+        return read_off(program, inputs.grounding)
 
 
 def _refined(report: Report, inputs: Inputs, limits: Limits) -> Report:

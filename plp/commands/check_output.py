@@ -6,7 +6,16 @@ from dataclasses import asdict
 from typing import Any
 
 from plp.analysis.complexity import theorems, why_not_covered
-from plp.analysis.report import HEAD_CYCLE_FREE, Counterexample, GroundSize, Place, Report, Step, Verdict
+from plp.analysis.report import (
+    HEAD_CYCLE_FREE,
+    Cause,
+    Counterexample,
+    GroundSize,
+    Place,
+    Report,
+    Step,
+    Verdict,
+)
 
 MAX_STEPS = MAX_STRATA = MAX_PREDICATES = 12
 MARGIN = 18
@@ -48,13 +57,14 @@ PROPERTIES = {
 
 def as_text(report: Report) -> str:
     is_asp = report.syntax.dialect == "asp"
+    costs = {"complexity": _complexity, "tractable": _tractable, "liftable": _liftable}
     sections = {
         "program": _program(report),
         "class": _class(report),
         "strata": _strata(report.strata or []),
         **({"disjunctive": _disjunctive(report)} if is_asp else {}),
         **{name: _property(name, report) for name in PROPERTIES if name in report.verdicts},
-        **({} if is_asp else {"complexity": _complexity(report), "tractable": _tractable(report)}),
+        **({} if is_asp else {name: section(report) for name, section in costs.items()}),
         "ground program": _ground(report),
         "incomplete": iter([report.unfinished] if report.unfinished else []),
     }
@@ -76,11 +86,17 @@ def as_json(report: Report) -> str:
         "properties": {name: _verdict_record(verdict) for name, verdict in report.verdicts.items()},
         "theorems": [theorem._asdict() for theorem in theorems(report)],
         "tractable": obstacle is None,
-        "obstacle": obstacle and {"message": obstacle.message, **obstacle.place._asdict()},
+        "obstacle": _cause_record(obstacle),
+        "liftable": report.liftable,
+        "lifting_obstacle": None if report.liftable else _cause_record(report.lifting),
         "ground": report.ground and asdict(report.ground),
         "incomplete": report.unfinished,
     }
     return json.dumps(document) + "\n"
+
+
+def _cause_record(cause: object) -> dict[str, Any] | None:
+    return {"message": cause.message, **cause.place._asdict()} if isinstance(cause, Cause) else None
 
 
 def _verdict_record(verdict: Verdict) -> dict[str, Any]:
@@ -159,9 +175,18 @@ def _tractable(report: Report) -> Iterator[str]:
         yield f"yes{proviso}: the lifted backend answers without grounding"
 
 
+def _liftable(report: Report) -> Iterator[str]:
+    """A tractable program needs no second verdict."""
+    if report.obstacle and isinstance(report.lifting, Cause):
+        yield f"no: {report.lifting.message}"
+        yield f"  {_place(report.lifting.place)}"
+    elif report.obstacle and report.lifting:
+        yield f"yes: it is {report.lifting}"
+
+
 def _ground(report: Report) -> Iterator[str]:
     if (size := report.ground) is None:
-        yield "unknown" if report.obstacle else "unknown, and not needed"
+        yield "unknown, and not needed" if report.liftable else "unknown"
         return
     counts = (size.atoms, "atom"), (size.rules, "rule"), (size.choices, "choice")
     extent = "for the queries and evidence" if report.syntax.has_questions else "for a query on every atom"
