@@ -11,7 +11,7 @@ from plp.grounding.asp.observer import Observer, ShowingObserver
 from plp.grounding.asp.translation import translate
 from plp.grounding.options import GroundingOptions
 from plp.language.asp.gringo import Gringo
-from plp.language.asp.program import AnswerSetProgram
+from plp.language.asp.program import AnswerSetProgram, require_problog
 
 RULES_FOR_A_UNIT_OF_GROWTH = 10
 
@@ -27,6 +27,8 @@ def ground_answer_sets(
 
     With `ask_shown`, its queries are all that the program shows, in place of its own.
     """
+    if options.keep_derivations:  # clingo leaves out the rules that it has no use for, with their choices
+        require_problog(program, "this task")
     if options.over_constants:
         raise InputError("--herbrand and --domain are for the ProbLog dialect: bind each variable instead")
     with monitor.stage("ground") as details:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
+from compile.errors import InputError
 from compile.source import Location
 from plp.language.program import EVIDENCE, QUERY, Program
 from plp.language.terms import Indicator
@@ -91,6 +92,14 @@ class AnswerSetProgram(Program):
 
         kept = tuple(statement for statement in self.statements if not is_dropped(statement))
         return _with_statements(super().without(*predicates), kept)
+
+
+def require_problog(program: Program, task: str) -> None:
+    if isinstance(program, AnswerSetProgram):
+        raise InputError(
+            f"{task} takes only the ProbLog dialect, and this program is read as asp\n"
+            "plp query, belief, models, ground and check take both. --dialect problog reads it as ProbLog."
+        )
 
 
 def _joined(first: Program, second: Program) -> AnswerSetProgram:

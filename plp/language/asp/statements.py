@@ -130,8 +130,11 @@ def _unbracketed(text: str) -> str:
 
 
 def _literals(text: str, location: Location) -> tuple[Literal, ...]:
-    literals = []
+    literals: list[Literal] = []
     for atom in split(text, ","):
+        if (inner := _unbracketed(atom)) != atom:
+            literals += _literals(inner, location)
+            continue
         value = True
         while match := _NOT.match(atom):
             if match[1] == "undef":
