@@ -12,6 +12,7 @@ from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
 from plp.grounding.options import GroundingOptions
 from plp.interchange import files, notation, scope
+from plp.language.asp.program import require_problog
 from plp.language.program import Program
 
 
@@ -23,6 +24,9 @@ class Subject:
     options: GroundingOptions
     monitor: Monitor
     whole: bool = False
+
+    def __post_init__(self) -> None:
+        require_problog(self.program, "exporting or drawing")
 
     def ground(self, *, simplified: bool, stable: bool = False) -> GroundProgram:
         options = replace(self.options, stable=stable)

@@ -18,6 +18,7 @@ from plp.grounding.grounder import ground
 from plp.grounding.herbrand import domain, range_over_constants
 from plp.grounding.options import GroundingOptions
 from plp.grounding.rewrite import close, instance_variables
+from plp.language.asp.program import require_problog
 from plp.language.dialect import PROBLOG_BUILTINS, PROBLOG_LIBRARIES, STAND_INS, fresh_prefix
 from plp.language.goals import CONTROL, outer_variables
 from plp.language.printing import show, show_clause, show_fraction
@@ -44,6 +45,7 @@ _OWN = re.compile(r"^plp_+own_")
 
 def to_problog(program: Program, options: GroundingOptions, monitor: Monitor) -> str:
     """One self-contained text: consulted files and tables of facts are written out in it."""
+    require_problog(program, "translating for ProbLog")
     with monitor.stage("translate"):
         return "".join(f"{line}\n" for line in _Translation(program, options).lines())
 
