@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat
 from typing import Any, NamedTuple
 
 EXCERPT_WIDTH = 100
@@ -68,6 +69,9 @@ class Spans(Sequence[Location]):
 
     def __len__(self) -> int:
         return len(self.starts)
+
+    def __iter__(self) -> Iterator[Location]:
+        return map(Location, repeat(self.source), self.starts, self.ends)
 
     def __getitem__(self, index: Any) -> Any:
         kind = Spans if type(index) is slice else Location

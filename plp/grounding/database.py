@@ -131,6 +131,15 @@ class Database:
         self.own = _by_predicate(_rewritten(program, options))
 
     @cached_property
+    def redefined(self) -> set[Indicator]:
+        """The predicates that the program gives a meaning, in place of any that is built in."""
+        return {
+            *self.own,
+            *self.program.declared,
+            *(function.predicate for function in self.program.functions),
+        }
+
+    @cached_property
     def constants(self) -> list[Term]:
         return domain(self.program, self.options)
 

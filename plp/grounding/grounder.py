@@ -7,6 +7,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import itemgetter
 
 from compile.collector import no_collection
 from compile.errors import PlpError
@@ -16,6 +17,7 @@ from compile.program.ground import GroundProgram, Observation, Query, Rule
 from compile.program.structure import derivable, is_large
 from compile.source import Location
 from plp.grounding import questions
+from plp.grounding.batches import CERTAIN
 from plp.grounding.builder import Builder
 from plp.grounding.database import Database
 from plp.grounding.datalog.engine import Engine
@@ -36,6 +38,7 @@ from plp.language.tables.facts import Row
 from plp.language.terms import (
     NOT,
     Struct,
+    Term,
     Var,
     arguments,
     compound,
@@ -108,43 +111,46 @@ class _Grounder:
 
     def run(self) -> tuple[GroundProgram, set[str]]:
         """The ground program, and the queries that are to be listed even if they cannot be true."""
-        asked = questions.queries(self._database, self._resolver)
-        seen = questions.evidence(self._database, self._resolver)
+        asked = questions.queries(self._database, self._solve)
+        seen = questions.evidence(self._database, self._solve, self._resolver.steps.monitor)
         queries: dict[str, int] = {}
         required = set()
         for question in asked:
-            affirmed = self._affirmed(question)
-            instances, goal = self._answer(affirmed), affirmed.goal
-            is_single = is_ground(goal) or not outer_variables([goal])
-            if not instances and not is_single and questions.asks_for_list(self._database, goal):
-                goal, is_single = questions.instance(affirmed, {}, certain=True), True
-            if is_single:
-                instances = instances or [(arguments(goal), self._builder.new_atom())]
-            names = self._name_instances(question, affirmed, instances)
-            queries.update(names)
-            required.update([names[0][0]] if is_single else ())
-        evidence = list(map(self._observation, seen))
+            instances, is_required = self._query(question)
+            queries.update(instances)
+            if is_required:
+                required.add(instances[0][0])
+        evidence = [
+            Observation(*self._single(goal, location), value, location) for goal, location, value in seen
+        ]
         violations = self._violations() if self._database.options.stable else []
         self._written.finish()
         listed = list(map(Query._make, queries.items()))
         program = replace(self._builder.program(), queries=listed, evidence=evidence, constraints=violations)
         return program, required
 
-    def _name_instances(
-        self, query: Question, affirmed: Question, instances: Answers
-    ) -> list[tuple[str, int]]:
-        name, location = indicator(affirmed.goal)[0], query.location
+    def _query(self, query: Question) -> tuple[list[tuple[str, int]], bool]:
+        """The name and the atom of each instance of a query, and whether it is one that must be listed."""
+        goal, location, _ = affirmed = self._affirmed(query)
+        if affirmed is query and is_ground(goal):
+            return [self._single(goal, location)], True
+        instances = self._answer(goal, location)
+        is_single = not outer_variables([goal])
+        if not instances and not is_single and questions.asks_for_list(self._database, goal):
+            goal, is_single = questions.instance(affirmed, {}, certain=True), True
+        if is_single:
+            instances = instances or [(arguments(goal), self._builder.new_atom())]
         if affirmed is query:
-            write = self._printer.of(indicator(query.goal))
-            return [(write(args), atom) for args, atom in instances]
-        denials = ((Struct(NOT, (compound(name, args),)), atom) for args, atom in instances)
-        return [(show(goal), self._defined_by(location, -atom)) for goal, atom in denials]
+            write = self._printer.of(indicator(goal))
+            return [(write(args), atom) for args, atom in instances], is_single
+        denials = ((Struct(NOT, (compound(indicator(goal)[0], args),)), atom) for args, atom in instances)
+        return [(show(denial), self._defined_by(location, -atom)) for denial, atom in denials], is_single
 
-    def _observation(self, evidence: Question) -> Observation:
-        goal, location, value = evidence
-        answers = self._answer(evidence)
-        atom = answers[0][1] if answers else self._builder.new_atom()
-        return Observation(self._printer.of(indicator(goal))(arguments(goal)), atom, value, location)
+    def _single(self, goal: Term, location: Location) -> tuple[str, int]:
+        """The name and the atom of a ground goal."""
+        answers = self._answer(goal, location)
+        name = self._printer.of(indicator(goal))(arguments(goal))
+        return name, answers[0][1] if answers else self._builder.new_atom()
 
     def _affirmed(self, query: Question) -> Question:
         """The atom of a negated query. As in ProbLog, `\\+p(X)` asks about each instance of `p(X)`."""
@@ -165,7 +171,7 @@ class _Grounder:
             if definition is None:
                 return []
             location = definition.written[0].clause.location
-            answers = self._answer(Question(compound(name, [Var("_") for _ in range(arity)]), location))
+            answers = self._answer(compound(name, [Var("_") for _ in range(arity)]), location)
             return [atom for _, atom in answers]
 
         violations = everything(VIOLATED, 1)
@@ -173,30 +179,36 @@ class _Grounder:
             everything(*predicate)
         return violations
 
-    def _answer(self, question: Question) -> Answers:
-        goal = question.goal
+    def _answer(self, goal: Term, location: Location) -> Answers:
         if self._written.takes(indicator(goal)):
             return self._written.answers(goal)
         answers = self._engine.answers(goal) if self._engine else None
         if answers is None:
-            return list(self._resolve(question))
-        if all(literal for _, literal in answers):
+            return list(self._resolve(goal, location))
+        if all(map(itemgetter(1), answers)):
             return answers
         atoms = self._builder.atoms(indicator(goal))
-        facts = [atoms[args] for args, literal in answers if not literal]
-        self._builder.rules += [Rule((atom,), (), None, question.location) for atom in facts]
+        facts = [atoms[args] for args, literal in answers if literal == CERTAIN]
+        self._builder.rules += [Rule((atom,), (), None, location) for atom in facts]
         return [(args, literal or atoms[args]) for args, literal in answers]
 
-    def _resolve(self, question: Question) -> Iterator[tuple[Row, int]]:
-        goal, location, _ = question
+    def _resolve(self, goal: Term, location: Location) -> Iterator[tuple[Row, int]]:
         body, outputs = goal, outer_variables([goal])
         if self._database.options.over_constants:
             outputs = variables(goal)
             body = join(",", range_over_constants(operands(goal, ","), outputs))
         for answer in self._resolver.solve(body, outputs, Site(goal, location)).answers.values():
             values = dict(zip(outputs, arguments(answer.term), strict=True))
-            instance = questions.instance(question, values, answer.certain)
+            instance = questions.instance(Question(goal, location), values, answer.certain)
             yield arguments(instance), answer.atom or self._defined_by(location)
+
+    def _solve(self, goal: Term, outputs: Sequence[Var], site: Site) -> Answers:
+        """The values for which the body of a query's or of evidence's rule may hold, and their literals."""
+        found = self._engine.solutions(goal, outputs, site) if self._engine and outputs else None
+        if found is None:
+            answers = self._resolver.solve(goal, outputs, site).answers.values()
+            return [(arguments(answer.term), answer.atom) for answer in answers]
+        return found
 
     def _defined_by(self, location: Location, *body: int) -> int:
         """An atom for an answer that has needed none until now."""

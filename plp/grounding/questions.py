@@ -1,19 +1,22 @@
 """The queries and the evidence of a program, as goals."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 from compile.errors import InputError
+from compile.monitor import Monitor
 from compile.source import Location
 from plp.grounding.auxiliary import GOAL
-from plp.grounding.database import Database
-from plp.grounding.topdown.resolver import Resolver
+from plp.grounding.batches import CERTAIN
+from plp.grounding.database import Database, Definition
 from plp.grounding.topdown.steps import Site
 from plp.language.builtins.collecting import COLLECTORS
 from plp.language.builtins.reflection import CLAUSE_VARIABLE
 from plp.language.goals import CONTROL, calls, solved_apart
 from plp.language.printing import show
-from plp.language.program import EVIDENCE, QUERY, Clause
+from plp.language.program import EVIDENCE, QUERY
+from plp.language.tables.facts import Row
 from plp.language.terms import (
     Indicator,
     Struct,
@@ -36,28 +39,31 @@ class Question(NamedTuple):
     value: bool = True  # what is observed, if it is evidence
 
 
-def queries(database: Database, resolver: Resolver) -> list[Question]:
+# The values of some variables for which a goal may hold, each with its literal.
+Solve = Callable[[Term, Sequence[Var], Site], Iterable[tuple[Row, int]]]
+
+
+def queries(database: Database, solve: Solve) -> list[Question]:
     found: dict[Term, Question] = {}
-    for clause in _clauses(database, QUERY):
-        for (goal,), _ in _instances(clause, resolver):
-            _check_goal(goal, "query", clause.location)
-            found.setdefault(goal, Question(goal, clause.location))
+    for (goal,), location, _ in _instances(database, QUERY, solve):
+        _check_goal(goal, "query", location)
+        found.setdefault(goal, Question(goal, location))
     return list(found.values())
 
 
-def evidence(database: Database, resolver: Resolver) -> list[Question]:
+def evidence(database: Database, solve: Solve, monitor: Monitor) -> list[Question]:
     found = []
-    for clause in _clauses(database, *EVIDENCE):
-        for (goal, *stated), certain in _instances(clause, resolver):
-            if not certain:
+    for predicate in EVIDENCE:
+        for (goal, *stated), location, literal in _instances(database, predicate, solve):
+            if literal != CERTAIN:
                 raise InputError(
                     f"the body of this evidence rule is uncertain for {show(goal)}\n"
                     "What is observed cannot depend on chance: use only certain goals in the body.",
-                    clause.location,
+                    location,
                 )
             if stated != ["none"]:  # ProbLog's way to say that nothing is observed
-                observed = _observation(goal, stated[0] if stated else "true", clause.location)
-                found += [observed] if is_ground(goal) else _each_instance(observed, resolver)
+                observed = _observation(goal, stated[0] if stated else "true", location)
+                found += [observed] if is_ground(goal) else _each_instance(observed, solve, monitor)
     return found
 
 
@@ -87,16 +93,16 @@ def asks_for_list(database: Database, goal: Term) -> bool:
     return any(indicator(part)[0] in COLLECTORS and indicator(part) not in database.own for part in goals)
 
 
-def _each_instance(observed: Question, resolver: Resolver) -> list[Question]:
+def _each_instance(observed: Question, solve: Solve, monitor: Monitor) -> list[Question]:
     """Evidence with variables is, as in ProbLog, about each instance that can be true."""
     goal, location, value = observed
     unknowns = variables(goal)
-    answers = resolver.solve(goal, unknowns, Site(goal, location)).answers.values()
-    atoms = [substitute(goal, dict(zip(unknowns, arguments(a.term), strict=True))) for a in answers]
+    answers = solve(goal, unknowns, Site(goal, location))
+    atoms = [substitute(goal, dict(zip(unknowns, values, strict=True))) for values, _ in answers]
     place = location.at(unknowns[0].name)
     if not atoms or not all(map(is_ground, atoms)) or indicator(goal) in CONTROL:
         raise InputError(f"evidence must be ground, but nothing binds {unknowns[0]}", place)
-    resolver.steps.monitor.warn(
+    monitor.warn(
         f"this evidence has a variable, so each of its {len(atoms):,} instances is observed\n"
         "To observe that at least one holds, write a rule for that, and observe its head.",
         place,
@@ -112,24 +118,27 @@ def _observation(goal: Term, value: Term, location: Location) -> Question:
     return Question(atom, location, positive == (value == "true"))
 
 
-def _clauses(database: Database, *predicates: Indicator) -> list[Clause]:
-    return [entry.clause for p in predicates if p in database.own for entry in database.own[p].entries]
-
-
-def _instances(clause: Clause, resolver: Resolver) -> Iterator[tuple[tuple[Term, ...], bool]]:
-    """The arguments of each head that a clause can derive, and whether it is certain to."""
-    head = clause.heads[0]
-    if not clause.body:
-        yield arguments(head), True
+def _instances(database: Database, predicate: Indicator, solve: Solve) -> Iterator[tuple[Row, Location, int]]:
+    """The arguments of each head that the predicate's clauses can derive, with its place and its literal."""
+    definition = database.own.get(predicate, Definition())
+    if len(definition.tables) == 1 and not definition.written:
+        yield from zip(definition.tables[0].rows, definition.tables[0].locations, repeat(CERTAIN))
         return
-    outputs = variables(head)
-    table = resolver.solve(join(",", clause.body), outputs, Site(Struct(GOAL, ()), clause.location))
-    for answer in table.answers.values():
-        values = dict(zip(outputs, arguments(answer.term), strict=True))
-        yield arguments(substitute(head, values)), answer.certain
+    for _, clause, _, head in definition.entries:
+        if not clause.body:
+            yield arguments(head), clause.location, CERTAIN
+            continue
+        outputs = variables(head)
+        for values, literal in solve(
+            join(",", clause.body), outputs, Site(Struct(GOAL, ()), clause.location)
+        ):
+            bindings = dict(zip(outputs, values, strict=True))
+            yield tuple([substitute(arg, bindings) for arg in arguments(head)]), clause.location, literal
 
 
 def _check_goal(goal: Term, role: str, location: Location) -> None:
+    if is_callable(goal) and indicator(goal) not in CONTROL:
+        return
     inner = next(calls([goal])).goal
     if type(inner) is Var:
         message = f"this {role} is the unbound variable {inner}: name an atom instead"

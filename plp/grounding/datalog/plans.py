@@ -45,6 +45,7 @@ class Method(Enum):
     TEST = auto()  # a comparison of ground terms or of numbers, which may be negated
     EVALUATE = auto()
     COUNT = auto()  # `between`
+    MEMBER = auto()  # of a ground list
     DELEGATE = auto()
 
 
@@ -70,8 +71,9 @@ class Plan(NamedTuple):
 
 class Planner:
     def __init__(self, database: Database) -> None:
-        self._own = database.own
+        self._own, self._redefined = database.own, database.redefined
         self._may_rewrite = not database.options.keep_derivations
+        self._has_lists = not database.program.unknown_fails or "lists" in database.program.libraries
         self._goals: dict[Indicator, tuple[Entry, Site]] = {}  # the predicates that `define` has added
         self.plans = cache(self._plans)
 
@@ -179,6 +181,8 @@ class Planner:
             return Step(Method.CALL, args[0], step.inputs, step.outputs, call_of(args[0], step.inputs, True))
         if predicate in self._own:
             return step._replace(method=Method.CALL, call=call_of(goal, step.inputs))
+        if predicate in self._redefined:
+            return step
         if predicate == ("forall", 2):
             return self._negation(step, Struct(",", (args[0], Struct(NONE, args[1:]))), site)
         if predicate in ((NOT, 1), (NONE, 1)):
@@ -189,6 +193,8 @@ class Planner:
             return step._replace(method=Method.EVALUATE)
         if predicate == ("between", 3) and step.outputs in ([], [args[2]]):
             return step._replace(method=Method.COUNT) if args[2] not in variables(*args[:2]) else step
+        if predicate == ("member", 2) and self._has_lists and set(variables(args[1])).issubset(step.inputs):
+            return step._replace(method=Method.MEMBER)
         return step._replace(method=Method.TEST) if _is_test(goal) else step
 
     def _negation(self, step: Step, denied: Term, site: Site) -> Step:

@@ -15,7 +15,8 @@ from plp.grounding.datalog.plans import Step
 from plp.grounding.growth import Growth
 from plp.grounding.topdown.resolver import Resolver
 from plp.grounding.topdown.steps import Site
-from plp.language.terms import Term, arguments, is_ground
+from plp.language.goals import ARITHMETIC
+from plp.language.terms import Term, arguments, indicator, is_ground
 from plp.language.unification import substitute
 
 STEPS_PER_CHECK = 256
@@ -144,13 +145,21 @@ class Delegated(dict[Any, Table]):
 
     def __init__(self, step: Step, site: Site, resolver: Resolver) -> None:
         self._step, self._site, self._resolver = step, site, resolver
+        predicate = indicator(step.goal)  # the resolver needs no table for arithmetic
+        self._is_arithmetic = predicate in ARITHMETIC and predicate not in resolver.steps.database.redefined
 
     def __missing__(self, key: Any) -> Table:
         _, goal, inputs, outputs, _ = self._step
         bindings = dict(zip(inputs, unpacked(key, len(inputs)), strict=True))
-        solved = self._resolver.solve(substitute(goal, bindings), outputs, self._site)
-        answers = solved.answers.values()
-        if solved.impure or not all(is_ground(answer.term) for answer in answers):
+        if self._is_arithmetic:
+            solutions = self._resolver.compute(goal, bindings, self._site)
+            answers = [(tuple([substitute(v, found) for v in outputs]), CERTAIN) for found in solutions]
+        else:
+            solved = self._resolver.solve(substitute(goal, bindings), outputs, self._site)
+            answers = [(arguments(answer.term), answer.atom) for answer in solved.answers.values()]
+            if solved.impure:
+                raise OpenAnswer
+        if not all(is_ground(value) for values, _ in answers for value in values):
             raise OpenAnswer
-        table = self[key] = {packed(arguments(answer.term)): answer.atom for answer in answers}
+        table = self[key] = {packed(values): literal for values, literal in answers}
         return table

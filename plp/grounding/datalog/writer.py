@@ -14,7 +14,7 @@ For `path(X,Y) :- edge(X,Z), path(Z,Y)`, called with X bound, it writes in effec
         emit((table[y], edge, path))
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -28,7 +28,7 @@ from plp.grounding.facts import Facts
 from plp.grounding.growth import Growth
 from plp.grounding.topdown.resolver import Resolver
 from plp.grounding.topdown.steps import Site
-from plp.language.terms import Indicator, Struct, Term, Var, arguments, indicator, variables
+from plp.language.terms import Indicator, Struct, Term, Var, arguments, indicator, split_list, variables
 
 
 class Context(NamedTuple):
@@ -92,6 +92,10 @@ class _Writer:
                 self._evaluate(step)
             case Method.COUNT, _:
                 self._count(step)
+            case Method.MEMBER, _:
+                (item, items), value = arguments(step.goal), self.source.fresh()
+                self.source.loop(value, f"{self.source.refer(_members)}({self.source.build(items)})")
+                self.source.match(item, value)
             case _:
                 self._answers(self._delegated(step), step.outputs, is_certain=False)
 
@@ -226,3 +230,7 @@ class _Writer:
 
     def _atom(self, term: Term, atoms: Mapping[Any, int]) -> str:
         return f"{self.source.refer(atoms)}[{as_tuple([self.source.build(arg) for arg in arguments(term)])}]"
+
+
+def _members(items: Term) -> Iterable[Term]:
+    return dict.fromkeys(split_list(items)[0])

@@ -33,6 +33,9 @@ DEFINITIONS = [
     "p(X,Y) :- n(X), w(X,3,L), L = [_,Y|_]. w(X,0,[X]). w(X,N,[X|L]) :- N > 0, e(X,Y), M is N-1, w(Y,M,L).",
     "p(X,Y) :- s(at(X,to(Y))). s(at(X,to(Y))) :- e(X,Y). s(at(X,X)) :- n(X). s(off).",
     "p(X,Y) :- e(X,Z), between(Z,3,Y), H is Y / 2, H >= 0.5, -Y // 2 =\\= abs(X - 3).",
+    "p(X,Y) :- n(X), v(X,Y,[X]). v(X,X,_). v(X,Y,V) :- e(X,Z), \\+ member(Z,V), v(Z,Y,[Z|V]).",
+    "p(X,Y) :- e(A,B), member(X-Y, [A-B, B-A, none]).",
+    "p(X,Y) :- e(X,Z), (Z > X -> Y = Z ; Z =:= X -> Y = 0 ; e(Z,Y)).",
     "P::p(X,Y) :- e(X,Y), P is 1 / (X + 2).",
     "\\+ e(X,X) :- n(X). p(X,Y) :- e(X,Y).",
 ]
