@@ -30,6 +30,7 @@ from plp.grounding.questions import Question
 from plp.grounding.rewrite import VIOLATED
 from plp.grounding.topdown.resolver import Resolver
 from plp.grounding.topdown.steps import Site, Steps
+from plp.language.asp.program import AnswerSetProgram
 from plp.language.dependencies import on_odd_cycles
 from plp.language.goals import CONTROL, outer_variables
 from plp.language.printing import show
@@ -81,6 +82,11 @@ def _choices_used(program: GroundProgram) -> int:
 
 
 def _ground(program: Program, options: GroundingOptions, monitor: Monitor) -> tuple[GroundProgram, set[str]]:
+    if isinstance(program, AnswerSetProgram):
+        from plp.grounding.asp.grounder import as_normal, ground_answer_sets
+
+        normal = as_normal(ground_answer_sets(program, options, monitor), options.stable)
+        return normal, {query.name for query in normal.queries}
     with monitor.stage("ground") as details, no_collection():
         database = Database(program, options)
         found = _Grounder(Steps(database, monitor), compiles=True).attempt()
