@@ -49,13 +49,15 @@ class Batch:
             location = self._locations[row[-1] if self._has_places else 0]
             yield Rule(row[: self.heads], tuple(filter(None, row[self.heads : end])), choice, location)
 
-    def table(self) -> "RuleTable":
+    def drain(self) -> "RuleTable":
+        """The rules as a table. The batch is left empty."""
         import numpy as np
 
         from compile.program.columns import RuleTable
         from compile.program.ragged import Ragged
 
         rows = np.fromiter(self.values, np.int32, len(self.values)).reshape(-1, self._width)
+        self.values.clear()
         end = self.heads + self.goals
         bodies = Ragged.from_matrix(rows[:, self.heads : end])
         return RuleTable(

@@ -112,15 +112,26 @@ class Builder:
         self.rules[index : index + 1] = [Rule(tuple(heads), body, choice, location)]
 
     def program(self) -> GroundProgram:
-        """The finished program. A large one has its rules and its choices in columns."""
+        """The finished program, with its rules and choices in columns if it is large. It empties the builder."""
         atom_count = self.new_atom() - 1
         names, batches = Names(self._atoms, atom_count), [batch for batch in self._batches if batch]
-        if len(self.rules) + sum(map(len, batches)) <= WORTH_NUMPY:
-            return GroundProgram(atom_count, names, list(chain(self.rules, *batches)), self._distributions)
+        rules, self.rules, choices, self._distributions = self.rules, [], self._distributions, []
+        # Reference cycles keep the builder alive, and the later stages need its memory.
+        for held in (
+            self._atoms,
+            self._batches,
+            self._choices,
+            self._ground_choices,
+            self._tables,
+            self._added,
+        ):
+            held.clear()
+        if len(rules) + sum(map(len, batches)) <= WORTH_NUMPY:
+            return GroundProgram(atom_count, names, list(chain(rules, *batches)), choices)
         from compile.program.columns import ChoiceTable, RuleTable
 
-        rules = RuleTable.concatenate([RuleTable.of(self.rules), *(batch.table() for batch in batches)])
-        return GroundProgram(atom_count, names, rules, ChoiceTable.of(self._distributions))
+        table = RuleTable.concatenate([RuleTable.of(rules), *(batch.drain() for batch in batches)])
+        return GroundProgram(atom_count, names, table, ChoiceTable.of(choices))
 
     def _add_fact(self, entry: Entry) -> int:
         self.add_ground_clause(entry.clause)

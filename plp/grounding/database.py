@@ -7,8 +7,6 @@ from functools import cache, cached_property
 from heapq import merge
 from typing import NamedTuple
 
-from compile.errors import InputError
-from compile.source import Location
 from plp.grounding.herbrand import domain
 from plp.grounding.options import GroundingOptions
 from plp.grounding.rewrite import rewrite
@@ -142,10 +140,3 @@ class Database:
     @cached_property
     def constants(self) -> list[Term]:
         return domain(self.program, self.options)
-
-    def definition(self, predicate: Indicator, location: Location) -> Definition:
-        from plp.grounding.topdown.predicates import is_simply_false
-
-        if not is_simply_false(predicate, self.program, location):
-            raise InputError("the predicate is not known to be false", location)
-        return Definition()

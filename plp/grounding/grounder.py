@@ -131,6 +131,8 @@ class _Grounder:
         ]
         violations = self._violations() if self._database.options.stable else []
         self._written.finish()
+        if self._engine:
+            self._engine.release()
         listed = list(map(Query._make, queries.items()))
         program = replace(self._builder.program(), queries=listed, evidence=evidence, constraints=violations)
         return program, required
@@ -143,7 +145,7 @@ class _Grounder:
         instances = self._answer(goal, location)
         is_single = not outer_variables([goal])
         if not instances and not is_single and questions.asks_for_list(self._database, goal):
-            goal, is_single = questions.instance(affirmed, {}, certain=True), True
+            goal, is_single = questions.numbered(goal, goal), True
         if is_single:
             instances = instances or [(arguments(goal), self._builder.new_atom())]
         if affirmed is query:

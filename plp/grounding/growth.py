@@ -82,6 +82,10 @@ class Growth:
             copied = 0 if atom.ground else COPIES * atom.depth  # an open term is copied at each step
             self._spend(NEW_TERM + copied, atom, location, "terms")
 
+    def release(self) -> None:
+        self.numbers.clear()
+        self._structures.clear()
+
     def exceeded(self, cause: str, location: Location) -> LimitError:
         return LimitError(
             f"{cause}, past the limit of {self.limit:,}\n"

@@ -71,7 +71,7 @@ def instance(query: Question, values: Bindings, certain: bool) -> Term:
     """A query's answer. As in ProbLog, it may have variables if it is certain, and they are numbered."""
     goal, location, _ = query
     found = substitute(goal, values)
-    if is_ground(found) or all(map(is_ground, values.values() or [goal])):
+    if all(map(is_ground, values.values())):
         return found
     unbound = [variable for variable in values if not is_ground(values[variable])]
     if not certain and (
@@ -82,6 +82,11 @@ def instance(query: Question, values: Bindings, certain: bool) -> Term:
             "Bind it in the rule's body, or let it range over the constants with --herbrand.",
             location.at(open_ones[0].name),
         )
+    return numbered(found, goal)
+
+
+def numbered(found: Term, goal: Term) -> Term:
+    """An instance of a goal, with its variables named as ProbLog names them."""
     unnamed = [variable for variable in variables(found) if not variable.name.startswith(CLAUSE_VARIABLE)]
     return substitute(found, {old: Var(f"X{n}") for n, old in enumerate(unnamed, len(variables(goal)) + 1)})
 

@@ -59,6 +59,15 @@ class Engine:
             (unpacked(key, len(outputs)), literal) for key, literal in tables[packed(call.inputs)].items()
         ]
 
+    def release(self) -> None:
+        """Free the tables. They refer to each other, and the cycle collector may be paused."""
+        for tables in self._tables.values():
+            for clause in tables.clauses:
+                clause.__globals__.clear()
+            tables.clear()
+        self._facts.cache_clear()
+        self._context.growth.release()
+
     def _compiled(self, call: Call | None) -> Tables | None:
         if call is None or not self._takes(call):
             return None

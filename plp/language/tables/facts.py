@@ -68,7 +68,7 @@ class FactTable:
 
     @property
     def location(self) -> Location:
-        return self.locations[0]
+        return next(iter(self.locations))
 
     @cached_property
     def is_certain(self) -> bool:
