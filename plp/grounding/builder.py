@@ -112,7 +112,7 @@ class Builder:
         self.rules[index : index + 1] = [Rule(tuple(heads), body, choice, location)]
 
     def program(self) -> GroundProgram:
-        """The finished program, with its rules and choices in columns if it is large. It empties the builder."""
+        """The finished program, in columns if it is large. The builder is left empty."""
         atom_count = self.new_atom() - 1
         names, batches = Names(self._atoms, atom_count), [batch for batch in self._batches if batch]
         rules, self.rules, choices, self._distributions = self.rules, [], self._distributions, []

@@ -1,6 +1,7 @@
 """The ground facts of a predicate, which get their atoms and rules when grounding first reaches them."""
 
 from abc import ABC, abstractmethod
+from array import array
 from collections.abc import Callable, Mapping, Sequence
 
 from compile.program.ground import Distribution
@@ -28,7 +29,7 @@ class Facts(ABC):
 
     @abstractmethod
     def literal(self, row: int) -> int:
-        """`CERTAIN` for a row that has no probability, and otherwise its `atom`."""
+        """For a row that has no atom yet: `CERTAIN` if it has no probability, and otherwise its `atom`."""
 
 
 class TableFacts(Facts):
@@ -41,25 +42,28 @@ class TableFacts(Facts):
             numbers,
             choices,
         )
-        self._choices = [NO_CHOICE] * len(table)
+        self._choices = array("i", [NO_CHOICE]) * len(table)
+        self._emit = self.batch.values.extend
 
     def index(self, columns: tuple[int, ...]) -> Index:
         return self._table.index(columns)
 
     def atom(self, row: int) -> int:
-        if not self.atoms[row]:
-            self.atoms[row] = atom = self._numbers[self.rows[row]]
-            self.batch.values += atom, self.choice(row), row
-        return self.atoms[row]
+        return self.atoms[row] or self.literal(row, named=True)
 
-    def literal(self, row: int) -> int:
-        return CERTAIN if self._chances[row] is None else self.atom(row)
+    def literal(self, row: int, named: bool = False) -> int:
+        if self._chances[row] is None and not named:
+            return CERTAIN
+        self.atoms[row] = atom = self._numbers[self.rows[row]]
+        self._emit((atom, self.choice(row), row))
+        return atom
 
     def choice(self, row: int) -> int:
-        if self._choices[row] == NO_CHOICE and (chance := self._chances[row]) is not None:
-            self._choices[row] = len(self._distributions)
+        choice = self._choices[row]
+        if choice == NO_CHOICE and (chance := self._chances[row]) is not None:
+            self._choices[row] = choice = len(self._distributions)
             self._distributions.append(chance)
-        return self._choices[row]
+        return choice
 
 
 class WrittenFacts(Facts):

@@ -13,7 +13,7 @@ from compile.files import read_text
 from compile.source import Location, Source
 from plp.language.goals import CONTROL
 from plp.language.program import QUESTIONS, Program, gather
-from plp.language.tables.cells import Cells, chance_of, looks_like_quantity, term_of
+from plp.language.tables.cells import Cells, chance_of, looks_like_quantity, plain_terms, term_of
 from plp.language.tables.delimited import NO_HEADER, read_sheet
 from plp.language.tables.doubts import Argument, doubts
 from plp.language.tables.facts import Chance, FactTable
@@ -75,8 +75,11 @@ def sheet_facts(sheet: Sheet, layout: Layout, asked_at: Location | None = None) 
     if predicate in CONTROL | QUESTIONS:
         raise InputError(f"{name}/{len(positions)} is built in, so it cannot hold data", asked_at)
     read = [sheet.columns[at] for at in (*positions, chances_at) if at is not None]
-    term = Cells(set(chain.from_iterable(read)), sheet.delimiter).term if sheet.delimiter else term_of
-    terms = [_converted(sheet, position, term) for position in positions]
+    term = Cells(chain.from_iterable(read), sheet.delimiter).term if sheet.delimiter else term_of
+    terms = [
+        plain_terms(sheet.columns[at], bool(sheet.delimiter)) or _converted(sheet, at, term)
+        for at in positions
+    ]
     chances: Sequence[Chance | None] = [None] * len(sheet.locations)
     if chances_at is not None:
         in_percent = re.search(r"%|(?i:\bper ?cent)", sheet.headings[chances_at]) is not None
@@ -84,9 +87,7 @@ def sheet_facts(sheet: Sheet, layout: Layout, asked_at: Location | None = None) 
     table = FactTable(
         predicate, list(zip(*terms, strict=True)) or [()] * len(chances), chances, sheet.locations
     )
-    columns = [
-        Argument(sheet.headings[at], t, dict.fromkeys(t)) for at, t in zip(positions, terms, strict=True)
-    ]
+    columns = [Argument.of(sheet.headings[at], t) for at, t in zip(positions, terms, strict=True)]
     warnings = tuple(doubts(table, sheet, columns, named=layout.arguments is not None))
     return Program(gather([table] if table else []), frozenset([predicate]), warnings=warnings)
 

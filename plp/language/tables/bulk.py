@@ -6,7 +6,10 @@ The patterns here only find the parts of a clause. Each distinct part is checked
 import re
 from array import array
 from collections import defaultdict
+from collections.abc import Iterable
 from decimal import Decimal
+from itertools import accumulate, compress, repeat
+from operator import add, itemgetter, sub
 from typing import NamedTuple
 
 from compile.source import Location, Source, Spans
@@ -16,10 +19,19 @@ from plp.language.tables.facts import Chance, FactTable, Row
 from plp.language.tables.memo import Memo
 from plp.language.terms import Indicator, Struct, Term, is_ground
 
+STREAK = 200  # after so many facts in a row, those that follow are read a block at a time
+BLOCK = 64_000  # characters, at most
+MAX_PREDICATES = 16  # in a block, each of which takes a pass over it
+MAX_DIGITS = 100
+
 _LABEL = rf"(?:({DECIMAL}) ?:: ?(?!query\b|evidence\b))?"
 _INSIDE = r"(?>(?:[^()\n]++|\([^()\n]*+\))+)"
 _FACT = re.compile(rf"\s*+({_LABEL}({NAME})\((?:([\w, ]++)|({_INSIDE}))\) ?\.)(?!\S)")
 _RULE = re.compile(rf"\s*+({_LABEL}(\w++(?:\({_INSIDE}\))?)(?: ?:- ?([^.\n]++))?\.)(?!\S)")
+# For `findall`: facts of names and numbers, and then all the text from the first that is not one.
+_RUN = re.compile(rf"(\s*+)({_LABEL}({NAME})\(([\w, .-]++)\)\.)(?=\s)|(?s:.+)")
+_INTEGERS = re.compile(rf"(?>(?: ?-?[0-9]{{1,{MAX_DIGITS}}},)+)")
+_NAMES = re.compile(r"(?>(?: ?[a-z][A-Za-z0-9_]*+,)+)")
 _SIMPLE = re.compile(rf"({NAME})\(([\w, ]++)\)")
 _PARTS = re.compile(r"((?:[^,()]|\([^()]*+\))++),")
 _ATOM, _BODY = re.compile(ATOM), re.compile(BODY)
@@ -49,12 +61,16 @@ class BulkReader:
         """Read on from an offset, and say how far. Facts go to the `tables`, and the rest to `rules`."""
         source, text, match_fact, match_rule = self._source, self._source.text, _FACT.match, _RULE.match
         constant, chances, columns = self._constants.__getitem__, self._chances, self._columns
+        streak = 0
         try:
             while True:
+                if streak == STREAK:
+                    start, streak = self._read_blocks(start), 0
                 if match := match_fact(text, start):
+                    streak += 1
                     _, label, name, simple, nested = match.groups()
                     row = tuple(map(constant, simple.split(",") if simple else _split(nested)))
-                    chance = chances[label] if label else None
+                    chance = chances[label]
                     rows, labels, starts, ends = columns[name, len(row)]
                     first, start = match.span(1)
                     rows.append(row)
@@ -62,6 +78,7 @@ class BulkReader:
                     starts.append(first)
                     ends.append(start)
                 elif match := match_rule(text, start):
+                    streak = 0
                     _, label, head, goals = match.groups()
                     heads, body = (self._atoms[head],), self._bodies[goals] if goals else ()
                     terms, chance = ((constant(label),), chances[label]) if label else ((), None)
@@ -71,6 +88,45 @@ class BulkReader:
                     return start
         except _NotPlain:
             return start
+
+    def _read_blocks(self, start: int) -> int:
+        """Read simple facts by whole columns, with no loop in Python over the rows, and say how far."""
+        size = BLOCK // 64
+        while found := list(filter(itemgetter(1), _RUN.findall(self._source.text, start, start + size))):
+            gaps, facts, labels, names, texts = zip(*found, strict=True)
+            ends = list(accumulate(map(add, map(len, gaps), map(len, facts)), initial=start))[1:]
+            starts = list(map(sub, ends, map(len, facts)))
+            if len(distinct := dict.fromkeys(names)) > MAX_PREDICATES:
+                break
+            masks = {name: list(map(name.__eq__, names)) for name in distinct}
+            try:
+                chances = list(map(self._chances.__getitem__, labels))
+                rows = {name: self._rows(list(compress(texts, mask))) for name, mask in masks.items()}
+            except _NotPlain:
+                break
+            for name, mask in masks.items():
+                columns = self._columns[name, len(rows[name][0])]
+                columns.rows.extend(rows[name])
+                columns.chances.extend(compress(chances, mask))
+                columns.starts.extend(compress(starts, mask))
+                columns.ends.extend(compress(ends, mask))
+            start, size = ends[-1], min(2 * size, BLOCK)
+        return start
+
+    def _rows(self, texts: list[str]) -> list[Row]:
+        commas, *others = set(map(str.count, texts, repeat(",")))
+        if others:
+            raise _NotPlain
+        cells, arity = ",".join(texts).split(","), commas + 1
+        return list(zip(*(self._column(cells[position::arity]) for position in range(arity)), strict=True))
+
+    def _column(self, texts: list[str]) -> Iterable[Term]:
+        joined = ",".join([*texts, ""])
+        if _INTEGERS.fullmatch(joined):
+            return map(int, texts)
+        if _NAMES.fullmatch(joined):
+            return map(self._constants.setdefault, texts, map(str.lstrip, texts))
+        return map(self._constants.__getitem__, texts)
 
     def tables(self) -> list[FactTable]:
         """The facts that have been read since the last call."""
@@ -85,7 +141,7 @@ class BulkReader:
         if text.isascii():
             if text.isidentifier() and text[0].islower():
                 return text
-            if text.isdigit() and len(text) < 20:
+            if text.isdigit() and len(text) < MAX_DIGITS:
                 return int(text)
         if text.startswith(" "):
             return self._constants[text.lstrip(" ")]
@@ -121,7 +177,9 @@ def _split(arguments: str) -> list[str]:
     return parts
 
 
-def _chance(text: str) -> Chance:
+def _chance(text: str | None) -> Chance | None:
+    if not text:
+        return None
     numerator, denominator = Decimal(text).as_integer_ratio()
     if numerator > denominator:
         raise _NotPlain  # to be refused as a clause, which has a place

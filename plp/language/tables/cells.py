@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
+from functools import cached_property
 from math import isfinite
 from numbers import Integral, Number
+from typing import Any
 
 from compile.errors import InputError
 from plp.language import tokens
@@ -15,6 +17,7 @@ from plp.language.terms import Real, Term
 
 # Leading zeros make a code such as 007, and so does an exponent without a mark or a sign, as in 12e3.
 _INTEGER = re.compile(r"0|-?[1-9][0-9]*")
+_SHORT_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,30}")
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]*)?([.,])[0-9]+(?:[eE][-+]?[0-9]{1,3})?|-?[1-9][eE][-+][0-9]{1,3}")
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")  # or else three decimals
 _GROUPED = re.compile(
@@ -38,10 +41,13 @@ class Cells:
     """Reads the cells of one file, whose other numbers show which decimal mark it uses."""
 
     def __init__(self, texts: Iterable[str], delimiter: str) -> None:
-        decimals = (_DECIMAL.fullmatch(text) for text in texts if "." in text or "," in text)
-        self._marks = {match[1] for match in decimals if match and not _THOUSANDS.fullmatch(match[0])}
-        if not self._marks and delimiter == ",":
-            self._marks = {"."}
+        self._texts, self._delimiter = texts, delimiter
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        decimals = (_DECIMAL.fullmatch(text) for text in set(self._texts) if "." in text or "," in text)
+        marks = {match[1] for match in decimals if match and not _THOUSANDS.fullmatch(match[0])}
+        return marks or ({"."} if self._delimiter == "," else set())
 
     def term(self, text: str) -> Term:
         if text.isidentifier():
@@ -60,6 +66,17 @@ class Cells:
         if _GROUPED.fullmatch(number):
             raise InputError(f"{text} has its digits in groups\nSave it without thousands separators.")
         return text.replace("\N{NO-BREAK SPACE}", " ")
+
+
+def plain_terms(column: Sequence[Any], is_text: bool) -> list[Term] | None:
+    """A whole column at once, if it has only integers or only names. `is_text` if it comes from a file."""
+    if not is_text:
+        types = set(map(type, column))
+        is_plain = types == {int} or (types == {str} and all(column) and all(map(str.isascii, column)))
+        return list(column) if is_plain else None
+    if all(map(str.isidentifier, column)):
+        return list(column)
+    return list(map(int, column)) if all(map(_SHORT_INTEGER.fullmatch, column)) else None
 
 
 def term_of(value: object) -> Term:

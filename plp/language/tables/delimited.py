@@ -4,39 +4,47 @@ import csv
 import re
 from array import array
 from collections.abc import Iterator, Sequence
-from itertools import chain, groupby, islice
+from itertools import chain, compress, groupby, islice, repeat
+from operator import attrgetter, itemgetter
+from typing import NamedTuple
 
 from compile.errors import InputError
 from compile.source import Location, Source, Spans
 from plp.language.tables.headers import Line, find_header
-from plp.language.tables.memo import Memo
 from plp.language.tables.sheets import Sheet
 
 # A heading may hold a comma where the comma does not delimit, but hardly a tab or a semicolon.
 DELIMITERS = "\t;,|"
 SAMPLE = 60  # rows, in which the delimiter and the header are looked for
-CHUNK = 10_000  # rows, whose equal cells are merged before more are read
+CHUNK = 2_000  # rows, whose equal cells are merged before more are read
 NO_HEADER = "The first row must name the columns."
 
 _LINE = re.compile(r".*\n|.+")
-_Row = tuple[list[str], int, int]  # its cells, and where it starts and ends
+
+
+class _Rows(NamedTuple):
+    """Some rows that are not empty, and the offsets where each starts and ends."""
+
+    cells: list[list[str]]
+    starts: list[int]
+    ends: list[int]
 
 
 def read_sheet(source: Source, named: Sequence[str] = (), asked_at: Location | None = None) -> Sheet:
     """The table in a file, less any titles above it. `named` are headings that it is known to have."""
     start, delimiter = _dialect(source.text)
-    rows = _rows(source, start, delimiter)
-    sample = list(islice(rows, SAMPLE))
-    if not sample:
+    chunks = _chunks(source, start, delimiter)
+    first = next(chunks, None)
+    if first is None:
         raise InputError(f"{source.name} is empty\n{NO_HEADER}", asked_at)
-    ends = [sample[0][1], *(end for _, _, end in sample)]
     lines = [
         Line([cell.strip() for cell in cells], Location(source, start, end), start > previous)
-        for (cells, start, end), previous in zip(sample, ends, strict=False)
+        for cells, start, end, previous in zip(*first, [first.starts[0], *first.ends][:SAMPLE], strict=False)
     ]
     index = find_header(lines, named)
     headings, header, _ = lines[index]
-    columns, locations = _columns(chain(sample[index + 1 :], rows), len(headings), source)
+    below = _Rows(first.cells[index + 1 :], first.starts[index + 1 :], first.ends[index + 1 :])
+    columns, locations = _columns(chain([below], chunks), len(headings), source)
     headings += [""] * (len(columns) - len(headings))
     return Sheet(headings, columns, header, locations, delimiter)
 
@@ -58,38 +66,41 @@ def _dialect(text: str) -> tuple[int, str]:
     return 0, next((delimiter for delimiter in DELIMITERS if lines and delimiter in lines[0]), ",")
 
 
-def _rows(source: Source, start: int, delimiter: str) -> Iterator[_Row]:
-    """The rows that are not empty."""
-    end = start
+def _chunks(source: Source, start: int, delimiter: str) -> Iterator[_Rows]:
+    """The rows, many at a time, so that no loop in Python visits each."""
+    offsets = array("q", chain([start], map(re.Match.end, _LINE.finditer(source.text, start))))
+    lines = map(itemgetter(0), _LINE.finditer(source.text, start))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    numbered = zip(reader, map(attrgetter("line_num"), repeat(reader)), strict=False)
+    while True:
+        chunk: list[tuple[list[str], int]] = []
+        try:
+            chunk += islice(numbered, CHUNK)
+        except csv.Error as error:
+            place = Location(source, offsets[chunk[-1][1]] if chunk else start, offsets[reader.line_num])
+            raise InputError(f"this row is not valid CSV: {error}\nCheck its quotes.", place) from None
+        if not chunk:
+            return
+        cells, last_lines = zip(*chunk, strict=True)
+        ends = list(map(offsets.__getitem__, last_lines))
+        starts, start = [start, *ends[:-1]], ends[-1]
+        filled = list(map(str.strip, map("".join, cells)))
+        if any(filled):
+            yield _Rows(*(list(compress(part, filled)) for part in (cells, starts, ends)))
 
-    def lines() -> Iterator[str]:
-        nonlocal end
-        for match in _LINE.finditer(source.text, start):
-            end = match.end()
-            yield match[0]
 
-    try:
-        for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True):
-            if "".join(cells).strip():
-                yield cells, start, end
-            start = end
-    except csv.Error as error:
-        raise InputError(
-            f"this row is not valid CSV: {error}\nCheck its quotes.", Location(source, start, end)
-        ) from None
-
-
-def _columns(rows: Iterator[_Row], width: int, source: Source) -> tuple[list[list[str]], Spans]:
+def _columns(chunks: Iterator[_Rows], width: int, source: Source) -> tuple[list[list[str]], Spans]:
     """The columns, as many as the widest row has."""
     columns: list[list[str]] = [[] for _ in range(width)]
-    starts, ends, stripped = array("q"), array("q"), Memo(str.strip).__getitem__
-    while chunk := list(islice(rows, CHUNK)):
-        cells, chunk_starts, chunk_ends = zip(*chunk, strict=True)
+    starts, ends, known = array("q"), array("q"), dict[str, str]()
+    for cells, chunk_starts, chunk_ends in filter(attrgetter("cells"), chunks):
         columns += [[""] * len(starts) for _ in range(max(map(len, cells)) - len(columns))]
         if min(map(len, cells)) < len(columns):
-            cells = tuple(row + [""] * (len(columns) - len(row)) for row in cells)
+            cells = [row + [""] * (len(columns) - len(row)) for row in cells]
         for column, texts in zip(columns, zip(*cells, strict=True), strict=True):
-            column += map(stripped, texts)
+            stripped = list(map(str.strip, texts))
+            repeats = len(set(stripped)) < len(stripped)
+            column += map(known.setdefault, stripped, stripped) if repeats else stripped
         starts.extend(chunk_starts)
         ends.extend(chunk_ends)
     return columns, Spans(source, starts, ends)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -29,13 +29,17 @@ class Argument(NamedTuple):
 
     heading: str
     terms: Sequence[Term]
-    distinct: Mapping[Term, None]
+    distinct: Collection[Term]  # of a column of integers, which raises no doubt of spelling, simply all
+
+    @classmethod
+    def of(cls, heading: str, terms: Sequence[Term]) -> "Argument":
+        return cls(heading, terms, terms if set(map(type, terms)) == {int} else dict.fromkeys(terms))
 
 
 def doubts(table: FactTable, sheet: Sheet, columns: Sequence[Argument], named: bool) -> Iterator[Notice]:
     """The first doubt of each kind. `named` says that the user has chosen the columns by their headings."""
     has_chances = len(sheet.headings) > len(columns) and not table.is_certain
-    kinds = [_spellings(table, columns), _stray_text(table, columns), _repeats(table)]
+    kinds = [_spellings(table, columns), _stray_text(table, columns), _repeats(table, columns)]
     if sheet.delimiter is None:
         kinds.append(_numbers_as_text(sheet, columns))
     if not named and not has_chances and table.rows:
@@ -113,7 +117,7 @@ def _could_be_chance(value: Term) -> bool:
 
 
 def _spellings(table: FactTable, columns: Sequence[Argument]) -> Iterator[Notice]:
-    values = dict.fromkeys(chain.from_iterable(column.distinct for column in columns))
+    values = dict.fromkeys(chain.from_iterable(c.distinct for c in columns if c.distinct is not c.terms))
     # A plain word is its own folded form, so only the others can meet one.
     unusual = [v for v in values if type(v) is str and not (v.isascii() and v.isalnum() and v.islower())]
     first: dict[str, str] = {}
@@ -133,7 +137,7 @@ def _place(table: FactTable, columns: Sequence[Argument], value: Term) -> Locati
 
 def _stray_text(table: FactTable, columns: Sequence[Argument]) -> Iterator[Notice]:
     """Such as NA or #DIV/0! in a column of numbers."""
-    for column in columns:
+    for column in (column for column in columns if column.distinct is not column.terms):
         texts = [value for value in column.distinct if type(value) is str]
         if 0 < len(texts) < len(column.distinct) and 2 * list(map(type, column.terms)).count(str) < len(
             table
@@ -152,8 +156,9 @@ def _numbers_as_text(sheet: Sheet, columns: Sequence[Argument]) -> Iterator[Noti
             )
 
 
-def _repeats(table: FactTable) -> Iterator[Notice]:
-    if table.is_certain or len(set(table.rows)) == len(table):
+def _repeats(table: FactTable, columns: Sequence[Argument]) -> Iterator[Notice]:
+    has_key = any(c.distinct is not c.terms and len(c.distinct) == len(table) for c in columns)
+    if table.is_certain or has_key or len(set(table.rows)) == len(table):
         return
     first: dict[tuple[Term, ...], int] = {}
     for number, row in enumerate(table.rows):

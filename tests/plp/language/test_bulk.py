@@ -6,6 +6,7 @@ from compile.errors import PlpError
 from compile.source import Source
 from plp.language import reader
 from plp.language.program import gather
+from plp.language.tables import bulk
 from plp.language.terms import Struct
 from plp.language.unification import variant_key
 
@@ -67,3 +68,21 @@ def test_the_bulk_reader_agrees_with_the_others(seed, monkeypatch):
     for _ in range(500):
         text = rng.choice([" ", "\n", " % note\n"]).join(clause(rng) for _ in range(2)) + " a(1,2). a(3,4)."
         assert outcome(reader.read_parts, text) == outcome(reader.read_clauses, text), text
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_blocks_of_facts_are_read_as_single_ones_are(seed, monkeypatch):
+    monkeypatch.setattr(bulk, "STREAK", 3)
+    monkeypatch.setattr(bulk, "BLOCK", 64 * 50)
+    rng = random.Random(seed)
+
+    def fact():
+        values = ["a", "b7", " c", "1", "20", "007"] + ["-1.5", "X", "1-2", "é", "f(a)"] * (
+            rng.random() < 0.03
+        )
+        arguments = ",".join(rng.choices(values[: rng.choice([3, 11])], k=1 + (rng.random() < 0.98)))
+        label, gap = rng.choice(["", "0.5::", "1e-3 :: "]), rng.choice(" \n")
+        return f"{label}{rng.choice('pq')}({arguments}).{gap}"
+
+    text = "".join(fact() for _ in range(600)) + rng.choice(["", "p(1).", "2::p(1).", "p(1).5"])
+    assert outcome(reader.read_parts, text) == outcome(reader.read_clauses, text)
