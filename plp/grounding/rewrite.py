@@ -1,6 +1,6 @@
 """Spell out what a program leaves implicit, so that the grounders see only ordinary clauses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from compile.errors import InputError
@@ -51,8 +51,17 @@ def rewrite(program: Program, options: GroundingOptions) -> Iterator[Clause]:
 
 def instance_variables(clause: Clause) -> list[Var]:
     """The variables whose values tell one choice of a probabilistic clause from another."""
-    goals = [goal for goal in clause.body if indicator(goal)[0] != DOMAIN]
-    return variables(*clause.labels, *clause.heads, *outer_variables(goals))
+    return variables(*clause.labels, *clause.heads, *outer_variables(list(_written(clause.body))))
+
+
+def _written(goals: Sequence[Term]) -> Iterator[Term]:
+    """The goals of a body and of its branches, less those that let a variable range over the constants."""
+    pending = list(goals[::-1])
+    while pending:
+        if indicator(goal := pending.pop()) in ((",", 2), (";", 2)):
+            pending += arguments(goal)[::-1]
+        elif indicator(goal)[0] != DOMAIN:
+            yield goal
 
 
 def _constraint(clause: Clause, options: GroundingOptions) -> Clause:
