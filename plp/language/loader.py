@@ -22,7 +22,13 @@ _IGNORED = {("discontiguous", 1), ("table", 1), ("nocache", 2), ("style_check", 
 _UNSUPPORTED = {"initialization", "assert", "asserta", "assertz", "set_prolog_flag"}
 
 
-def load_files(paths: Iterable[Path]) -> Program:
+def load_files(paths: Iterable[Path], dialect: str | None = None) -> Program:
+    """With no dialect given, it is asp if a file's name ends in `.lp`, and else problog."""
+    paths = list(paths)
+    if dialect == "asp" or (dialect is None and any(path.suffix.lower() == ".lp" for path in paths)):
+        from plp.language.asp import reading
+
+        return reading.load_files(paths)
     loader = _Loader()
     for path in paths:
         loader.open(path)
@@ -30,7 +36,11 @@ def load_files(paths: Iterable[Path]) -> Program:
     return loader.program()
 
 
-def load_text(text: str, name: str = "<string>") -> Program:
+def load_text(text: str, name: str = "<string>", dialect: str | None = None) -> Program:
+    if dialect == "asp":
+        from plp.language.asp import reading
+
+        return reading.load_text(text, name)
     loader = _Loader()
     loader.read(Source(name, text), Path())
     loader.run()
