@@ -104,6 +104,9 @@ class _Loader:
         """Carry out a headless clause, unless it is an integrity constraint."""
         depth = len(self.pending)
         known = [self._obey(goal, folder, clause.location) for goal in clause.body]
+        prints = [indicator(goal) in OUTPUT for goal in clause.body]
+        if any(known) and known == prints and not self._missing:
+            return True  # it only works out something to print
         if any(known) and not all(known):
             raise InputError("this mixes directives with other goals: write them apart", clause.location)
         if not any(known) and clause.location.source.text.startswith("?-", clause.location.start):

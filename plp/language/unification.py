@@ -1,6 +1,6 @@
 """Unification, substitution and the standard order of terms."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TypeAlias
 
@@ -17,7 +17,18 @@ def walk(term: Term, bindings: Bindings) -> Term:
 
 def unify(left: Term, right: Term, bindings: Bindings) -> bool:
     """Extend the bindings in place so that both terms are equal. After a failure, discard them."""
-    pairs = [(left, right)]
+    if type(left) is Var and left not in bindings and is_ground(right):
+        bindings[left] = right
+        return True
+    return _unify([(left, right)], bindings)
+
+
+def unify_all(lefts: Sequence[Term], rights: Sequence[Term], bindings: Bindings) -> bool:
+    """As `unify`, for each term on the left and its partner. Two variables become the one on the right."""
+    return _unify(list(zip(lefts, rights, strict=True)), bindings)
+
+
+def _unify(pairs: list[tuple[Term, Term]], bindings: Bindings) -> bool:
     while pairs:
         left, right = pairs.pop()
         while type(left) is Var and left in bindings:
@@ -54,13 +65,14 @@ def _occurs(variable: Var, term: Term, bindings: Bindings) -> bool:
 
 def substitute(term: Term, bindings: Bindings) -> Term:
     """The term with its bound variables replaced. Ground parts are shared, not copied."""
-    term = walk(term, bindings)
+    while type(term) is Var and term in bindings:
+        term = bindings[term]
     if type(term) is not Struct or term.ground:
         return term
     unfinished: list[tuple[Struct, list[Term]]] = []
     args: list[Term] = []
     while True:
-        for arg in term.args[len(args) :]:
+        for arg in term.args[len(args) :] if args else term.args:
             while type(arg) is Var and arg in bindings:
                 arg = bindings[arg]
             if type(arg) is Struct and not arg.ground:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from compile.errors import ImpossibleEvidence, InputError
+from compile.errors import ImpossibleEvidence, InputError, LimitError
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
 from compile.source import Location, Source
@@ -96,6 +96,10 @@ class Subqueries:
         self._compiling.append(key)
         try:
             self._compiled[key] = self._build(goal, list(dict.fromkeys([*earlier, *atoms])), location)
+        except LimitError:
+            if not earlier:
+                raise
+            self._compiled[key] = self._build(goal, list(dict.fromkeys(atoms)), location)
         finally:
             self._compiling.pop()
         return self._compiled[key]

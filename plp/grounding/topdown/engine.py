@@ -14,7 +14,7 @@ from plp.grounding.topdown.rules import Rules
 from plp.grounding.topdown.steps import Goals, Site, Steps
 from plp.grounding.topdown.tables import Suspended, Table
 from plp.grounding.topdown.unbound import check_comparison, unbound_argument
-from plp.language.builtins.registry import Builtin, Counting, Found, Solution, Unbound
+from plp.language.builtins.registry import INSPECTING_MODES, Builtin, Counting, Found, Solution, Unbound
 from plp.language.dialect import problog_order
 from plp.language.goals import CONTROL, TERM_COMPARISONS
 from plp.language.printing import show
@@ -42,6 +42,7 @@ class Engine:
         self.memory: dict[Hashable, Any] = {}
         self.predicates = Predicates(steps)
         self.tables: dict[Counting, dict[Term, Table]] = {"answers": {}, "proofs": {}, "first": {}}
+        self.inspected: list[Term] = []  # the open arguments that the last built-in took as they stood
         self.open_table_read: Table | None = None  # by the last built-in, which therefore depends on it
         self.any_of, self.exclusive, self.assumptions = rules.any_of, rules.exclusive, rules.assumptions
         self.is_defined, self.is_own = self.predicates.is_defined, self.predicates.is_own
@@ -54,17 +55,21 @@ class Engine:
         self, builtin: Builtin, written: Term, site: Site, later: Goals, bindings: Bindings
     ) -> Iterable[Solution]:
         """The solutions of a goal of a built-in. Raises `Suspended` if another table must be solved first."""
-        self._site, args = site, []
+        self._site, args, inspected = site, [], []
         try:
             for mode, arg in zip(builtin.modes, arguments(written), strict=True):
                 value = walk(arg, bindings) if mode == "0" else substitute(arg, bindings)
                 if type(value) is Var or (type(value) is Struct and not value.ground):
                     if mode == "+":
                         raise Unbound(len(args))
-                    if mode != "?" or builtin.name == OPEN:
+                    if mode in INSPECTING_MODES:
+                        inspected.append(value)
+                    if mode in INSPECTING_MODES or builtin.name == OPEN:
                         self._check_open(builtin, written, later, bindings)
                 args.append(value)
-            return builtin.solve(self, *args)
+            solutions = builtin.solve(self, *args)
+            self.inspected = inspected
+            return solutions
         except Unbound as error:
             raise unbound_argument(written, error.positions, site, later, bindings) from None
         except PlpError as error:

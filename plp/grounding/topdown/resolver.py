@@ -14,16 +14,17 @@ from typing import NamedTuple, TypeAlias
 from compile.errors import LimitError
 from plp.grounding.builder import Builder
 from plp.grounding.database import Entry
+from plp.grounding.topdown.agenda import Agenda
 from plp.grounding.topdown.engine import Engine
 from plp.grounding.topdown.rules import Rules
 from plp.grounding.topdown.steps import Goals, Site, Steps, push
 from plp.grounding.topdown.tables import Answer, Condition, Derivation, Job, Suspended, Table
-from plp.grounding.topdown.unbound import no_goal, open_instance_value
-from plp.language.builtins.registry import INSPECTING_MODES, Builtin, Equations
+from plp.grounding.topdown.unbound import instance_values, no_goal
+from plp.language.builtins.registry import Builtin, Equations
 from plp.language.libraries import is_in_library
 from plp.language.printing import show_indicator
 from plp.language.terms import Term, Var, arguments, indicator, is_ground, variables
-from plp.language.unification import Bindings, rename, substitute, unify, variant_key, walk
+from plp.language.unification import Bindings, rename, substitute, unify, unify_all, variant_key, walk
 
 PROOFS_PER_GROWTH = 2
 
@@ -46,10 +47,7 @@ class Resolver:
         self._rules = Rules(builder)
         self._engine = Engine(steps, self._rules)
         self._meaning = self._engine.predicates.meaning
-        self._agenda: list[Job] = []
-        self._open: list[Table] = []
-        # Runs of open tables that depend on each other: where each starts in `_open` and in `_agenda`.
-        self._groups: list[tuple[int, int]] = []
+        self._agenda = Agenda(self._job_of, self._rules.complete)
         self._proofs = 0  # in the second tables, for the goal that is being collected
 
     def solve(self, goal: Term, outputs: Sequence[Var], site: Site) -> Table:
@@ -57,18 +55,8 @@ class Resolver:
         try:
             return self._engine.goal_table(goal, outputs, site, "answers")
         except Suspended as suspended:
-            table = suspended.table
-        agenda, groups = self._agenda, self._groups
-        self._start(table)
-        while groups:
-            if len(agenda) == groups[-1][1]:
-                first = groups.pop()[0]
-                self._rules.complete(self._open[first:])
-                del self._open[first:]
-            elif (needed := next(job := agenda.pop(), None)) is not None:
-                agenda.append(job)
-                self._start(needed) if isinstance(needed, Table) else agenda.append(needed)
-        return table
+            self._agenda.run(suspended.table)
+            return suspended.table
 
     def compute(self, goal: Term, bindings: Bindings, site: Site) -> list[Bindings]:
         """The further bindings for each solution of a built-in that calls no goal. It needs no table."""
@@ -81,15 +69,12 @@ class Resolver:
                 found.append(new)
         return found
 
-    def _start(self, table: Table) -> None:
-        table.depth = len(self._open)
-        self._groups.append((table.depth, len(self._agenda)))
-        self._open.append(table)
+    def _job_of(self, table: Table) -> Job:
         if table.goal is None:
-            self._agenda.append(self._resolve(table, table.call))
-        else:
-            self._proofs = 0 if table.counting != "answers" else self._proofs
-            self._agenda.append(self._search(_Proving(table, None, table.site), (table.goal, None), {}, ()))
+            return self._resolve(table, table.call)
+        if table.counting != "answers":
+            self._proofs = 0
+        return self._search(_Proving(table, None, table.site), (table.goal, None), {}, ())
 
     def _resolve(self, table: Table, call: Term) -> Job:
         """Try each clause on the table's call, or on a tail call that the table has absorbed."""
@@ -100,19 +85,17 @@ class Resolver:
         args = arguments(call)
         for entry in candidates(call):
             bindings: Bindings = {}
-            for given, written in zip(args, arguments(entry.head), strict=True):
-                if not unify(given, written, bindings):
-                    break
+            if not unify_all(args, arguments(entry.head), bindings):
+                continue
+            clause = entry.clause
+            in_library = is_in_library(clause.location)
+            proving = _Proving(
+                table, entry, Site(call, caller.location if in_library else clause.location, in_library)
+            )
+            if clause.body:
+                yield from self._search(proving, push(clause.body, None), bindings, ())
             else:
-                clause = entry.clause
-                in_library = is_in_library(clause.location)
-                site = Site(call, caller.location if in_library else clause.location, in_library)
-                if clause.body:
-                    yield from self._search(
-                        _Proving(table, entry, site), push(clause.body, None), bindings, ()
-                    )
-                else:
-                    self._derive(_Proving(table, entry, site), bindings, ())
+                self._derive(proving, bindings, ())
         if table.absorbed:
             table.absorbed[call] = True
 
@@ -169,11 +152,10 @@ class Resolver:
         except Suspended as suspended:
             return suspended.table
         if engine.open_table_read:
-            self._depend_on(engine.open_table_read)
+            self._agenda.depend_on(engine.open_table_read)
             engine.open_table_read = None
-        if not table.impure and builtin.modes.strip("?+0:") and not is_ground(table.call):
-            pairs = zip(builtin.modes, arguments(goal), strict=True)
-            self._note_inspection([arg for mode, arg in pairs if mode in INSPECTING_MODES], table, bindings)
+        if engine.inspected and not table.impure:
+            self._note_inspection(engine.inspected, table, bindings)
         return solutions
 
     def _call(
@@ -201,7 +183,7 @@ class Resolver:
         unknown = [(place, arg) for place, arg in enumerate(arguments(goal)) if not is_ground(arg)]
         if callee.complete:
             return (_step(answer, unknown) for answer in callee.answers.values())
-        self._depend_on(callee)
+        self._agenda.depend_on(callee)
         saved = dict(bindings)
         callee.consumers.append(
             lambda new: self._resume(proving, _step(new, unknown), later, saved, conditions)
@@ -238,10 +220,8 @@ class Resolver:
         table, entry, _ = proving
         if not entry or entry.clause.labels or table.counting != "answers" or is_ground(goal):
             return False
-        if (
-            indicator(goal)[1] != indicator(table.call)[1]
-            or indicator(goal)[0].rpartition(".")[2] != indicator(entry.head)[0]
-        ):
+        name, arity = indicator(goal)
+        if (name.rpartition(".")[2], arity) != indicator(entry.head):  # a library's goals have a prefix
             return False
         return variables(goal) == [walk(variable, bindings) for variable in variables(table.call)]
 
@@ -258,15 +238,8 @@ class Resolver:
         table, entry, (_, location, _) = proving
         answer, is_new = table.add(substitute(table.call, bindings))
         if entry and entry.clause.labels:
-            values = []
-            for variable in self._builder.variables(entry.clause):
-                value = substitute(variable, bindings)
-                values.append(
-                    value
-                    if is_ground(value)
-                    else open_instance_value(variable, value, entry.clause, location)
-                )
-            choice = self._builder.choice(entry.clause, tuple(values), location)
+            values = instance_values(self._builder.variables(entry.clause), entry.clause, bindings, location)
+            choice = self._builder.choice(entry.clause, values, location)
             table.derivations.append(Derivation(answer, conditions, location, choice, entry.position))
         elif conditions:
             table.derivations.append(Derivation(answer, conditions, location))
@@ -275,7 +248,7 @@ class Resolver:
         if is_new:
             self.steps.growth.built(answer.term, location)
             if table.consumers:
-                self._agenda += [resume(answer) for resume in table.consumers]
+                self._agenda.jobs += [resume(answer) for resume in table.consumers]
             if entry and table.counting != "answers":
                 self._count_proof(table)
         return answer
@@ -288,12 +261,6 @@ class Resolver:
                 "Use all/3, which counts each answer once, or raise the limit with --max-growth.",
                 table.site.location,
             )
-
-    def _depend_on(self, table: Table) -> None:
-        """The running table needs an open one, which needs it in turn. Those between them join the group."""
-        table.cyclic = table.repeats = True
-        while self._groups[-1][0] > table.depth:
-            self._groups.pop()
 
     def _note_inspection(self, terms: Sequence[Term], table: Table, bindings: Bindings) -> None:
         if inspected := variables(*(substitute(term, bindings) for term in terms)):

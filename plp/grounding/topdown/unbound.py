@@ -17,7 +17,7 @@ from plp.language.goals import (
 from plp.language.printing import show, show_indicator
 from plp.language.probabilities import refuse_other_tasks
 from plp.language.program import Clause
-from plp.language.terms import Term, Var, arguments, indicator, variables
+from plp.language.terms import Term, Var, arguments, indicator, is_ground, variables
 from plp.language.unification import Bindings, substitute, unify, variant_key
 
 _BINDING_NOTHING = ARITHMETIC_TESTS | TERM_COMPARISONS | TYPE_TESTS | OUTPUT
@@ -73,7 +73,17 @@ def no_goal(written: Term, value: Term, site: Site) -> InputError:
     return InputError(f"the goal {name} is an unbound variable", site.location.at(name))
 
 
-def open_instance_value(variable: Var, value: Term, clause: Clause, location: Location) -> Term:
+def instance_values(
+    unknowns: Sequence[Var], clause: Clause, bindings: Bindings, location: Location
+) -> tuple[Term, ...]:
+    """The values that tell an instance of a probabilistic clause from the others."""
+    pairs = ((variable, substitute(variable, bindings)) for variable in unknowns)
+    return tuple(
+        [value if is_ground(value) else _open_value(v, value, clause, location) for v, value in pairs]
+    )
+
+
+def _open_value(variable: Var, value: Term, clause: Clause, location: Location) -> Term:
     """What stands for a value that is not ground in an instance of a probabilistic clause.
 
     That is allowed for a variable of a goal that is solved apart, or of a condition that failed.

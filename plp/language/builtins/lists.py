@@ -1,10 +1,23 @@
 """The built-ins on lists, and the parts of the library that would be slow as clauses."""
 
+from collections.abc import Callable, Iterable
 from functools import reduce
+from itertools import permutations
+from math import factorial
 
 from compile.errors import InputError
-from plp.language.arithmetic import compute
-from plp.language.builtins.registry import Engine, Equations, Solution, Topic, equal, integer_at, items_at
+from plp.language.arithmetic import compute, evaluate
+from plp.language.builtins.registry import (
+    Engine,
+    Equations,
+    Solution,
+    Solve,
+    Topic,
+    Unbound,
+    equal,
+    integer_at,
+    items_at,
+)
 from plp.language.terms import NIL, Struct, Term, Var, arguments, is_ground, make_list, split_list
 from plp.language.unification import standard_order, unify
 
@@ -37,7 +50,7 @@ def _sort_with_duplicates(given: Term, result: Term) -> Equations:
 def _member(_: Engine, item: Term, sequence: Term) -> list[Solution]:
     items, tail = split_list(sequence)
     found = [Solution([(item, other)]) for other in items]
-    return [*found, Solution(goals=[Struct("$open_member", (item, tail))])] if type(tail) is Var else found
+    return found + _by_clauses("open_member", item, tail) if type(tail) is Var else found
 
 
 @LIBRARY.relation("memberchk", "@@")
@@ -49,6 +62,74 @@ def _first_member(item: Term, sequence: Term) -> Equations:
         if unify(item, other, {}):
             return [(item, other)]
     return [(tail, make_list([item], Var("_")))] if type(tail) is Var else []
+
+
+def _by_clauses(name: str, *args: Term) -> list[Solution]:
+    """Leave a list whose end is open to the library's clauses."""
+    return [Solution(goals=[Struct(f"$lists.{name}", args)])]
+
+
+@LIBRARY.builtin("append", "???")
+def _append(_: Engine, front: Term, back: Term, whole: Term) -> Iterable[Solution]:
+    items, tail = split_list(front)
+    if tail == NIL:
+        return equal(whole, make_list(items, back))
+    return _by_clauses("open_append", front, back, whole)
+
+
+@LIBRARY.builtin("reverse", "??")
+def _reverse(_: Engine, sequence: Term, result: Term) -> list[Solution]:
+    items, tail = split_list(sequence)
+    return (
+        equal(result, make_list(items[::-1]))
+        if tail == NIL
+        else _by_clauses("reverse", sequence, NIL, result)
+    )
+
+
+@LIBRARY.builtin("permutation", "??")
+def _permutation(engine: Engine, sequence: Term, result: Term) -> Iterable[Solution]:
+    items, tail = split_list(sequence)
+    if tail != NIL or type(result) is not Var:
+        return _by_clauses("shuffled", sequence, result)
+    engine.count_terms(factorial(len(items)))
+    return (Solution([(result, make_list(order))]) for order in permutations(items))
+
+
+def _at_index(first: int) -> Solve:
+    def solve(_: Engine, index: Term, sequence: Term, item: Term) -> list[Solution]:
+        """As in ProbLog, an index that is given may be an expression."""
+        if type(index) is not Var and not is_ground(index):
+            raise Unbound(0)
+        wanted = index if type(index) is Var else compute(index)
+        items, tail = split_list(sequence)
+        if tail != NIL:
+            return _by_clauses("nth", sequence, first, wanted, item)
+        if type(wanted) is int:
+            return equal(item, items[wanted - first]) if 0 <= wanted - first < len(items) else []
+        return [Solution([(wanted, number), (item, other)]) for number, other in enumerate(items, first)]
+
+    return solve
+
+
+LIBRARY.builtin("nth0", "???")(_at_index(0))
+LIBRARY.builtin("nth1", "???")(_at_index(1))
+
+
+def _extreme(choose: Callable[..., Term]) -> Callable[[Term, Term], Equations]:
+    def pairs(sequence: Term, best: Term) -> Equations:
+        items, tail = split_list(sequence)
+        if not items or tail != NIL:
+            return []
+        return [
+            (best, choose(items[::-1], key=evaluate) if len(items) > 1 else items[0])
+        ]  # the last of equals
+
+    return pairs
+
+
+LIBRARY.relation("max_list", "+?")(_extreme(max))
+LIBRARY.relation("min_list", "+?")(_extreme(min))
 
 
 def add(total: Term, item: Term) -> Term:

@@ -14,8 +14,16 @@ convlist(_, [], []).
 convlist(Goal, [A|As], [B|Bs]) :- call(Goal, A, B), convlist(Goal, As, Bs).
 convlist(Goal, [A|As], Bs) :- \+ call(Goal, A, _), convlist(Goal, As, Bs).
 
-foldl(_, [], End, End).
-foldl(Goal, [A|As], Start, End) :- call(Goal, A, Start, Next), foldl(Goal, As, Next, End).
+% Working back from the last item, the steps share their results: there is a call for each item, and not
+% one for each item and running value.
+foldl(Goal, Items, Start, End) :-
+    (ground(Items) -> reverse(Items, Backwards), after(Backwards, Goal, Start, Last), End = Last
+    ; onwards(Items, Goal, Start, End)).
+after([], _, Start, Start).
+after([A|Earlier], Goal, Start, End) :- after(Earlier, Goal, Start, Before), call(Goal, A, Before, End).
+onwards([], _, End, End).
+onwards([A|As], Goal, Start, End) :- call(Goal, A, Start, Next), onwards(As, Goal, Next, End).
+
 foldl(_, [], [], End, End).
 foldl(Goal, [A|As], [B|Bs], Start, End) :- call(Goal, A, B, Start, Next), foldl(Goal, As, Bs, Next, End).
 foldl(_, [], [], [], End, End).

@@ -1,15 +1,14 @@
-% member/2, memberchk/2, sum_list/2 and enum_groups are in the registry of built-ins.
-:- module(lists, [append/2, append/3, prefix/2, last/2, nextto/3, select/3, select/4, selectchk/3, selectchk/4,
-    nth0/3, nth0/4, nth1/3, nth1/4, reverse/2, permutation/2, flatten/2, delete/3, proper_length/2,
-    same_length/2, numlist/3, max_list/2, min_list/2, max_member/2, min_member/2, is_set/1, list_to_set/2,
-    subset/2, union/3, intersection/3, subtract/3, zip/3, unzip/3, make_list/3, groupby/2, sub_list/5,
-    select_uniform/4, select_weighted/4, select_weighted/5, sample_uniform1/3]).
+% The predicates that are used most, such as member/2 and append/3, are in the registry of built-ins.
+:- module(lists, [append/2, prefix/2, last/2, nextto/3, select/3, select/4, selectchk/3, selectchk/4, nth0/4,
+    nth1/4, flatten/2, delete/3, proper_length/2, same_length/2, numlist/3, max_member/2, min_member/2,
+    is_set/1, list_to_set/2, subset/2, union/3, intersection/3, subtract/3, zip/3, unzip/3, make_list/3,
+    groupby/2, sub_list/5, select_uniform/4, select_weighted/4, select_weighted/5, sample_uniform1/3]).
 
 open_member(X, [X|_]).
 open_member(X, [_|Tail]) :- open_member(X, Tail).
 
-append([], Back, Back).
-append([X|Front], Back, [X|Whole]) :- append(Front, Back, Whole).
+open_append([], Back, Back).
+open_append([X|Front], Back, [X|Whole]) :- open_append(Front, Back, Whole).
 
 append([], []).
 append([First|Others], Whole) :- append(First, Rest, Whole), append(Others, Rest).
@@ -36,9 +35,6 @@ selectchk(X, [Other|List], [Other|Rest]) :- X \= Other, selectchk(X, List, Rest)
 
 selectchk(Old, Before, New, After) :- once(select(Old, Before, New, After)).
 
-% As in ProbLog, an index that is given may be an expression.
-nth0(Index, List, X) :- position(Index, Position), nth(List, 0, Position, X).
-nth1(Index, List, X) :- position(Index, Position), nth(List, 1, Position, X).
 nth([X|_], Here, Here, X).
 nth([_|Tail], Here, Index, X) :- further(Here, Index, Next), nth(Tail, Next, Index, X).
 
@@ -50,12 +46,11 @@ nth([Other|Tail], Here, Index, X, [Other|Rest]) :- further(Here, Index, Next), n
 position(Index, Position) :- (var(Index) -> Position = Index ; Position is Index).
 further(Here, Index, Next) :- (var(Index) -> true ; Here < Index), Next is Here + 1.
 
-reverse(List, Reversed) :- reverse(List, [], Reversed).
 reverse([], Done, Done).
 reverse([X|Tail], Done, Reversed) :- reverse(Tail, [X|Done], Reversed).
 
-permutation([], []).
-permutation([X|Tail], [First|Shuffled]) :- select(First, [X|Tail], Rest), permutation(Rest, Shuffled).
+shuffled([], []).
+shuffled([X|Tail], [First|Others]) :- select(First, [X|Tail], Rest), shuffled(Rest, Others).
 
 flatten(Nested, Flat) :- flatten(Nested, [], Flat).
 flatten(X, After, [X|After]) :- \+ is_list(X).
@@ -83,8 +78,6 @@ grouping([], Key, Group, [[Key,Group]]).
 grouping([[Key|Row]|Rows], Key, Group, Groups) :- grouping(Rows, Key, [Row|Group], Groups).
 grouping([[Next|Row]|Rows], Key, Group, [[Key,Group]|Groups]) :- Next \= Key, grouping(Rows, Next, [Row], Groups).
 
-max_list([X|Tail], Most) :- extreme(Tail, X, >, Most).
-min_list([X|Tail], Least) :- extreme(Tail, X, <, Least).
 max_member([X|Tail], Most) :- extreme(Tail, X, @>, Most).
 min_member([X|Tail], Least) :- extreme(Tail, X, @<, Least).
 extreme([], Best, _, Best).
