@@ -1,6 +1,7 @@
 """Explanations as text, JSON and CSV."""
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
 from plp.commands.formats import show_number
@@ -21,15 +22,32 @@ def as_text(found: Explanation, full: bool) -> str:
     if not found.is_best:
         parts.append("  BEST FOUND, NOT PROVED OPTIMAL: better or smaller proofs may exist.\n")
     for number, proof in enumerate(found.proofs, 1):
-        rows = [(*_columns(step.origin, names_files), _sentence(step, full)) for step in proof.steps]
-        if not full and (hidden := len(rows) - FIRST_STEPS - LAST_STEPS) > 1:
-            rows[FIRST_STEPS:-LAST_STEPS] = [("", "", f"... {hidden:,} more steps, which --full shows")]
+        earlier = set(found.proofs[0].steps if number > 1 else ())
+        rows = [
+            ("", "", step)
+            if isinstance(step, str)
+            else (*_columns(step.origin, names_files), _sentence(step, full))
+            for step in (proof.steps if full else _abridged(proof.steps, earlier))
+        ]
         parts.append(
             f"  Proof {number}, with probability {show_number(proof.probability)}\n{aligned(rows, '    ')}"
         )
     if found.influence:
         parts.append(_influence_table(found, names_files, full))
     return "\n".join(parts)
+
+
+def _abridged(steps: Sequence[Step], earlier: set[Step]) -> Sequence[Step | str]:
+    """A long proof shows where it differs from the first, and then only its beginning and its end."""
+    if len(steps) <= FIRST_STEPS + LAST_STEPS + 1:
+        return steps
+    shown: list[Step | str] = []
+    for is_repeat, group in groupby(steps, earlier.__contains__):
+        run = list(group)
+        shown += [f"... {len(run):,} steps as in proof 1"] if is_repeat and len(run) > 1 else run
+    if len(shown) > FIRST_STEPS + LAST_STEPS + 1:
+        shown[FIRST_STEPS:-LAST_STEPS] = ["... more steps, which --full shows"]
+    return shown
 
 
 def _influence_table(found: Explanation, names_files: bool, full: bool) -> str:
@@ -55,10 +73,10 @@ def _sentence(step: Step, full: bool) -> str:
     premises: Sequence[str] = step.premises
     if not full and len(premises) > PREMISES + 1:
         premises = [*premises[:PREMISES], f"{len(premises) - PREMISES:,} more"]
+    claim = f"{step.conclusion}: this rule fails" if step.rule_fails else step.conclusion
     if not step.is_case:
-        return f"{step.conclusion}, because {' and '.join(premises)}" if premises else step.conclusion
-    junction = " or " if step.conclusion.startswith("\\+") else " and "
-    return f"{step.conclusion}, in case {junction.join(premises)}"
+        return f"{claim}, because {' and '.join(premises)}" if premises else claim
+    return f"{claim}, in case {(' or ' if step.rule_fails else ' and ').join(premises)}"
 
 
 def record(found: Explanation) -> dict[str, Any]:
@@ -81,7 +99,9 @@ def _step_record(step: Step) -> dict[str, Any]:
         "line": line,
     }
     document |= {} if probability is None else numbers(probability=probability)
-    return document | ({"case": True} if step.is_case else {})
+    return document | {
+        key: True for key, flag in [("rule_fails", step.rule_fails), ("case", step.is_case)] if flag
+    }
 
 
 def as_csv(explanations: Iterable[Explanation]) -> str:

@@ -13,7 +13,7 @@ from backends import planner
 from backends.model import UNMADE, Request, WorldModel
 from backends.sample.worlds import Worlds
 from compile.monitor import Monitor
-from compile.program.columns import NO_CHOICE
+from compile.program.columns import NO_CHOICE, RuleTable
 from compile.program.ground import NO_HEAD, GroundProgram, Rule
 from compile.program.ragged import Ints
 from compile.program.structure import restrict
@@ -74,7 +74,7 @@ def _picked(program: GroundProgram, outcomes: Ints) -> Ints:
 
 def _heads(whole: GroundProgram, needed: GroundProgram, outcomes: Ints, source: Program) -> dict[int, str]:
     """The heads of the choices, less those whose truth may rest on rules that were not grounded."""
-    table, names, labels = whole.table, whole.names, Labels(whole)
+    table, names, labels = _in_source_order(whole.table), whole.names, Labels(whole)
     settled = {*needed.table.heads.values.tolist(), *_picked(whole, outcomes).tolist()}
     is_only_source, found = cache(Disjunctions(source).is_only_source), {}
     is_chosen = (table.choices[table.heads.owners] != NO_CHOICE) & (table.heads.values != NO_HEAD)
@@ -88,6 +88,12 @@ def _heads(whole: GroundProgram, needed: GroundProgram, outcomes: Ints, source: 
         elif wrapper := labels.wrapper(atom):
             found[abs(wrapper)] = names[abs(wrapper)]
     return found
+
+
+def _in_source_order(table: RuleTable) -> RuleTable:
+    places, rows = np.unique(table.places, return_inverse=True)
+    starts = np.array([location.start if (location := table.locations[p]) else 0 for p in places.tolist()])
+    return table.take(np.argsort(starts[rows], kind="stable"))
 
 
 def _exact_probability(program: GroundProgram, outcomes: Ints) -> Fraction:

@@ -26,12 +26,13 @@ class Labels:
         name = self._program.names.get(abs(literal)) or self._role(abs(literal))
         return name if literal > 0 else f"\\+{name}"
 
-    def outcome(self, rule: Rule, index: int) -> str:
+    def outcome(self, rule: Rule, index: int, with_body: bool = False) -> str:
         """The outcome's head, with as much of its rule as tells it from every other outcome."""
         assert rule.choice is not None
         if (head := rule.heads[index]) not in self._outcomes:
             self._outcomes[head] = self._label_outcomes(head)
-        return self._outcomes[head][rule.choice, index]
+        label = self._outcomes[head][rule.choice, index]
+        return self._rule(label, rule) if with_body and label == self.literal(head) else label
 
     def wrapper(self, atom: int) -> int | None:
         """The user's atom that a nameless one causes, or minus the one that it inhibits."""

@@ -53,14 +53,16 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True)
 class Step:
-    """One rule's part in a derivation. If the conclusion is a negation, the step shows that the rule fails.
+    """One rule's part in a derivation.
 
-    In a step that `is_case`, the proof leaves some premise open, and other steps cover the other cases.
+    A negation needs a step for each of its atom's rules, in which that `rule_fails`. In a step that
+    `is_case`, the proof leaves some premise open, and other steps cover the other cases.
     """
 
     conclusion: str
     premises: tuple[str, ...]
     origin: Origin
+    rule_fails: bool = False
     is_case: bool = False
 
 

@@ -41,10 +41,15 @@ def derive(program: GroundProgram, labels: Labels, query: Query, picks: Picks, e
 
 
 def _describe(program: GroundProgram, labels: Labels, rule: Rule, pick: Pick) -> str:
-    label, head = labels.outcome(rule, pick.outcome), rule.heads[pick.outcome]
+    label = labels.outcome(rule, pick.outcome, with_body=True)
     if pick.holds:
         return label
-    return f"\\+{label}" if len(program.definitions[head]) == 1 else f"\\+({label})"
+    return f"\\+{label}" if _is_fact(program, rule.heads[pick.outcome]) else f"\\+({label})"
+
+
+def _is_fact(program: GroundProgram, atom: int) -> bool:
+    first, *others = program.definitions[atom]
+    return not first.body and not others
 
 
 class _Derivation:
@@ -69,8 +74,10 @@ class _Derivation:
             below = reachable(premises, lambda goal: () if self._is_shown(goal) else self.premises(goal))
             names = tuple(self._labels.literal(goal) for goal in below if self._is_shown(goal))
             probability = chance(self._program, picks) if (picks := list(picks)) else None
+            place = origin(rule if self._labels.is_shown(abs(literal)) else None, probability, exact)
+            fails = literal < 0 and rule is not None and not _is_fact(self._program, -literal)
             if names != (conclusion,):  # a negated query is its own premise
-                steps.append(Step(conclusion, names, origin(rule, probability, exact), is_case))
+                steps.append(Step(conclusion, names, place, fails, is_case))
         return steps
 
     def _is_shown(self, literal: int) -> bool:
