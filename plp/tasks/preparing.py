@@ -13,6 +13,7 @@ from compile.program.ground import GroundProgram
 from compile.program.structure import cycles, is_stratified, negated_within, restrict
 from plp.grounding.grounder import ground_as_written
 from plp.grounding.options import GroundingOptions
+from plp.language.asp.program import AnswerSetProgram
 from plp.language.program import Program
 from plp.language.terms import Indicator, indicator
 
@@ -32,6 +33,13 @@ class Job:
     options: GroundingOptions
     backend: str = "auto"
     exact: bool = False
+
+    def __post_init__(self) -> None:
+        if isinstance(self.program, AnswerSetProgram):
+            raise InputError(
+                "this command needs one model in each world, and an answer-set program may have several\n"
+                "Use 'plp query' or 'plp models', or write the program in ProbLog's syntax."
+            )
 
 
 def has_clause(program: Program, *predicates: Indicator) -> bool:

@@ -51,7 +51,7 @@ def _even(heads: int) -> tuple[tuple[Term, ...], Distribution]:
 def utilities(
     program: Program, options: GroundingOptions, monitor: Monitor
 ) -> dict[Term, tuple[Fraction, Location]]:
-    """For each ground literal, the sum of its utilities, and where the first of them is."""
+    """For each ground literal, the sum of its utilities, and where the first of them names it."""
     clauses = program.facts_and_rules(UTILITY)
     if not clauses:
         raise InputError("the program has no utility to decide by\nAdd one, as in utility(sells, 10).")
@@ -65,7 +65,7 @@ def utilities(
             raise InputError(
                 f"the utility of {show(literal)} is not a number: {error.message}", location
             ) from None
-        earlier, place = found.get(literal, (0, location))
+        earlier, place = found.get(literal, (0, location.at("(")))
         found[literal] = earlier + value, place
     return found
 
