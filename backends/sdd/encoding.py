@@ -23,6 +23,7 @@ from compile.program.structure import body_atoms, components, is_cyclic, is_stra
 MAX_UNROLLED = 4_000  # rule instances, for a cycle that only iteration can solve
 MAX_SUBSTITUTED_WIDTH = 3  # of a linear cycle's atoms: its circuit's width is about the square
 MAX_CYCLIC_WIDTH = 13  # of the circuit: beyond it, cycles are better inlined
+FEW_QUERIES = 8
 FEW_COINS = 12  # an SDD over so few is small under any vtree
 PATIENCE = 10  # an element costs hundreds of table entries, but an SDD is much smaller than its width allows
 SEARCH_FOR_AN_ELEMENT = 200  # of a budget, in table entries
@@ -92,7 +93,17 @@ def encode(request: Request) -> Encoding:
     encoding = _encode(request, parts, {component[0] for component in hard})
     if encoding.decomposition.width > MAX_CYCLIC_WIDTH and len(hard) < len(cycles):
         encoding = _encode(request, parts, {component[0] for component in cycles})
+    if encoding.decomposition.width > MAX_CYCLIC_WIDTH and encoding.gates and _is_mostly_asked(request):
+        encoding = _encode(request, parts, {component[0] for component in parts})
     return encoding
+
+
+def _is_mostly_asked(request: Request) -> bool:
+    """Then the queries may be wide only together, and an SDD for each is far smaller than one for all."""
+    observed = sum(1 for observation in request.program.evidence if observation.name) + len(
+        request.observable
+    )
+    return not request.guessing and len(request.program.queries) > 2 * observed + FEW_QUERIES
 
 
 def _must_inline(request: Request, component: list[int]) -> bool:

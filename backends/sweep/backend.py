@@ -9,7 +9,7 @@ from backends.circuit.model import CircuitModel, Draft
 from backends.circuit.worlds import CircuitWorlds
 from backends.model import Offer, Request
 from backends.protocol import Bounds, Result, Settings, Unsuitable
-from backends.sweep.effort import Effort
+from backends.sweep.effort import Effort, require_time
 from backends.sweep.states import Outcomes
 from backends.sweep.sweeping import Sweep
 from compile.monitor import Monitor
@@ -31,7 +31,7 @@ def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Seque
 def offer(request: Request, monitor: Monitor) -> Offer:
     program, settings = request.program, request.settings
     table = program.table
-    Effort(int(((table.choices != NO_CHOICE) & (table.bodies.lengths == 0)).sum()), 0, request.seconds)
+    require_time(int(((table.choices != NO_CHOICE) & (table.bodies.lengths == 0)).sum()), 0, request.seconds)
     if program.constraints or not dependencies(program).is_stratified:
         raise Unsuitable("sweep takes no cycle through negation, and no constraint\nUse --backend sdd.")
     with monitor.stage("sweep") as details:

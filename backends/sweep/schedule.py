@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from backends.sweep.effort import require_time
 from compile.program.columns import NO_CHOICE, RuleTable
 from compile.program.dependency import dependencies
 from compile.program.ground import GroundProgram
@@ -50,8 +51,8 @@ class Precedence(NamedTuple):
         return -Precedence(self.later[::-1], self.earlier[::-1]).earliest(-times, movable)
 
 
-def schedule(program: GroundProgram) -> Schedule:
-    """No choice may be shared, or be made on a cycle."""
+def schedule(program: GroundProgram, seconds: float) -> Schedule:
+    """No choice may be shared, or be made on a cycle. Gives up early if the sweep would take too long."""
     graph, table = dependencies(program), program.table
     labels, of_rule = graph.components, graph.components[graph.first_rule :]
     earlier, later = labels[graph.edges.values], labels[graph.edges.owners]
@@ -59,7 +60,9 @@ def schedule(program: GroundProgram) -> Schedule:
     edges = edges[np.argsort(later[edges], kind="stable")]
     precedence, everything = Precedence(earlier[edges], later[edges]), np.ones(labels.max() + 1, bool)
     choosing = np.flatnonzero(table.choices != NO_CHOICE)
-    times, has_body = _times(precedence, everything)[of_rule[choosing]], table.bodies.lengths[choosing] > 0
+    depths = precedence.earliest(np.zeros(len(everything)), everything)
+    require_time(len(np.unique(depths[of_rule[choosing]])), 0, seconds)
+    times, has_body = _times(precedence, depths)[of_rule[choosing]], table.bodies.lengths[choosing] > 0
     times = np.where(has_body, times, times + _slack(table, graph.first_rule)[choosing])
     order = np.lexsort((of_rule[choosing], times))
     starts = np.zeros(len(everything))
@@ -83,8 +86,7 @@ def by_epoch(plan: Schedule, atoms: Sequence[int]) -> list[tuple[int, ...]]:
     return Ragged.grouped(plan.settled[list(atoms)], np.arange(len(atoms)), len(plan.certain)).tuples()
 
 
-def _times(precedence: Precedence, everything: Mask) -> Times:
-    depths = precedence.earliest(np.zeros(len(everything)), everything)
+def _times(precedence: Precedence, depths: Times) -> Times:
     times = np.where(depths == depths.max(), depths, inf)
     times = precedence.latest(times, np.isinf(times))
     for _ in range(ROUNDS):

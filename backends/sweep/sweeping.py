@@ -28,7 +28,7 @@ class Sweep:
         seconds: float,
     ) -> None:
         self._program, self._observable, self._outcomes, self._draft = program, observable, outcomes, draft
-        self._plan = schedule(program)
+        self._plan = schedule(program, seconds)
         self._states = States(draft)
         self.effort = Effort(len(self._plan.certain), len(program.table.bodies.values), seconds)
         graph = dependencies(program)
