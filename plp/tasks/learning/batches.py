@@ -62,8 +62,6 @@ class Compiler:
             try:
                 batches.append(self._batch(shape, pieces))
             except LimitError as error:
-                if not all((piece.evidence == UNOBSERVED).any() for piece in pieces):
-                    raise
                 failures[shape] = error
                 retried += [small for p in pieces for small in self.observations.by_pattern(p.part) or ()]
         if failed := next((piece for piece in retried if piece.part.shape in failures), None):

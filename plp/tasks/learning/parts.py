@@ -7,12 +7,14 @@ however wide the program is.
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Collection, Container, Iterator, MutableMapping, Sequence
+from copy import copy
 from typing import NamedTuple
 
-from compile.graphs.components import reachable
+from compile.graphs.components import reachable, strong_components
 from compile.program.ground import NO_HEAD, GroundProgram, Rule
-from compile.program.structure import cycles
+from compile.program.structure import cycles, negated_within
 
 
 class Shape(NamedTuple):
@@ -38,7 +40,23 @@ class Cutter:
     def __init__(self, program: GroundProgram, learned: Container[int]) -> None:
         self._definitions = program.definitions
         self._learned = learned
-        self._cycle = {atom: number for number, cycle in enumerate(cycles(program)) for atom in cycle}
+        self._cycles = cycles(program)
+        self._cycle: MutableMapping[int, int] = {
+            atom: number for number, cycle in enumerate(self._cycles) for atom in cycle
+        }
+        # For each atom on a cycle without negation, the size of that cycle.
+        self.positive = {a: len(c) for c in self._cycles if not negated_within(program, c) for a in c}
+
+    def broken_at(self, false: Collection[int]) -> Cutter:
+        """The cutter for examples in which these `positive` atoms are false, and so support nothing."""
+        if not false:
+            return self
+        atoms = {atom for number in {self._cycle[atom] for atom in false} for atom in self._cycles[number]}
+        left = atoms.difference(false)
+        smaller = strong_components(atoms, lambda atom: left.intersection(self._below(atom, ())))
+        cutter = copy(self)
+        cutter._cycle = ChainMap({atom: -cycle[0] for cycle in smaller for atom in cycle}, self._cycle)
+        return cutter
 
     def parts(self, observed: Sequence[int], given: Container[int]) -> Iterator[Part]:
         """The independent parts that the `observed` atoms need, where the values of `given` are known."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,8 +15,13 @@ if TYPE_CHECKING:
     from backends.model import Evidence
 
 DENSE = 0.25  # if the examples observe less of a part than this, they may be cheaper taken apart
+LARGE_CYCLE = 10  # atoms, from which a cycle is worth breaking where each example has false ones
 FEW_SHAPES = 200  # more take longer to compile than the whole part takes to run
 MAX_CELLS = 200_000_000  # in the matrix of a whole part
+
+
+# The atoms that an example observes, and those of them that are false and on a cycle without negation.
+Pattern: TypeAlias = tuple[tuple[int, ...], tuple[int, ...]]
 
 
 class Piece(NamedTuple):
@@ -40,7 +45,8 @@ class Observations:
             cells = self._cells(part)
             examples, rows = np.unique(cells.values >> 1, return_inverse=True)
             size = len(examples) * len(cells)
-            if len(cells.values) < DENSE * size:
+            has_large_cycle = any(self._cutter.positive.get(atom, 0) >= LARGE_CYCLE for atom in part.observed)
+            if len(cells.values) < DENSE * size or has_large_cycle:
                 limit = FEW_SHAPES if size <= MAX_CELLS else None
                 if (pieces := self.by_pattern(part, limit)) is not None:
                     yield from pieces
@@ -54,11 +60,11 @@ class Observations:
     def by_pattern(self, part: Part, max_shapes: int | None = None) -> list[Piece] | None:
         """A whole part, cut anew for each set of atoms that an example observes. None past `max_shapes`."""
         pieces, shapes = [], set()
-        for pattern, (examples, values) in self._patterns(part).items():
+        for (pattern, false), (examples, values) in self._patterns(part).items():
             columns = dict(zip(pattern, np.array(values, np.int8).T, strict=True))
             rows = np.array(examples)
             columns |= {atom: (self._by_atom[atom][rows] & 1).astype(np.int8) for atom in part.inputs}
-            for small in self._cutter.parts(pattern, columns):
+            for small in self._cutter.broken_at(false).parts(pattern, columns):
                 evidence = np.array([columns[atom] for atom in (*small.observed, *small.inputs)]).T
                 pieces.append(Piece(small, rows, evidence))
                 shapes.add(small.shape)
@@ -69,15 +75,17 @@ class Observations:
     def _cells(self, part: Part) -> Ragged:
         return self._by_atom.take(np.array(part.observed))
 
-    def _patterns(self, part: Part) -> dict[tuple[int, ...], tuple[list[int], list[tuple[int, ...]]]]:
-        """For each set of the part's atoms, the examples that observe just those, and their values."""
+    def _patterns(self, part: Part) -> dict[Pattern, tuple[list[int], list[tuple[int, ...]]]]:
+        """The examples that have each pattern on the part's atoms, and their values."""
         cells = self._cells(part)
         examples, rows = np.unique(cells.values >> 1, return_inverse=True)
         atoms = Ragged.grouped(rows, np.array(part.observed)[cells.owners], len(examples))
         values = Ragged.grouped(rows, cells.values & 1, len(examples))
-        patterns: dict[tuple[int, ...], tuple[list[int], list[tuple[int, ...]]]] = {}
+        patterns: dict[Pattern, tuple[list[int], list[tuple[int, ...]]]] = {}
+        positive = self._cutter.positive
         for example, pattern, row in zip(examples.tolist(), atoms.tuples(), values.tuples(), strict=True):
-            members, matrix = patterns.setdefault(pattern, ([], []))
+            false = [atom for atom, value in zip(pattern, row, strict=True) if not value and atom in positive]
+            members, matrix = patterns.setdefault((pattern, tuple(false)), ([], []))
             members.append(example)
             matrix.append(row)
         return patterns
