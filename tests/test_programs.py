@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from math import exp
+from math import comb, exp
 from pathlib import Path
 
 import pytest
@@ -13,6 +13,10 @@ PROGRAMS = Path(__file__).parents[1] / "programs"
 
 ALARM = 0.7 * 0.2 * 0.9 + 0.7 * 0.8 * 0.8 + 0.3 * 0.2 * 0.1
 LINKED = 1 - exp(-2)  # that one of 10^9 links, each of probability 2e-9, is up
+UNPUBLISHED = sum(  # with w witnesses, none a reporter, who tell no reporter
+    comb(1000, w) * (0.02 * 0.995) ** w * (0.98 * (1 - 0.005 * (1 - 0.99**w))) ** (1000 - w)
+    for w in range(200)
+)
 NOT_MOWING = {"sun": 0.5 * (1 - 0.7 * (1 - 0.6 * 0.8)), "cloud": 0.3 * (1 - 0.7), "rain": 0.2}
 HILL = 1 / 3 * (1 - 0.2 * 0.5)
 FARM_BY = [1 - 5 / 6 * (1 - direct) * (1 - tower / 3) for direct, tower in [(1 / 4, 5 / 8), (0, 1 / 4)]]
@@ -34,6 +38,7 @@ FIGURES = {
     "graphical/twelve_rules.plp": {"l": 0},
     "lifted/assembly.plp": {"pump": 0.98 * 0.95 * 0.9, "pump,fan": 0.98 * 0.95 * 0.9 * 0.96},
     "lifted/hubs.plp": {"hub(gateway)": LINKED, "hub(gateway),hub(mirror),hub(archive)": 0.9**2 * LINKED**4},
+    "lifted/rumour.plp": {"published": 1 - UNPUBLISHED},
     "problog/radio.pl": {
         "hears(harbour)": 1,
         "hears(hill)": HILL,

@@ -10,15 +10,19 @@ from plp.api.learning import learn
 from plp.api.loading import load, load_facts, parse
 from plp.api.notebook import load_ipython_extension
 from plp.api.parameters import Parameter
+from plp.api.worlds import decide, dt, explain, map, mpe, sample
 from plp.language.program import Program
 from plp.tasks.answers import Answer, Answers
 from plp.tasks.learning.results import Learned, LearnedParameter
+from plp.tasks.results import Assignment, Explanation, Strategy
 
 __all__ = [
     "Answer",
     "Answers",
+    "Assignment",
     "Batch",
     "CompiledProgram",
+    "Explanation",
     "ImpossibleEvidence",
     "InputError",
     "Learned",
@@ -28,13 +32,20 @@ __all__ = [
     "PlpError",
     "PlpWarning",
     "Program",
+    "Strategy",
     "belief",
     "compile",
+    "decide",
+    "dt",
+    "explain",
     "learn",
     "load",
     "load_facts",
     "load_ipython_extension",
+    "map",
+    "mpe",
     "parse",
     "predicate",
     "query",
+    "sample",
 ]

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
-from backends.protocol import Semantics, Settings
+from backends.protocol import Settings
 from plp.api.calling import asking, call, grounding_options, require_at_least, require_one_of
 from plp.grounding.options import DEFAULT_MAX_GROWTH
 from plp.language.program import QUERY, Program
 from plp.runtime.packages import require_own
 from plp.tasks.answers import Answers
 from plp.tasks.marginals import BACKEND_NAMES, infer
+from plp.tasks.semantics import REMEDIES, SEMANTICS, settings_for
 
 if TYPE_CHECKING:
     import bn
@@ -22,7 +23,8 @@ def query(
     program: Program,
     *queries: str,
     evidence: Mapping[str, bool] | None = None,
-    semantics: Semantics = "well-founded",
+    semantics: str | None = None,
+    inconsistent: str = "error",
     backend: str = "auto",
     exact: bool = False,
     herbrand: bool = False,
@@ -42,15 +44,14 @@ def query(
     >>> plp.query(program, "rain", evidence={"wet": True}, exact=True)["rain"].probability
     Fraction(6, 13)
     """
-    require_one_of("semantics", semantics, get_args(Semantics))
+    if semantics is not None:
+        require_one_of("semantics", semantics, SEMANTICS)
+    require_one_of("inconsistent", inconsistent, REMEDIES)
     require_one_of("backend", backend, BACKEND_NAMES)
     require_at_least("samples", samples, 1)
     require_at_least("seed", seed, 0)
-    options, settings = (
-        grounding_options(herbrand, domain, max_growth),
-        Settings(semantics, exact, samples, seed),
-    )
-    asked = asking(program, queries, evidence)
+    options, asked = grounding_options(herbrand, domain, max_growth), asking(program, queries, evidence)
+    settings = settings_for(asked, semantics, inconsistent, Settings(exact=exact, samples=samples, seed=seed))
     return call(partial(infer, asked, options, settings, backend), timeout, memory)
 
 
@@ -58,6 +59,7 @@ def belief(
     program: Program,
     *atoms: str,
     evidence: Mapping[str, bool] | None = None,
+    inconsistent: str = "error",
     exact: bool = False,
     herbrand: bool = False,
     domain: int | None = None,
@@ -71,4 +73,6 @@ def belief(
 
     options = grounding_options(herbrand, domain, max_growth)
     asked = asking(program.without(QUERY), atoms, evidence)
-    return call(partial(mass_function, asked, options, exact), timeout, memory)
+    require_one_of("inconsistent", inconsistent, REMEDIES)
+    task = partial(mass_function, asked, options, exact, condition=inconsistent == "condition")
+    return call(task, timeout, memory)

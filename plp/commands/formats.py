@@ -49,6 +49,8 @@ def as_text(answers: Answers) -> str:
 def as_json(answers: Answers, stages: Sequence[Stage] | None = None) -> str:
     document: dict[str, Any] = {"semantics": answers.semantics, "backend": answers.backend}
     document["answers"] = [_record(answer) for answer in answers.values()]
+    if answers.inconsistent is not None:
+        document["inconsistent"] = float(answers.inconsistent)
     if stages is not None:
         document["stats"] = stats_records(stages)
     return to_json(document)

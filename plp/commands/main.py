@@ -12,6 +12,11 @@ SUBCOMMANDS = {
     name: name
     for name in (
         "query",
+        "mpe",
+        "map",
+        "explain",
+        "decide",
+        "sample",
         "learn",
         "check",
         "ground",
@@ -24,7 +29,7 @@ SUBCOMMANDS = {
         "bn",
     )
 } | {"import": "importing"}
-ALIASES = {"lfi": "learn"}  # ProbLog's names
+ALIASES = {"dt": "decide", "lfi": "learn"}  # ProbLog's names
 
 EXIT_INPUT, EXIT_LIMIT, EXIT_INTERRUPTED = 1, 3, 130
 

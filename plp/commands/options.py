@@ -14,6 +14,7 @@ from backends.protocol import Semantics
 from compile.monitor import Monitor
 from plp.grounding.options import DEFAULT_MAX_GROWTH, GroundingOptions
 from plp.language.asking import with_evidence, with_queries
+from plp.language.asp.program import DIALECTS
 from plp.language.loader import load_files
 from plp.language.program import Program
 from plp.runtime.limits import Limits, parse_size
@@ -35,6 +36,7 @@ class Inputs:
     max_growth: int = DEFAULT_MAX_GROWTH
     output: Path | None = None  # where the result will go, which the program must not read
     allow_python: bool = False
+    dialect: str | None = None
 
     @property
     def grounding(self) -> GroundingOptions:
@@ -49,7 +51,7 @@ class Inputs:
 
                 program = load_network(self.files, self.queries, self.evidence)
             else:
-                program = load_files(self.files)
+                program = load_files(self.files, self.dialect)
             if self.allow_python:
                 from plp.language.python.modules import with_python_modules
 
@@ -114,6 +116,9 @@ _EVIDENCE = click.option(
     "-e", "--evidence", multiple=True, metavar="LITERAL", help="Observe 'a', 'not a' or 'a=false'."
 )
 _READING = (
+    click.option(
+        "--dialect", type=click.Choice(DIALECTS), help="The language.  [default: problog; asp for .lp files]"
+    ),
     click.option(
         "--facts",
         multiple=True,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from backends.protocol import Bounds, Estimate, Number, Result, Semantics
+from backends.protocol import Bounds, Estimate, Number, Result
 from compile.errors import InputError
 from plp.language.asking import read_goal
 from plp.language.printing import show
@@ -74,12 +74,19 @@ class Answer:
 
 
 class Answers(Mapping[str, Answer]):
-    """The answers, by query. Spacing and the choice between `not` and `\\+` do not matter in a key."""
+    """The answers, by query. Spacing and the choice between `not` and `\\+` do not matter in a key.
 
-    def __init__(self, answers: Iterable[Answer], semantics: Semantics, backend: str) -> None:
+    Under `inconsistent="condition"`, `inconsistent` is the probability that was lost: that the total choice
+    has no stable model. With interval facts it is the upper one.
+    """
+
+    def __init__(
+        self, answers: Iterable[Answer], semantics: str, backend: str, inconsistent: Number | None = None
+    ) -> None:
         self._answers = {answer.query: answer for answer in answers}
         self.semantics = semantics
         self.backend = backend
+        self.inconsistent = inconsistent
 
     def __getitem__(self, query: str) -> Answer:
         try:

@@ -10,6 +10,7 @@ import numpy as np
 from compile.monitor import Monitor
 from compile.program.ragged import Mask
 from plp.grounding.options import GroundingOptions
+from plp.language.asp.program import require_problog
 from plp.language.printing import show
 from plp.language.program import EVIDENCE, Program
 from plp.language.terms import is_ground
@@ -40,6 +41,7 @@ def learn(
     monitor: Monitor,
 ) -> Learned:
     """Fit the program's labels `t(...)` to the examples in `sources`, whose column `count` weighs them."""
+    require_problog(program, "learning")
     if not (learnables := find_learnables(program)):
         monitor.warn("no probability is to be learned\nWrite t(_) in place of one, as in t(_)::rain.")
     if own := program.facts_and_rules(*EVIDENCE):
