@@ -112,9 +112,13 @@ def _by_predicate(parts: Iterable[Part]) -> dict[Indicator, Definition]:
 
 def _rewritten(program: Program, options: GroundingOptions) -> Iterator[Part]:
     """The rewritten clauses. The first row of a table stands for it, since all are rewritten alike."""
-    tables = {part.location: part for part in program.parts if isinstance(part, FactTable)}
+    tables = {(part.location, part.rows[0]): part for part in program.parts if isinstance(part, FactTable)}
     for clause in rewrite(replace(program, clauses=program.outline), options):
-        if tables and not clause.body and not clause.variables and (table := tables.get(clause.location)):
+        if (
+            tables
+            and not clause.body
+            and (table := tables.get((clause.location, arguments(clause.heads[0]))))
+        ):
             table = table if options.keep_choices else table.without_certain_labels
             predicate = indicator(clause.heads[0])
             yield table if predicate == table.predicate else replace(table, predicate=predicate)

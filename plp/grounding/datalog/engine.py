@@ -7,9 +7,10 @@ from itertools import repeat
 from compile.graphs.components import strong_components
 from plp.grounding.auxiliary import auxiliary
 from plp.grounding.builder import Builder
-from plp.grounding.datalog.patterns import Call, Pattern, call_of
+from plp.grounding.datalog.patterns import Call, Clauses, Pattern, call_of
 from plp.grounding.datalog.plans import Method, Plan, Planner, Step
 from plp.grounding.datalog.tables import Agenda, Table, Tables, packed, unpacked
+from plp.grounding.datalog.tails import Forward, forward_plans
 from plp.grounding.datalog.writer import Context, write_facts, write_plan
 from plp.grounding.facts import Facts
 from plp.grounding.topdown.resolver import Resolver
@@ -72,16 +73,19 @@ class Engine:
         if call is None or not self._takes(call):
             return None
         if call.pattern not in self._tables:
-            for component in strong_components([call.pattern], self._new_callees):
-                self._compile(component)
+            self._reach(call.pattern)
         return self._tables[call.pattern]
+
+    def _reach(self, pattern: Pattern) -> None:
+        for component in strong_components([pattern], self._new_callees):
+            self._compile(component)
 
     def _takes(self, call: Call) -> bool:
         has_room = len(self._plans) < MAX_PATTERNS or call.pattern in self._plans
-        return has_room and self._planner.plans(call.pattern) is not None
+        return has_room and self._planner.plans[call.pattern] is not None
 
     def _new_callees(self, pattern: Pattern) -> list[Pattern]:
-        plans = self._planner.plans(pattern) or ()
+        plans = self._planner.plans[pattern] or ()
         self._plans[pattern] = [plan._replace(steps=list(map(self._feasible, plan.steps))) for plan in plans]
         return [callee for callee in self._callees(pattern) if callee not in self._tables]
 
@@ -116,6 +120,16 @@ class Engine:
         self._tables.update((pattern, Tables(agenda, bool(within), is_certain)) for pattern in component)
         for pattern in component:
             self._write(pattern)
+        if len(component) == 1 and within and (is_certain or not self._context.keep_derivations):
+            self._add_shortcut(component[0])
+
+    def _add_shortcut(self, pattern: Pattern) -> None:
+        added = forward_plans(pattern, self._plans[pattern], len(self._plans))
+        if added and pattern.clauses is Clauses.ALL and len(self._plans) + len(added) < MAX_PATTERNS:
+            self._planner.plans.update(added)
+            answers, reached, _ = added
+            self._reach(answers)
+            self._tables[pattern].shortcut = Forward(self._tables[answers], self._tables[reached])
 
     def _has_no_choice(self, pattern: Pattern) -> bool:
         has_label = any(plan.entry.clause.labels for plan in self._plans[pattern])
@@ -131,12 +145,12 @@ class Engine:
 
     def _write(self, pattern: Pattern) -> None:
         tables, plans, (name, arity) = self._tables[pattern], self._plans[pattern], pattern.predicate
-        for facts in self._facts(pattern.predicate):
+        for facts in self._facts(pattern.predicate) if pattern.clauses is not Clauses.FORWARD else ():
             site = Site(pattern.shape, facts.location)
             tables.clauses.append(write_facts(facts, pattern, self._context, site))
-        # Atoms of their own keep the steps out of the paths' cycles. But a choice is known by its head.
-        if pattern.steps_only and not any(plan.entry.clause.labels for plan in plans):
-            name = auxiliary(name, "step")
+        # Atoms of their own keep the exits out of the recursion's cycles. But a choice is known by its head.
+        if pattern.clauses is Clauses.EXITS and not any(plan.entry.clause.labels for plan in plans):
+            name = auxiliary(name, f"exit {len(self._tables)}")
         for plan in plans:
             tables.clauses.append(
                 write_plan(plan, pattern, self._context, self._builder.atoms((name, arity)))

@@ -1,6 +1,7 @@
 """The shape of a call: which parts of it the caller supplies, and which the answers bind."""
 
 from collections.abc import Container
+from enum import Enum, auto
 from typing import NamedTuple
 
 from plp.grounding.auxiliary import MARK
@@ -12,11 +13,19 @@ _GIVEN = f"{MARK}given"
 _WANTED = f"{MARK}wanted"
 
 
+class Clauses(Enum):
+    """Which of a predicate's clauses answer a call."""
+
+    ALL = auto()
+    EXITS = auto()  # those that do not recurse, if it is a closure or a tail recursion
+    FORWARD = auto()  # the one that `tails` puts in their place
+
+
 class Pattern(NamedTuple):
     """A call with its ground parts blanked out and its variables numbered."""
 
     shape: Term
-    steps_only: bool = False  # for a transitive closure: only the pairs that are one step apart
+    clauses: Clauses = Clauses.ALL
 
     @property
     def predicate(self) -> Indicator:
@@ -46,7 +55,7 @@ class Call(NamedTuple):
     outputs: list[Var]
 
 
-def call_of(goal: Term, bound: Container[Var] = (), steps_only: bool = False) -> Call | None:
+def call_of(goal: Term, bound: Container[Var] = (), clauses: Clauses = Clauses.ALL) -> Call | None:
     """The call that a goal makes once these variables have values. None if it has too many open parts."""
     inputs: list[Term] = []
     outputs: dict[Var, int] = {}
@@ -62,7 +71,7 @@ def call_of(goal: Term, bound: Container[Var] = (), steps_only: bool = False) ->
     if open_parts(goal) > MAX_OPEN_PARTS:
         return None
     shape = compound(indicator(goal)[0], [blanked(arg) for arg in arguments(goal)])
-    return Call(Pattern(shape, steps_only), inputs, list(outputs))
+    return Call(Pattern(shape, clauses), inputs, list(outputs))
 
 
 def open_parts(term: Term) -> int:

@@ -6,7 +6,6 @@ variables. A goal that is neither a call of such clauses nor a simple built-in i
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from functools import cache
 from typing import NamedTuple
 
 from plp.grounding.auxiliary import DOMAIN, NONE, OPEN, auxiliary
@@ -14,11 +13,12 @@ from plp.grounding.database import Database, Entry
 from plp.grounding.datalog.branches import branches
 from plp.grounding.datalog.closure import STEP, closure_of
 from plp.grounding.datalog.joins import without_products
-from plp.grounding.datalog.patterns import MAX_OPEN_PARTS, Call, Pattern, call_of, open_parts
+from plp.grounding.datalog.patterns import MAX_OPEN_PARTS, Call, Clauses, Pattern, call_of, open_parts
 from plp.grounding.rewrite import instance_variables
 from plp.grounding.topdown.steps import Site
 from plp.language.goals import ARITHMETIC_TESTS, compared_variables, outer_variables
 from plp.language.program import Clause
+from plp.language.tables.memo import Memo
 from plp.language.terms import (
     NOT,
     Indicator,
@@ -75,7 +75,7 @@ class Planner:
         self._may_rewrite = not database.options.keep_derivations
         self._has_lists = not database.program.unknown_fails or "lists" in database.program.libraries
         self._goals: dict[Indicator, tuple[Entry, Site]] = {}  # the predicates that `define` has added
-        self.plans = cache(self._plans)
+        self.plans = Memo(self._plans)
 
     def define(self, goal: Term, args: Sequence[Var], site: Site) -> Term:
         """An atom of a new predicate, with these arguments, that holds just when a goal does."""
@@ -93,35 +93,34 @@ class Planner:
         plans = []
         for entry in self._rules(pattern):
             found = self._clause(entry, Site(entry.head, entry.clause.location), pattern)
-            if found is None or any(_passes_answers_on(plan, pattern) for plan in found):
+            if found is None:
                 return None
             plans += found
         return plans
 
     def _rules(self, pattern: Pattern) -> list[Entry]:
         definition = self._own[pattern.predicate]
-        closure = (
-            closure_of(definition.rules, bool(definition.facts or definition.tables))
-            if self._may_rewrite
-            else None
-        )
+        has_facts = bool(definition.facts or definition.tables)
+        closure = closure_of(definition.rules, has_facts) if self._may_rewrite else None
         if closure is None:
             return definition.rules
         others = [entry for entry in definition.rules if entry is not closure.entry]
-        if pattern.steps_only:
+        if pattern.clauses is Clauses.EXITS:
             return others
         call, inputs, _ = pattern.example()
         given = [arg in inputs for arg in arguments(call)]
         if closure.suits(given):
             return definition.rules
         fixed = closure.start if given[closure.start] or not given[closure.end] else closure.end
-        # A negation or a type test could tell that a step's ends are now bound in another order.
-        free = call_of(closure.entry.head, steps_only=True)
-        if (fixed, closure.fixed) != (closure.start, None) and not (
-            free and self.plans(free.pattern) is not None
-        ):
+        is_reordered = closure.fixed is not None or fixed != closure.start
+        if is_reordered and not self._binds_all(closure.entry.head):
             return definition.rules
         return [*others, closure.extending(fixed)]
+
+    def _binds_all(self, head: Term) -> bool:
+        """Whether a closure's steps need no argument. Otherwise a negation could tell which are given."""
+        call = call_of(head, clauses=Clauses.EXITS)
+        return call is not None and self.plans[call.pattern] is not None
 
     def _clause(self, entry: Entry, site: Site, pattern: Pattern) -> list[Plan] | None:
         clause, (call, inputs, outputs) = entry.clause, pattern.example()
@@ -178,7 +177,9 @@ class Planner:
         goal, predicate = step.goal, indicator(step.goal)
         args = arguments(goal)
         if predicate == (STEP, 1):
-            return Step(Method.CALL, args[0], step.inputs, step.outputs, call_of(args[0], step.inputs, True))
+            return Step(
+                Method.CALL, args[0], step.inputs, step.outputs, call_of(args[0], step.inputs, Clauses.EXITS)
+            )
         if predicate in self._own:
             return step._replace(method=Method.CALL, call=call_of(goal, step.inputs))
         if predicate in self._redefined:
@@ -209,11 +210,3 @@ class Planner:
 
 def _is_test(goal: Term) -> bool:
     return indicator(goal) in ARITHMETIC_TESTS or indicator(goal) in IDENTITY
-
-
-def _passes_answers_on(plan: Plan, pattern: Pattern) -> bool:
-    """Such as `member`. Each suffix of the list would table all its members, which the resolver avoids."""
-    calls = [step.call for step in plan.steps if step.call]
-    if len(calls) != 1 or calls[0].pattern != pattern or not any(map(arguments, plan.inputs)):
-        return False
-    return bool(plan.outputs) and plan.outputs == calls[0].outputs and not plan.entry.clause.labels

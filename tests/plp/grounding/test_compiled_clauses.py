@@ -36,6 +36,10 @@ DEFINITIONS = [
     "p(X,Y) :- n(X), v(X,Y,[X]). v(X,X,_). v(X,Y,V) :- e(X,Z), \\+ member(Z,V), v(Z,Y,[Z|V]).",
     "p(X,Y) :- e(A,B), member(X-Y, [A-B, B-A, none]).",
     "p(X,Y) :- e(X,Z), (Z > X -> Y = Z ; Z =:= X -> Y = 0 ; e(Z,Y)).",
+    "p(X,X) :- n(X). p(X,Y) :- e(X,Z), p(Z,Y).",
+    "0.5::p(X,Y) :- e(Y,X). 0.5::p(1,3). p(X,Y) :- n(X), (e(X,Z) ; \\+ e(X,X), Z = 0), p(Z,Y).",
+    "p(X,X) :- n(X). 0.5::p(X,Y) :- e(X,Z), p(Z,Y).",
+    "p(X,S) :- n(X), s([1,3],X,S). s([],A,A). s([H|T],A,S) :- (e(H,A), B=H ; \\+ e(H,_), B=A), s(T,B,S).",
     "P::p(X,Y) :- e(X,Y), P is 1 / (X + 2).",
     "\\+ e(X,X) :- n(X). p(X,Y) :- e(X,Y).",
 ]
@@ -89,6 +93,17 @@ CHAIN = " ".join(f"0.9::e({n},{n + 1})." for n in range(40))
 @pytest.mark.parametrize("body", ["p(X,Y), p(Y,Z)", "e(X,Y), p(Y,Z)", "p(X,Y), e(Y,Z)"])
 def test_a_closure_is_linear_from_the_end_that_is_known(body, query):
     assert raw_size(f"{CHAIN} p(X,Y) :- e(X,Y). p(X,Z) :- {body}. query({query}).") <= 3 * 40
+
+
+def test_a_tail_recursion_takes_a_rule_for_each_call():
+    total = "s([],A,A). s([H|T],A,S) :- (on(H), B is A+1 ; \\+ on(H), B = A), s(T,B,S)."
+    assert raw_size(f"0.5::on(I). {total} query(s({list(range(40))},0,_)).") < 2 * 40 * 40
+
+
+def test_many_calls_with_one_answer_still_share_it():
+    chain = " ".join(f"0.9::e({n},{n + 1})." for n in range(1_000))
+    text = f"{chain} last(1000,end). last(X,Y) :- e(X,Z), last(Z,Y). query(last(X,_)) :- e(X,_)."
+    assert raw_size(text) < 20_000  # forwards from each, it would be 500,000
 
 
 def test_as_written_it_keeps_every_derivation():

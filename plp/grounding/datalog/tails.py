@@ -1,0 +1,79 @@
+"""Tail recursion that hands its answers back unchanged, turned to run forwards (Naughton and others, 1989).
+
+In `sum([H|T],A,S) :- item(H), B is A+H, sum(T,B,S)`, each call on the way tables every final sum below it.
+Instead, `reached(First, Call)` says which calls the first one leads to, and its answers are those that the
+other clauses give for any of them. That takes a rule for each call, and not for each call and answer.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from plp.grounding.auxiliary import auxiliary
+from plp.grounding.datalog.patterns import Call, Clauses, Pattern, call_of
+from plp.grounding.datalog.plans import Method, Plan, Step
+from plp.grounding.datalog.tables import Table, Tables
+from plp.language.terms import Struct, Term, Var, variables
+
+FREE_CALLS = 10_000  # so many may be reached before it matters which way is cheaper
+
+
+def forward_plans(pattern: Pattern, plans: Sequence[Plan], number: int) -> dict[Pattern, list[Plan]] | None:
+    """Plans for the answers, the calls reached and the exits, in that order. None if a recursion is no tail.
+
+    `number` tells this pattern's atoms of `reached` from those of others.
+    """
+    tails = [plan for plan in plans if any(step.call and step.call.pattern == pattern for step in plan.steps)]
+    head, first, outputs = pattern.example()
+    if not (first and outputs and tails and all(_is_tail(plan, pattern) for plan in tails)):
+        return None
+    name, current = auxiliary("", f"reached {number}"), [Var("_") for _ in first]
+    reached = Struct(name, (*first, *current))
+    lookup = Step(Method.CALL, reached, first, current, call_of(reached, first))
+    assert lookup.call
+
+    def plan_for(values: Sequence[Term], head: Term, steps: list[Step], like: Plan) -> Plan:
+        return Plan(like.entry, like.site, list(first), list(values), [head], [], steps)
+
+    reaching = [plan_for(first, Struct(name, (*first, *first)), [], tails[0])]
+    for plan in tails:
+        *steps, (*_, call) = plan.steps
+        assert call
+        matches = [
+            Step(Method.MATCH, Struct("=", (term, value)), [], variables(term))
+            for term, value in zip(plan.inputs, current, strict=True)
+        ]
+        reaching.append(
+            plan_for(call.inputs, Struct(name, (*first, *call.inputs)), [lookup, *matches, *steps], plan)
+        )
+    exits = pattern._replace(clauses=Clauses.EXITS)
+    leave = Step(Method.CALL, head, current, outputs, Call(exits, list(current), outputs))
+    return {
+        pattern._replace(clauses=Clauses.FORWARD): [plan_for(outputs, head, [lookup, leave], tails[0])],
+        lookup.call.pattern: reaching,
+        exits: [plan for plan in plans if not any(plan is tail for tail in tails)],
+    }
+
+
+def _is_tail(plan: Plan, pattern: Pattern) -> bool:
+    *steps, last = plan.steps
+    if plan.entry.clause.labels or any(step.call and step.call.pattern == pattern for step in steps):
+        return False
+    return last.method is Method.CALL and last.call is not None and plan.outputs == last.call.outputs
+
+
+class Forward:
+    """Answers calls forwards while that pays. It does not for many calls that share their few answers."""
+
+    def __init__(self, answers: Tables, reached: Tables) -> None:
+        self._answers, self._reached = answers, reached
+        self._calls: set[Any] = set()
+        self._work = self._most_answers = 0
+
+    def __call__(self, key: Any) -> Table | None:
+        if self._work > FREE_CALLS + len(self._calls) * self._most_answers // 2:
+            return None
+        table = self._answers[key]
+        self._calls.update(self._reached[key])
+        self._work += len(self._reached[key])
+        self._most_answers = max(self._most_answers, len(table))
+        return table
