@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from backends.jtree.kernels import LARGE, Array, total
+from backends.jtree.kernels import BLOCK, LARGE, Array, total
 from backends.protocol import Number
 from compile.program.columns import ChoiceTable
 from compile.program.ragged import Ints
@@ -91,12 +91,13 @@ class SignedFloats(Floats):
     """For sums that may cancel. With noise in every coefficient, a second run shows whether they did."""
 
     def __init__(self, noisy: bool) -> None:
-        self._noise = np.random.default_rng(0).uniform(1 - NOISE, 1 + NOISE, 4093) if noisy else None
+        self._noise = np.random.default_rng(0).uniform(1 - NOISE, 1 + NOISE, BLOCK + 1) if noisy else None
 
     def coefficients(self, integers: Ints) -> Array:
         if self._noise is None:
             return super().coefficients(integers)
-        return np.asarray(integers * np.resize(self._noise, integers.shape))
+        noise = self._noise if integers.size <= BLOCK else np.resize(self._noise, integers.size)
+        return np.asarray(integers * noise[: integers.size].reshape(integers.shape))
 
     def _peaks(self, tables: Array) -> Array:
         return np.asarray(np.maximum(super()._peaks(tables), -total(np.minimum, tables, (1,))[:, None]))

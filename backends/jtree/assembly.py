@@ -11,11 +11,13 @@ from backends.jtree.states import Kind
 from backends.jtree.templates import Template
 from compile.program.ragged import Ints
 
+FALSE = 0b10  # as a mask of the constant
+
 
 class Recipe:
     """A finished draft that defines the atoms from 1 to `heads`, with a list of its copies."""
 
-    __slots__ = ("copies", "draft", "heads", "rules", "sizes", "variables")
+    __slots__ = ("copies", "draft", "heads", "sizes", "starts", "variables")
 
     def __init__(self, draft: Draft, heads: int) -> None:
         self.draft = draft
@@ -23,8 +25,8 @@ class Recipe:
         conditions = (draft.atoms.get(head, NEVER) for head in range(1, heads + 1))
         self.heads = [(variable, mask | 1 << draft.sizes[variable]) for variable, mask in conditions]
         self.copies = 0
-        self.variables: list[int] = []  # what the draft's variables and rules are in each copy, in turn
-        self.rules: list[int] = []
+        self.variables: list[int] = []  # what the draft's variables are in each copy, in turn
+        self.starts: list[int] = []  # likewise, where its rules' parameters start
 
 
 class Assembly:
@@ -37,11 +39,11 @@ class Assembly:
         self.sizes = [1]
         self.cycles: dict[int, Cycle] = {}
         self.variables = [CONSTANT] * (atom_count + 1)
-        self.masks = [0b10] * (atom_count + 1)
+        self.masks = [FALSE] * (atom_count + 1)
         self._recipes: list[Recipe] = []
 
-    def add(self, recipe: Recipe, given: Iterable[int], rules: Iterable[int], heads: Iterable[int]) -> None:
-        """Add a copy of a recipe, for these variables, rules and atoms."""
+    def add(self, recipe: Recipe, given: Iterable[int], starts: Iterable[int], heads: Iterable[int]) -> None:
+        """Add a copy of a recipe, for these variables, rules' parameters and atoms."""
         start = len(self.sizes)
         self.sizes += recipe.sizes
         variables = CONSTANT, *given, *range(start, len(self.sizes))
@@ -53,7 +55,12 @@ class Assembly:
             self._recipes.append(recipe)
         recipe.copies += 1
         recipe.variables += variables
-        recipe.rules += rules
+        recipe.starts += starts
+
+    def new_atoms(self, count: int) -> Ints:
+        self.variables += [CONSTANT] * count
+        self.masks += [FALSE] * count
+        return np.arange(len(self.masks) - count, len(self.masks))
 
     def new_cycle(self, atoms: int, kind: Kind) -> range:
         levels = range(len(self.sizes), len(self.sizes) + atoms)
@@ -64,12 +71,11 @@ class Assembly:
     def condition(self, atom: int) -> Condition:
         return self.variables[atom], self.masks[atom] ^ 1 << self.sizes[self.variables[atom]]
 
-    def finish(self, starts: Ints) -> Network:
-        """The network, given where each rule's parameters start."""
+    def finish(self) -> Network:
         found: dict[tuple[Template, int], list[tuple[Ints, Ints]]] = {}
         for recipe in self._recipes:
             variables = np.array(recipe.variables, np.intp).reshape(recipe.copies, -1)
-            own = starts[np.array(recipe.rules, np.intp)].reshape(recipe.copies, -1)
+            own = np.array(recipe.starts, np.intp).reshape(recipe.copies, -1)
             own = np.column_stack([own, np.full(recipe.copies, CERTAIN)])  # for the rule -1
             alike: dict[tuple[Template, int], list[Factor]] = {}
             for factor in recipe.draft.factors:

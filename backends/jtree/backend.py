@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from backends.jtree.indicators import with_indicators
-from backends.jtree.model import MAX_MEMORY, MAX_TERMS, RATIONAL_COST, TreeModel
+from backends.jtree.model import MAX_MEMORY, RATIONAL_COST, TreeModel
 from backends.jtree.network import Condition, Network
-from backends.jtree.ordering import ADVICE, CYCLE_COST, Elimination, TooWide, eliminate
+from backends.jtree.ordering import ADVICE, CYCLE_COST, MAX_TERMS, Elimination, TooWide, eliminate
 from backends.jtree.plan import make_plan
 from backends.jtree.rules import FIRST_WEIGHT
 from backends.jtree.schedule import FOR_A_LARGE_TERM
@@ -19,6 +19,7 @@ from backends.jtree.translation import Translator
 from backends.jtree.worlds import WorldTreeModel
 from backends.model import UNOBSERVED, Offer, Request
 from backends.protocol import Bounds, Result, Settings, Unsuitable
+from compile.collector import no_collection
 from compile.errors import LimitError
 from compile.monitor import Monitor
 from compile.passes.stratification import unfold
@@ -47,6 +48,7 @@ def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Seque
         raise LimitError(refusal.message) from None
 
 
+@no_collection()
 def offer(request: Request, monitor: Monitor) -> Offer:
     """The cost is known before any table is made, from the translation and the order of elimination."""
     program, settings = request.program, request.settings
@@ -84,9 +86,8 @@ def _translator(request: Request) -> tuple[Translator, bool]:
     if program.constraints or not program.is_normal:
         raise Unsuitable("jtree takes no integrity constraints, and no answer-set rules\nUse --backend sdd.")
     atoms = [*(query.atom for query in program.queries), *request.observable]
-    if (
-        translator := Translator(program, atoms, varying=request.varying, worlds=request.worlds)
-    ).is_stratified:
+    translator = Translator(program, atoms, varying=request.varying, worlds=request.worlds)
+    if translator.is_stratified:
         return translator, False
     if request.worlds or request.settings.semantics == "credal":
         what = "best worlds and samples" if request.worlds else "credal bounds"
@@ -122,10 +123,8 @@ def _model(request: Request, translator: Translator, tree: Tree, is_three_valued
     queries, observables = (
         len(own) * (1 + is_three_valued) for own in (request.program.queries, request.observable)
     )
-    asked, seen, made = (
-        tree.conditions[part]
-        for part in np.s_[:queries, queries : queries + observables, queries + observables :]
-    )
+    asked, others = tree.conditions[:queries], tree.conditions[queries:]
+    seen, made = others[:observables], others[observables:]
     network, read = with_indicators(tree.network, asked + made, Source.ASKED)
     network, observed = with_indicators(network, seen, Source.OBSERVED)
     plan = make_plan(network, tree.elimination)
@@ -157,16 +156,3 @@ def _seconds(request: Request, model: TreeModel, elimination: Elimination) -> fl
         raise TooWide.of(elimination)
     setup = FOR_A_TABLE * len(schedule.work) + FOR_A_SIGNATURE * len(model.plan.signatures)
     return setup + runs * (schedule.overhead + for_a_row)
-
-
-class JunctionTree:
-    """The offer for a one-off query, as `backends.planner.junction` reads it."""
-
-    fits, width = True, "?"
-
-    def __init__(self, program: GroundProgram, settings: Settings, monitor: Monitor) -> None:
-        self._offer = offer(Request(program, settings), monitor)
-        self.cost = self._offer.seconds / 3e-9
-
-    def solve(self, budget: float, monitor: Monitor) -> Sequence[Result]:
-        return self._offer.solve()

@@ -14,13 +14,14 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from backends.jtree.arithmetic import Floats
+from backends.jtree.arithmetic import Floats, Logarithms
 from backends.jtree.kernels import BLOCK, Array, Shape, contraction, product
 from backends.jtree.states import Join, Kind, States, Terms
 from compile.program.ragged import Ints, Ragged
 
 Role: TypeAlias = int
 LEFT, RIGHT, RESULT = range(3)
+LONG = 1 << 10  # terms: the fewest in a block
 OTHERS = (RIGHT, RESULT), (LEFT, RESULT), (LEFT, RIGHT)  # for each target, the roles of its operands
 
 
@@ -80,17 +81,16 @@ class Contraction:
     def run(self, target: Role, first: Array, second: Array, numbers: Floats) -> Array:
         """The target's entries by row, from those of the two operands."""
         left, right = (
-            self._widened(table, role) for table, role in zip((first, second), OTHERS[target], strict=True)
+            table.reshape(*self.form.shapes[role], self.state_counts[role], -1)
+            for table, role in zip((first, second), OTHERS[target], strict=True)
         )
-        shape, absent = self.form.shapes[target], self._absent(target)
-        if absent == (0,) and not self.form.joins and self.sizes[target] > BLOCK and left.dtype != complex:
-            table = contraction(numbers.multiply, numbers.add, left, right)
+        absent = self._absent(target)
+        cells = [length for axis, length in enumerate(self.form.shapes[target]) if axis not in absent]
+        if self.form.joins:
+            table = self._run_on_cycles(target, left, right, cells, numbers)
         else:
-            table = self._product(left, right, numbers)
-            table = numbers.total(table, absent) if absent else table
-            table = self._narrowed(table, target, numbers) if self.form.joins else table
-        lengths = [length for axis, length in enumerate(shape) if axis not in absent]
-        return np.broadcast_to(table, (*lengths, *table.shape[-2:])).reshape(self.sizes[target], -1)
+            table = _summed_product(left, right, absent, numbers)
+        return np.broadcast_to(table, (*cells, *table.shape[-2:])).reshape(self.sizes[target], -1)
 
     def candidates(self, target: Role, entries: Ints | None = None) -> Candidates:
         """The terms of these entries, or else of them all."""
@@ -152,29 +152,38 @@ class Contraction:
         terms = np.column_stack([columns[role] for role in (*OTHERS[target], -1)]).astype(np.int32)
         return Ragged.grouped(columns[target], terms, self.state_counts[target])
 
-    def _widened(self, table: Array, role: Role) -> Array:
-        table = table.reshape(*self.form.shapes[role], self.state_counts[role], -1)
-        if self.state_counts[role] == 1 or (index := self._terms.states[role]) is None:
-            return table
-        return table.take(index, axis=-2)
-
-    def _product(self, left: Array, right: Array, numbers: Floats) -> Array:
-        if self.form.joins and self._terms.coefficients is not None:
-            left, right = sorted((left, right), key=np.size)
-            left = numbers.multiply(left, numbers.coefficients(self._terms.coefficients)[:, None])
-        return product(numbers.multiply, left, right)
-
-    def _narrowed(self, table: Array, target: Role, numbers: Floats) -> Array:
-        """Add each term to the target's state."""
-        *cells, _, rows = table.shape
-        table, count = np.broadcast_to(table, (*cells, self._term_count, rows)), self.state_counts[target]
-        if (index := self._terms.states[target]) is None:
-            return table
-        if prod(cells) > 1:
-            index = (np.arange(prod(cells))[:, None] * count + index).ravel()
-        return numbers.gather(table.reshape(-1, rows), index, prod(cells) * count).reshape(
-            *cells, count, rows
+    def _run_on_cycles(
+        self, target: Role, left: Array, right: Array, cells: list[int], numbers: Floats
+    ) -> Array:
+        """Take the terms of the states a block at a time, so that they stay in the cache."""
+        (states, coefficients), count, rows = (
+            self._terms,
+            self._term_count,
+            max(left.shape[-1], right.shape[-1]),
         )
+        result = np.full((*cells, self.state_counts[target], rows), numbers.zero, np.result_type(left, right))
+        corners = np.arange(0, self.sizes[target], self.state_counts[target])[:, None]
+        # A sum of logarithms passes over all of its target.
+        step = (
+            max(count, 1)
+            if isinstance(numbers, Logarithms)
+            else max(BLOCK // (prod(self.form.shape) * rows), LONG)
+        )
+        for start in range(0, count, step):
+            block = slice(start, min(start + step, count))
+            one, other = (
+                _states_of(t, states[r], block) for t, r in zip((left, right), OTHERS[target], strict=True)
+            )
+            if coefficients is not None:
+                one, other = sorted((one, other), key=np.size)
+                one = numbers.multiply(one, numbers.coefficients(coefficients[block])[:, None])
+            terms = _summed_product(one, other, self._absent(target), numbers)
+            if (index := states[target]) is None:
+                result[..., block, :] = terms
+            else:
+                terms = np.broadcast_to(terms, (*cells, block.stop - start, rows)).reshape(-1, rows)
+                numbers.add_at(result.reshape(-1, rows), (corners + index[block]).ravel(), terms)
+        return result
 
     @property
     def _term_count(self) -> int:
@@ -189,6 +198,24 @@ class Contraction:
             for j, counts in zip(self.form.joins, self._counts, strict=True)
         ]
         return reduce(_combined, parts)[0]
+
+
+def _summed_product(left: Array, right: Array, axes: tuple[int, ...], numbers: Floats) -> Array:
+    if (
+        axes == (0,)
+        and prod(map(max, left.shape, right.shape)) > 2 * BLOCK
+        and np.result_type(left, right).kind != "c"
+    ):
+        return contraction(numbers.multiply, numbers.add, left, right)
+    table = product(numbers.multiply, left, right)
+    return numbers.total(table, axes) if axes else table
+
+
+def _states_of(table: Array, index: Ints | None, block: slice) -> Array:
+    """The states that a block of terms reads. A table with one state is broadcast."""
+    if table.shape[-2] == 1:
+        return table
+    return table[..., block, :] if index is None else table.take(index[block], axis=-2)
 
 
 def _combined(one: tuple[Terms, list[int]], other: tuple[Terms, list[int]]) -> tuple[Terms, list[int]]:

@@ -90,7 +90,7 @@ class Cycles:
             row = Row(dict(enumerate(masks, 1)), (1,), CERTAINTY if is_certain else Chance(0, True))
             Gates(draft, self._hubs).add_closure(row, tuple(range(1 + len(masks), draft.given)), kind)
             recipe = self._recipes[key] = Recipe(draft, 0)
-        self._assembly.add(recipe, (*parents, *levels), (step.rule,), ())
+        self._assembly.add(recipe, (*parents, *levels), (self._starts[step.rule],), ())
 
     def _add_truth(self, atom: int, level: int, kind: Kind) -> None:
         value = self._observed[atom]

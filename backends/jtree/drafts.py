@@ -88,7 +88,7 @@ class Draft:
     def add(self, rows: Sequence[Row]) -> None:
         """The rows' heads must exclude each other."""
         if len(parents := parents_of(rows)) == 1 and self.are_views(rows):
-            self._add_views(rows, *parents)
+            self._add_views(rows, parents[0])
         else:
             self.add_variable(self.family(rows))
 
@@ -107,7 +107,7 @@ class Draft:
 
     def are_views(self, rows: Iterable[Row]) -> bool:
         """An unobserved atom that is a function of one variable is just a set of that variable's values."""
-        return all(chance == CERTAINTY and heads[0] not in self.observed for _, heads, chance in rows)
+        return all(chance is CERTAINTY and heads[0] not in self.observed for _, heads, chance in rows)
 
     def _agreeing(self, heads: Sequence[int], values: tuple[int, ...]) -> tuple[int, ...]:
         seen = [(value, self.observed[head]) for value, head in enumerate(heads) if head in self.observed]

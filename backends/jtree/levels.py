@@ -14,7 +14,7 @@ A state is then a partition, of which there are far fewer, and the gaps are one 
 
 from functools import cache
 from math import comb, factorial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,7 @@ from compile.program.ragged import Ints, Mask
 Small = NDArray[np.int8]
 
 FALSE = 127
+BLOCK = 1 << 13  # states, whose rows stay in the cache
 FIXED = 2  # the first two places are level 0 and `FALSE`
 
 
@@ -42,10 +43,14 @@ def state_count(atoms: int, ordered: bool) -> int:
 class Placements(NamedTuple):
     """Each state of some atoms is a state of all but the last, and a place for that one."""
 
-    parent: Ints
+    counts: Small  # for each of those parents, how many states it has. They are consecutive.
+    first: Ints
     place: Small
-    first: Ints  # for each parent, the first of its states, which are consecutive
     weight: Small
+
+    def repeated(self, items: NDArray[Any]) -> NDArray[Any]:
+        """For each state, the item of its parent."""
+        return items.repeat(self.counts, axis=0)
 
 
 class Levels:
@@ -55,6 +60,7 @@ class Levels:
         self._ordered = kind != Kind.SYMMETRIC
         self.placements = cache(self._placements)
         self.values = cache(self._values)
+        self._middles = cache(lambda atoms: np.ascontiguousarray(_middle(self.values(atoms)).T))
         self.restriction = cache(self._restriction)
 
     def count(self, atoms: int) -> int:
@@ -70,8 +76,8 @@ class Levels:
         )
         if not join.sums:
             return Terms((left, right, None), None)
-        parent, _, _, weight = self.placements(join.atoms)
-        return Terms((left, right, parent), weight)
+        parents = self.restriction(join.atoms, tuple(range(join.atoms - 1)))
+        return Terms((left, right, parents), self.placements(join.atoms).weight)
 
     def rule(self, places: tuple[int, ...], is_mirrored: bool) -> tuple[Mask, Mask]:
         levels = self.values(len(places))[:, places]
@@ -82,23 +88,23 @@ class Levels:
         return np.asarray((self.values(1)[:, 0] != FALSE) == value)
 
     def _placements(self, atoms: int) -> Placements:
-        middle = _middle(self.values(atoms - 1)).max(axis=1, initial=0)
-        counts = FIXED + 1 + middle.astype(np.intp) * (2 if self._ordered else 1)
-        parent, first = np.repeat(np.arange(len(counts)), counts), np.cumsum(counts) - counts
-        place = (np.arange(len(parent)) - first[parent]).astype(np.int8)
+        middle = self._middles(atoms - 1).max(axis=0, initial=0)
+        counts = FIXED + 1 + middle * (2 if self._ordered else 1)
+        first, places = np.cumsum(counts, dtype=np.int64) - counts, np.arange(counts.max(), dtype=np.int8)
+        place = np.broadcast_to(places, (len(counts), len(places)))[places < counts[:, None]]
         if self._ordered:  # gaps and levels alternate
-            weight = np.where((place >= FIXED) & (place % 2 == 0), -1, 1).astype(np.int8)
+            weight = np.where((place >= FIXED) & (place % 2 == 0), np.int8(-1), np.int8(1))
         else:  # the gap comes last
-            weight = np.ones(len(parent), np.int8)
+            weight = np.ones(len(place), np.int8)
             weight[first + counts - 1] = -1 - middle
-        return Placements(parent, place, first, weight)
+        return Placements(counts, first, place, weight)
 
     def _values(self, atoms: int) -> Small:
         """A row for each state, with each atom's level."""
         if not atoms:
             return np.zeros((1, 0), np.int8)
-        parent, place, _, weight = self.placements(atoms)
-        earlier = self.values(atoms - 1)[parent]
+        _, _, place, weight = placements = self.placements(atoms)
+        earlier = placements.repeated(self.values(atoms - 1))
         level = np.select([place == 0, place == 1], [0, FALSE], place // 2 if self._ordered else place - 1)
         if self._ordered:
             earlier += (weight < 0)[:, None] & (earlier >= level[:, None]) & (earlier != FALSE)
@@ -106,29 +112,39 @@ class Levels:
 
     def _restriction(self, atoms: int, kept: tuple[int, ...]) -> Ints:
         """For each state of so many atoms, the state of those at the kept positions."""
+        dtype = np.min_scalar_type(self.count(len(kept)))
         if not kept:
-            return np.zeros(state_count(atoms, self._ordered), np.uint8)
-        parent, place, _, _ = self.placements(atoms)
+            return np.zeros(self.count(atoms), dtype)
+        if len(kept) == atoms:
+            return np.arange(self.count(atoms), dtype=dtype)
+        placements = self.placements(atoms)
         if kept[-1] != atoms - 1:
-            return self.restriction(atoms - 1, kept)[parent]
-        before = self.restriction(atoms - 1, kept[:-1])
-        whole, part = self.values(atoms - 1), self.values(len(kept) - 1)[before]
-        renamed = np.zeros((len(before), atoms + 1), np.int8)  # each level's number in the part, or 0
-        for column, position in enumerate(kept[:-1]):
-            renamed[np.arange(len(before)), _middle(whole[:, position])] = _middle(part[:, column])
-        first: Ints = self.placements(len(kept)).first[before]
-        index = first[parent] + self._places(renamed)[parent, place]
-        return index.astype(np.min_scalar_type(state_count(len(kept), self._ordered)))
+            return placements.repeated(self.restriction(atoms - 1, kept))
+        before, index = self.restriction(atoms - 1, kept[:-1]), np.empty(self.count(atoms), dtype)
+        whole, part = self._middles(atoms - 1), self._middles(len(kept) - 1)
+        for start in range(0, len(before), BLOCK):
+            block = slice(start, start + BLOCK)
+            own, counts = before[block].astype(np.intp), placements.counts[block]
+            # A row for each middle level of the whole, with its number in the part, or 0.
+            renamed = np.zeros((2 + whole[:, block].max(initial=0), len(own)), np.int8)
+            for levels, position in zip(part, kept[:-1], strict=True):
+                renamed.put(
+                    whole[position, block] * np.intp(len(own)) + np.arange(len(own)), levels.take(own)
+                )
+            places = self._places(renamed).T
+            places = places[np.arange(places.shape[1], dtype=np.int8) < counts[:, None]]
+            first = placements.first[start]
+            index[first : first + len(places)] = self.placements(len(kept)).first[own].repeat(counts) + places
+        return index
 
     def _places(self, renamed: Small) -> Small:
-        """For each place in the whole, the place in the part."""
-        if self._ordered:
-            below = np.maximum.accumulate(renamed, axis=1)[:, :-1]
-            places = np.repeat(FIXED + 2 * below, 2, axis=1)
-            places[:, 1::2] += renamed[:, 1:] > 0
-        else:
-            places = 1 + np.where(renamed > 0, renamed, renamed.max(axis=1, keepdims=True) + 1)[:, 1:]
-        return np.column_stack([np.tile(np.arange(FIXED, dtype=np.int8), (len(places), 1)), places])
+        """A row for each place in the whole, with the place in the part."""
+        fixed = np.arange(FIXED, dtype=np.int8).repeat(renamed.shape[1]).reshape(FIXED, -1)
+        if not self._ordered:
+            return np.vstack([fixed, 1 + np.where(renamed > 0, renamed, renamed.max(axis=0) + 1)[1:]])
+        places = np.repeat(FIXED + 2 * np.maximum.accumulate(renamed), 2, axis=0)[:-1]
+        places[1::2] += renamed[1:] > 0
+        return np.vstack([fixed, places])
 
 
 def _middle(levels: Small) -> Small:

@@ -9,9 +9,9 @@ from backends.jtree.arithmetic import Logarithms
 from backends.jtree.batches import Batches, make_batches
 from backends.jtree.indicators import with_indicators
 from backends.jtree.kernels import Array
-from backends.jtree.model import CHUNK_ENTRIES, MAX_MEMORY, MAX_TERMS
+from backends.jtree.model import CHUNK_ENTRIES, MAX_MEMORY
 from backends.jtree.network import Condition, Factors, Network
-from backends.jtree.ordering import TooWide, eliminate
+from backends.jtree.ordering import MAX_TERMS, TooWide, eliminate
 from backends.jtree.plan import make_plan
 from backends.jtree.propagation import Propagation, guarded
 from backends.jtree.rules import CERTAIN

@@ -16,7 +16,7 @@ from backends.jtree.arithmetic import PLAIN, Floats, Logarithms, Rationals, Sign
 from backends.jtree.batches import Batches, make_batches
 from backends.jtree.indicators import Indicators
 from backends.jtree.kernels import Array
-from backends.jtree.ordering import ADVICE
+from backends.jtree.ordering import ADVICE, MAX_TERMS
 from backends.jtree.plan import Plan
 from backends.jtree.propagation import Propagation, guarded
 from backends.jtree.readings import Reading
@@ -36,7 +36,6 @@ if TYPE_CHECKING:
 
 Purpose = Literal["marginals", "evaluation", "gradient"]
 
-MAX_TERMS = 2e10  # a minute or two of work
 MAX_MEMORY = 1 << 30  # entries
 RATIONAL_COST = 200  # of a term, in terms of floats
 UNSIGNED_COST, UNSIGNED_ALLOWANCE = 4, 1e5  # closures are taken up to so many times the terms of levels

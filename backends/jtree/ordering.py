@@ -21,6 +21,7 @@ CYCLE_BITS = 2.2  # of an atom on a cycle, among a few others
 CYCLE_COST = 10  # of an entry on a cycle's axis, which is gathered, and computed twice
 LEVEL_COST = 5e4  # of each level of the tree, in entries
 EDGES_FOR_A_VARIABLE = 1_000  # a round that eliminates fewer is not worth its time
+MAX_TERMS = 2e10  # a minute or two of work
 MAX_WIDTH = 40
 LARGE_CORE = 3_000  # edges: a search takes longer than a lower bound
 ADVICE = "Use --backend sdd, or --backend sample for an estimate."
@@ -108,6 +109,7 @@ class _Graph:
                 zip(tails[tails < heads].tolist(), heads[tails < heads].tolist(), strict=True),
                 lambda vertex, others: self._network.entry_count([left[v] for v in (vertex, *others)]),
                 patience,
+                limit=MAX_TERMS / (CYCLE_COST if self._network.cycles else 1),
                 last=set(np.flatnonzero(self._last[self._left]).tolist()),
             )
             orders.append(self._left[np.array(core.order)])

@@ -1,57 +1,33 @@
 """Tables for the rules that are on no cycle. Mutually exclusive atoms become one variable.
 
-Pieces that read the same variables, and never apply together, are rows of one conditional probability table.
+Pieces that read the same variables are *siblings*. If they never apply together, they are the rows of one
+conditional probability table.
 """
 
 from collections.abc import Hashable, Iterable, Sequence
-from functools import cached_property
-from itertools import chain
+from dataclasses import replace
 
-from backends.jtree.assembly import Assembly, Recipe, conditions
-from backends.jtree.drafts import CERTAINTY, Chance, Draft, Row, Templates, parents_of
-from backends.jtree.gates import SMALL_TABLE, Gates
+import numpy as np
+
+from backends.jtree.assembly import Assembly, Recipe
+from backends.jtree.drafts import Templates
 from backends.jtree.network import CONSTANT
 from backends.jtree.rules import CERTAIN
-from backends.jtree.strata import Strata, describe_pieces
-from compile.program.ground import NO_HEAD
-from compile.program.ragged import Ints
+from backends.jtree.shapes import Shape
+from backends.jtree.strata import Strata, describe_pieces, stratify
+from backends.model import UNOBSERVED
+from compile.program.ragged import Ints, Ragged
 
-CELLS_FOR_A_ROW = 8  # a sparser table is split into gates
-CELLS_FOR_A_DISJUNCTION = 512  # gates serve these badly
-MAX_CELLS = 1 << 20
-
-
-class Shape:
-    """A piece with its own numbers for its atoms, rules and parents, as a draft has them."""
-
-    def __init__(self, rows: list[Row], draft: Draft, places: list[int], heads: int, rules: int) -> None:
-        self.rows, self.draft, self.heads, self.rules = rows, draft, heads, rules
-        self.places = places  # for each parent, a literal that reads it
-        self.cell_count = draft.cell_count(range(1, draft.given))
-        # How large a table these rows justify.
-        self.worth = sum(CELLS_FOR_A_ROW if len(row.heads) == 1 else CELLS_FOR_A_DISJUNCTION for row in rows)
-        is_function = draft.are_views(rows)
-        self.is_view = is_function and len(places) == 1
-        # Siblings that are the same function of their parents are the same atom.
-        self.function = (
-            frozenset(frozenset(row.masks.items()) for row in rows) if is_function and heads == 1 else None
-        )
-
-    @cached_property
-    def cells(self) -> frozenset[int] | None:
-        """The cells in which a rule applies, or None if the atoms cannot be values of one variable."""
-        if self.draft.observed.get(1) is False and all(
-            len(heads) == 1 and len(masks) < len(self.places) for masks, heads, _ in self.rows
-        ):
-            return None  # each cause has failed on its own, which ties fewer parents together
-        layout = self.draft.family(self.rows).layout
-        return frozenset(layout.rules) if layout.is_exclusive else None
-
+MANY_CAUSES = 256
+ATOMS_FOR_A_CAUSE = 200  # splitting causes takes some passes over all the program's atoms
+CAUSES_FOR_A_GATE = 4
 
 Sibling = tuple[int, Shape]
 
 
 class Pieces:
+    """`observed` has 1, 0 or `UNOBSERVED` for each atom."""
+
     def __init__(
         self, strata: Strata, observed: Ints, assembly: Assembly, templates: Templates, hubs: bool
     ) -> None:
@@ -59,9 +35,12 @@ class Pieces:
         self._observed, self._assembly, self._templates, self._hubs = observed, assembly, templates, hubs
         atoms, self._codes = describe_pieces(strata, observed)
         self._heads = atoms.tuples()
-        self._offsets = strata.offsets.tolist()
+        self._offsets, self._starts = strata.offsets.tolist(), rules.starts.tolist()
         self._read = abs(rules.bodies.values).tolist()
         self._read_offsets = rules.bodies.offsets[strata.offsets].tolist()
+        is_long = np.diff(strata.offsets) > max(MANY_CAUSES, rules.atom_count // ATOMS_FOR_A_CAUSE)
+        is_plain = np.diff(rules.heads.offsets[strata.offsets]) == np.diff(strata.offsets)
+        self._long = set() if hubs else set(np.flatnonzero(is_long & is_plain).tolist())
         self._shapes: dict[Hashable, Shape] = {}
         self._recipes: dict[Hashable, Recipe] = {}
 
@@ -73,25 +52,32 @@ class Pieces:
         for piece in layer:
             read = all_read[offsets[piece] : offsets[piece + 1]]
             variables, masks = list(map(variable_of, read)), tuple(map(mask_of, read))
+            if piece in self._long and self._split(piece, variables, masks):
+                continue
             ranks = _ranks(variables)
             if (shape := shapes.get(key := (codes[piece], ranks, masks))) is None:
-                shape = shapes[key] = self._shape(piece, ranks, masks)
+                run = range(self._offsets[piece], self._offsets[piece + 1])
+                observed = {atom: int(self._observed[atom]) for atom in self._heads[piece]}
+                literals = list(zip(ranks, masks, strict=True))
+                shape = shapes[key] = Shape(self._rules, run, observed, literals, self._templates)
             if shape.rows:
-                siblings.setdefault(tuple([variables[i] for i in shape.places]), []).append((piece, shape))
+                siblings.setdefault(tuple(map(variables.__getitem__, shape.places)), []).append(
+                    (piece, shape)
+                )
         for parents, group in siblings.items():
-            if len(group) == 1:
-                piece, shape = group[0]
-                self._add(piece, shape, parents, _fits(shape.cell_count, shape.worth))
-            elif all(shape.is_view for _, shape in group):
+            if len(group) == 1 or not parents or all(shape.is_view for _, shape in group):
                 for piece, shape in group:
-                    self._add(piece, shape, parents, True)
+                    self._add(piece, shape, parents, shape.fits_alone)
             else:
                 self._add_siblings(parents, group)
 
     def _add_siblings(self, parents: tuple[int, ...], group: Sequence[Sibling]) -> None:
         """Join pieces in the program's order while they stay exclusive: a table's rows stand together."""
-        fits = _fits(group[0][1].cell_count, sum(shape.worth for _, shape in group))
-        run, covered, firsts, twins = list[Sibling](), set[int](), dict[Hashable, int](), []
+        fits = group[0][1].fits_alone or group[0][1].fits(sum([shape.worth for _, shape in group]))
+        run: list[Sibling] = []
+        covered: set[int] = set()
+        firsts: dict[Hashable, int] = {}
+        twins = []
         for piece, shape in group:
             if shape.function and (first := firsts.setdefault(shape.function, piece)) != piece:
                 twins.append((self._heads[piece][0], self._heads[first][0]))
@@ -110,62 +96,44 @@ class Pieces:
             variables[twin], masks[twin] = variables[atom], masks[atom]
 
     def _add(self, piece: int, shape: Shape, parents: tuple[int, ...], fits: bool) -> None:
-        """Add one piece: as one table if it fits and can be one, and otherwise as gates."""
         if (recipe := self._recipes.get((shape, fits))) is None:
-            draft = Draft(shape.draft.sizes[1:], shape.draft.observed, self._templates)
-            is_table = shape.is_view or (fits and shape.cells is not None)
-            (draft.add if is_table else Gates(draft, self._hubs).define)(shape.rows)
-            recipe = self._recipes[shape, fits] = Recipe(draft, shape.heads)
-        self._assembly.add(
-            recipe, parents, range(self._offsets[piece], self._offsets[piece + 1]), self._heads[piece]
-        )
+            recipe = self._recipes[shape, fits] = shape.recipe(fits, self._hubs)
+        starts = self._starts[self._offsets[piece] : self._offsets[piece + 1]]
+        self._assembly.add(recipe, parents, starts, self._heads[piece])
 
     def _add_run(self, run: Sequence[Sibling], parents: tuple[int, ...]) -> None:
         if len(run) == 1:
-            self._add(*run[0], parents, True)
+            self._add(run[0][0], run[0][1], parents, True)
             return
         pieces, shapes = zip(*run, strict=True)
         if (recipe := self._recipes.get(shapes)) is None:
-            recipe = self._recipes[shapes] = self._joined(shapes)
-        rules = chain.from_iterable([range(self._offsets[p], self._offsets[p + 1]) for p in pieces])
-        self._assembly.add(recipe, parents, rules, chain.from_iterable(map(self._heads.__getitem__, pieces)))
+            recipe = self._recipes[shapes] = shapes[0].joined(shapes[1:])
+        starts = [start for p in pieces for start in self._starts[self._offsets[p] : self._offsets[p + 1]]]
+        self._assembly.add(recipe, parents, starts, [head for p in pieces for head in self._heads[p]])
 
-    def _joined(self, shapes: Sequence[Shape]) -> Recipe:
-        rows, observed, heads, rules = [], {}, 0, 0
-        for shape in shapes:
-            for masks, own, chance in shape.rows:
-                chance = chance if chance == CERTAINTY else Chance(chance.rule + rules, chance.has_rest)
-                rows.append(Row(masks, tuple([head and head + heads for head in own]), chance))
-            observed.update({atom + heads: value for atom, value in shape.draft.observed.items()})
-            heads, rules = heads + shape.heads, rules + shape.rules
-        draft = Draft(shapes[0].draft.sizes[1:], observed, self._templates)
-        draft.add(rows)
-        return Recipe(draft, heads)
+    def _split(self, piece: int, variables: list[int], masks: tuple[int, ...]) -> bool:
+        """Define an atom with many causes through gates with a few each, whose shapes then repeat.
 
-    def _shape(self, piece: int, ranks: tuple[int, ...], masks: tuple[int, ...]) -> Shape:
-        start, end, atoms = self._offsets[piece], self._offsets[piece + 1], self._heads[piece]
-        numbers = {atom: number for number, atom in enumerate((NO_HEAD, *atoms))}
-        observed = {numbers[atom]: bool(self._observed[atom]) for atom in atoms if self._observed[atom] >= 0}
-        rows, first, rules = [], 0, self._rules
-        for rule in range(start, end):
-            signs = [literal > 0 for literal in rules.bodies[rule].tolist()]
-            own, first = slice(first, first + len(signs)), first + len(signs)
-            if (body := conditions(zip(ranks[own], masks[own], signs, strict=True))) is not None:
-                is_certain = rules.starts[rule] == CERTAIN
-                chance = CERTAINTY if is_certain else Chance(rule - start, bool(rules.has_rest[rule]))
-                rows.append(Row(body, tuple([numbers[head] for head in rules.heads[rule].tolist()]), chance))
-        # The variables that only impossible bodies read are no parents.
-        parents = {rank: number for number, rank in enumerate(parents_of(rows), 1)}
-        if len(parents) < max(ranks, default=0):
-            rows = [row._replace(masks={parents[v]: mask for v, mask in row.masks.items()}) for row in rows]
-        readers = {rank: place for place, rank in enumerate(ranks)}
-        places = [readers[rank] for rank in parents]
-        draft = Draft([masks[place].bit_length() - 1 for place in places], observed, self._templates)
-        return Shape(rows, draft, places, len(atoms), end - start)
-
-
-def _fits(cells: float, worth: int) -> bool:
-    return cells <= SMALL_TABLE or cells <= min(MAX_CELLS, worth)
+        False, with nothing done, if the causes may be the cells of one table.
+        """
+        rules = self._rules.take(np.arange(self._offsets[piece], self._offsets[piece + 1]))
+        parents = len(set(variables) - {CONSTANT})
+        repeat = parents <= 1 and (rules.starts != CERTAIN).sum() > MANY_CAUSES * max(1, len(set(masks)))
+        if parents <= MANY_CAUSES and not repeat:
+            return False
+        latest = np.zeros(len(rules), np.intp)
+        np.maximum.at(latest, rules.bodies.owners, variables)
+        (head,), gates = self._heads[piece], self._assembly.new_atoms(-(-len(rules) // CAUSES_FOR_A_GATE))
+        heads = Ragged.from_matrix(gates.repeat(CAUSES_FOR_A_GATE)[: len(rules), None])
+        rules = replace(rules.take(np.argsort(latest, kind="stable")), heads=heads)
+        columns = Ragged.from_matrix(np.full((len(gates), 1), head)), Ragged.from_matrix(gates[:, None])
+        strata = stratify(rules.extended(int(gates[-1]), *columns))
+        observed = np.full(gates[-1] + 1, UNOBSERVED)
+        observed[head], observed[gates] = self._observed[head], UNOBSERVED if self._observed[head] else 0
+        pieces = Pieces(strata, observed, self._assembly, self._templates, self._hubs)
+        for layer in strata.layers():
+            pieces.add_layer(layer)
+        return True
 
 
 def _ranks(variables: list[int]) -> tuple[int, ...]:

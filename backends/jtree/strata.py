@@ -34,6 +34,21 @@ class Strata(NamedTuple):
         cycles = self.cycles[self.pieces[np.abs(bodies.values)]]
         return cycles, (cycles != NO_CYCLE) & (cycles == self.rule_cycles[bodies.owners])
 
+    def layers(self) -> list[tuple[int, ...]]:
+        """For each depth, the pieces that are on no cycle."""
+        pieces = np.flatnonzero(self.cycles[:-1] == NO_CYCLE)
+        return Ragged.grouped(self.depths[pieces], pieces, 1 + self.depths.max(initial=0)).tuples()
+
+    def cycles_by_depth(self) -> dict[int, list[list[int]]]:
+        """The pieces of each cycle."""
+        pieces, members = np.flatnonzero(self.cycles != NO_CYCLE), dict[int, list[int]]()
+        for piece, cycle in zip(pieces.tolist(), self.cycles[pieces].tolist(), strict=True):
+            members.setdefault(cycle, []).append(piece)
+        found: dict[int, list[list[int]]] = {}
+        for cycle, own in members.items():
+            found.setdefault(int(self.depths[cycle]), []).append(own)
+        return found
+
 
 def stratify(rules: Rules) -> Strata:
     """Rules with no head are left out."""

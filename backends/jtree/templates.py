@@ -46,13 +46,16 @@ class Layout:
         for number, pattern in enumerate(patterns):
             for cell in cells(sizes, pattern.masks):
                 self.rules.setdefault(cell, []).append(number)
-        applying = [[patterns[number] for number in numbers] for numbers in self.rules.values()]
         # Two rules that apply together must have the same sole head, or two atoms could hold at once.
-        self.is_exclusive = all(
-            len(rules) == 1 or len({value for rule in rules for value in rule.values} - {NONE}) == 1
-            for rules in applying
+        self.is_exclusive = self.value_count == 1 or all(
+            len({value for number in numbers for value in patterns[number].values} - {NONE}) == 1
+            for numbers in self.rules.values()
+            if len(numbers) > 1
         )
-        self.is_total = len(applying) == prod(sizes) and all(any(r.is_total for r in rs) for rs in applying)
+        totals = {number for number, pattern in enumerate(patterns) if pattern.is_total}
+        self.is_total = len(self.rules) == prod(sizes) and not any(
+            map(totals.isdisjoint, self.rules.values())
+        )
 
     @cached_property
     def outcomes(self) -> Ragged:
@@ -79,8 +82,11 @@ def values_of(mask: int, size: int) -> list[int]:
 def cells(sizes: tuple[int, ...], masks: Masks) -> list[int]:
     found = [0]
     for size, mask in zip(sizes, masks, strict=True):
-        values = range(size) if mask is None else values_of(mask, size)
-        found = [cell * size + value for cell in found for value in values]
+        if mask and len(found) == 1 == mask.bit_count():  # as in the row of a table
+            found[0] = found[0] * size + mask.bit_length() - 1
+        else:
+            values = range(size) if mask is None else values_of(mask, size)
+            found = [cell * size + value for cell in found for value in values]
     return found
 
 

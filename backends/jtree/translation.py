@@ -18,7 +18,7 @@ from backends.jtree.templates import NONE, Conditional, Layout, Pattern
 from backends.model import UNOBSERVED
 from compile.errors import ImpossibleEvidence
 from compile.program.ground import NO_HEAD, GroundProgram
-from compile.program.ragged import Ints, Ragged
+from compile.program.ragged import Ints
 
 
 class Translator:
@@ -56,7 +56,7 @@ class Translator:
             assembly = self._assemble(atoms, hubs)
         except ImpossibleEvidence:
             return _impossible(), [NEVER] * len(atoms)
-        return assembly.finish(self._strata.rules.starts), list(map(assembly.condition, atoms.tolist()))
+        return assembly.finish(), list(map(assembly.condition, atoms.tolist()))
 
     def _for_sums(self, rules: Rules) -> tuple[Strata, Made]:
         rules, made = detach(rules, rules.shares_choice, watched=False)
@@ -81,12 +81,12 @@ class Translator:
         observed[self._seen] = [seen.value for seen in evidence]
         assembly, templates = Assembly(strata.rules.atom_count), Templates()
         pieces = Pieces(strata, observed, assembly, templates, hubs)
-        layers, found = _layers(strata)
+        found = strata.cycles_by_depth()
         targets = np.concatenate([atoms, self._seen])
         cycles = (
             Cycles(strata, observed, targets, assembly, templates, hubs, self._label()) if found else None
         )
-        for depth, layer in enumerate(layers):
+        for depth, layer in enumerate(strata.layers()):
             pieces.add_layer(layer)
             for cycle in found.get(depth, ()):
                 assert cycles
@@ -102,23 +102,6 @@ class Translator:
             return list(self.parameters.compute(weights[:, None], Rationals())[:, 0])
 
         return lambda start: start if self._varying else str(values()[start])
-
-
-def _layers(strata: Strata) -> tuple[list[tuple[int, ...]], dict[int, list[list[int]]]]:
-    """By their depth: the pieces that are on no cycle, and the cycles."""
-    is_plain = strata.cycles[:-1] == NO_CYCLE
-    layers = Ragged.grouped(
-        strata.depths[is_plain], np.flatnonzero(is_plain), 1 + strata.depths.max(initial=0)
-    )
-    members: dict[int, list[int]] = {}
-    for piece, cycle in zip(
-        np.flatnonzero(~is_plain).tolist(), strata.cycles[:-1][~is_plain].tolist(), strict=True
-    ):
-        members.setdefault(cycle, []).append(piece)
-    cycles: dict[int, list[list[int]]] = {}
-    for cycle, pieces in members.items():
-        cycles.setdefault(int(strata.depths[cycle]), []).append(pieces)
-    return layers.tuples(), cycles
 
 
 def _impossible() -> Network:

@@ -14,6 +14,8 @@ from compile.graphs.orders import Cost, Graph, adjacency, candidate_orders
 ROOT = -1
 TRIAL_COST = 1_500  # of finding one order, for each vertex and edge, in table entries
 MAX_TRIAL_EDGES = 200_000  # over all trials
+FEW_TRIALS = 5  # by then each heuristic has had its turn
+MAX_GAIN = 30  # what further trials are likely to win at most
 HOPELESS = 1e20  # no other order would make this cost bearable
 
 
@@ -45,11 +47,13 @@ def decompose(
     patience: float = 1.0,
     allowance: float = inf,
     last: Container[int] = (),
+    limit: float = inf,
 ) -> Decomposition:
     """Decompose the graph on `range(count)` in which each of the cliques is complete.
 
     `patience` is the worth of a unit of cost. With 0, the answer is the min-fill order.
     `allowance` bounds the search, in table entries. The `last` vertices go after all the others.
+    An order that costs more than the `limit` is of no use.
     """
     edges = list(dict.fromkeys(chain.from_iterable(combinations(sorted(set(c)), 2) for c in cliques)))
     neighbours = adjacency(count, edges)
@@ -59,7 +63,9 @@ def decompose(
         assert best
         if min(best.cost * patience, allowance) <= trial * TRIAL_COST * (count + len(edges)):
             break
-        if best.cost > HOPELESS or (trial > 4 and trial * len(edges) > MAX_TRIAL_EDGES):
+        if best.cost > HOPELESS or trial >= count:
+            break
+        if trial >= FEW_TRIALS and (trial * len(edges) > MAX_TRIAL_EDGES or best.cost > MAX_GAIN * limit):
             break
     assert best
     return best

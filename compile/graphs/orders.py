@@ -15,6 +15,7 @@ Graph = Sequence[Collection[int]]  # each vertex's neighbours
 HUB_DEGREE = 500  # such a vertex goes last: the heuristics would take quadratic time to find that out
 MAX_DEGREE = 60  # a greedy order stops looking once every vertex has more neighbours
 MAX_SMOOTHING = 300
+MIN_FLOWCUTTER = 30  # vertices: it is slow to start, and the others solve a smaller graph
 PIVOTS = 4
 ROUNDS = 12
 
@@ -51,7 +52,7 @@ def _heuristic_orders(graph: Graph, edges: Edges, cost: Cost, last: Container[in
             yield _min_fill(graph, [random.random() for _ in graph], last)
             continue
         yield _from_goatd(count, edges, order="minfill", seed=seed, ties="sample")
-        if not seed:
+        if not seed and count >= MIN_FLOWCUTTER:
             yield _from_goatd(count, edges, order="flowcutter", steps=20)
 
 
