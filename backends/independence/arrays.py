@@ -19,13 +19,12 @@ def unpaired(keys: Ints) -> tuple[Ints, Ints]:
 
 
 def stable_order(keys: Ints) -> Ints:
-    """A stable `argsort`, several times as fast as NumPy's."""
-    return unpaired(np.sort(paired(keys, np.arange(len(keys)))))[1]
+    """The keys here come in long ascending runs, which only the stable sort profits from."""
+    return np.argsort(keys, kind="stable")
 
 
-def grouped(keys: Ints, values: Ints, count: int) -> Ragged:
-    """Row `k` holds the values whose key is `k`, in ascending order."""
-    return Ragged(offsets_of(np.bincount(keys, minlength=count)), unpaired(np.sort(paired(keys, values)))[1])
+def sorted_rows(rows: Ragged) -> Ragged:
+    return rows.with_values(unpaired(np.sort(paired(rows.owners, rows.values), kind="stable"))[1])
 
 
 def run_starts(values: Ints) -> Mask:
@@ -36,13 +35,17 @@ def run_starts(values: Ints) -> Mask:
 
 
 def distinct(values: Ints) -> Ints:
-    ordered = np.sort(values)
+    ordered = np.sort(values, kind="stable")
     return ordered[run_starts(ordered)]
 
 
 def ranked(values: Ints) -> tuple[Ints, Ints]:
     """The distinct values in order, and the index of each value among them."""
-    return np.unique(values, return_inverse=True)
+    order, ranks = stable_order(values), np.empty(len(values), np.int64)
+    ordered = values[order]
+    starts = run_starts(ordered)
+    ranks[order] = renumbering(starts)
+    return ordered[starts], ranks
 
 
 def renumbering(kept: Mask) -> Ints:

@@ -6,19 +6,21 @@ import numpy as np
 
 from backends.circuit.model import Draft, Outputs
 from backends.independence import graphs
-from backends.independence.evidence import Ratios, ratios
+from backends.independence.evidence import MAX_CONNECTED, Ratios, ratios
 from backends.independence.gates import MISSING
 from backends.independence.model import ConditionedModel
 from backends.independence.search import search
 from backends.model import UNOBSERVED, Model, Offer, Request
 from backends.protocol import Bounds, Result, Settings, Unsuitable
 from compile.monitor import Monitor
+from compile.program.dependency import dependencies, reached
 from compile.program.ground import GroundProgram
 
 # The credit counts literals that are worked on, beyond a fixed multiple of each atom's own.
 LITERAL_SECONDS = 3e-7
 LEAST_CREDIT = 20_000
 LONGEST_SECONDS = 15
+MANY_GOALS, GOAL_SECONDS = 20_000, 3e-5
 
 PRODUCT_SECONDS, LAYER_SECONDS, ANSWER_SECONDS = 1e-8, 4e-6, 5e-7
 EXACT_FACTOR = 100
@@ -73,11 +75,25 @@ def _accepted(request: Request) -> Ratios:
         raise Unsuitable("the independence backend gives probabilities, and no worlds")
     if program.constraints or not program.is_normal:
         raise Unsuitable("the independence backend takes no constraints and no answer-set rules")
+    if _is_mostly_evidence(request):
+        raise Unsuitable("the evidence depends on most of the program")
     asked = ratios(request)
     # A cycle may rule out stable models even if no query reads it.
     if request.settings.semantics == "credal" and (asked.definitions.levels == graphs.UNREACHED).any():
         raise Unsuitable("under the credal semantics, the independence backend takes no cycles")
     return asked
+
+
+def _is_mostly_evidence(request: Request) -> bool:
+    """Many questions then nearly always tangle with it, and a large program has no time to make sure."""
+    program, observed = request.program, [*(e.atom for e in request.program.evidence), *request.observable]
+    goals = program.table.bodies.lengths
+    if not observed or len(observed) + len(program.queries) <= MAX_CONNECTED:
+        return False
+    if goals.sum() < max(MANY_GOALS, request.seconds / GOAL_SECONDS):
+        return False
+    graph = dependencies(program)
+    return bool(2 * goals[reached(graph.edges, np.array(observed))[graph.first_rule :]].sum() > goals.sum())
 
 
 def _refusal(subject: str) -> Unsuitable:

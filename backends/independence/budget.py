@@ -11,7 +11,6 @@ import numpy as np
 from backends.independence.formulas import Costs
 from compile.program.ragged import Ints, Mask
 
-GROWTH = 12
 ROUND = 4_000  # what a round takes, however little is in it
 FREE_ROUNDS = 12
 
@@ -19,11 +18,11 @@ FREE_ROUNDS = 12
 class Budget:
     """The accounts of one batch of atoms, which are numbered from 0."""
 
-    def __init__(self, credit: float, sizes: Costs, can_earn: Mask) -> None:
+    def __init__(self, credit: float, allowed: Costs, can_earn: Mask) -> None:
         self._credit, self._can_earn = credit, can_earn
-        self._allowed, self._spent = GROWTH * sizes, np.zeros(len(sizes))
-        self._active, self._rounds = np.arange(len(sizes)), 0
-        self.failed = np.zeros(len(sizes), bool)
+        self._allowed, self._spent = allowed, np.zeros(len(allowed))
+        self._active, self._rounds = np.arange(len(allowed)), 0
+        self.failed = np.zeros(len(allowed), bool)
 
     def start_round(self, atoms: Ints) -> None:
         """These are the atoms that the round works for, with repeats."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backends.independence import graphs
-from backends.independence.arrays import grouped, ranked
+from backends.independence.arrays import ranked
 from backends.independence.definitions import FIRST_OUTCOME, Definitions, define
 from backends.independence.formulas import TRUE, Formulas
 from backends.independence.model import READINGS, Observations
@@ -62,7 +62,7 @@ def _joined(definitions: Definitions, observations: Observations, queries: Ints,
     goals = definitions.goals
     labels = graphs.components(len(goals), goals.owners, goals.values)
     parts, members = ranked(labels[seen >> 1])
-    conjunctions = grouped(members, seen, len(parts))
+    conjunctions = Ragged.grouped(members, seen, len(parts))
     if (most := conjunctions.lengths.max()) > MAX_CONNECTED:
         raise Unsuitable(f"the independence backend does not take {most:,} observations that are connected")
     evidence = _next_literals(definitions, len(parts))

@@ -14,12 +14,9 @@ from backends.independence import graphs
 from backends.independence.arrays import (
     distinct,
     flagged,
-    grouped,
-    paired,
     pairs_within,
     run_starts,
     stable_order,
-    unpaired,
 )
 from backends.independence.definitions import FIRST_OUTCOME, Definitions
 from backends.independence.formulas import FALSE, TRUE, followed, substituted
@@ -44,7 +41,8 @@ class Gates:
 
     def conjoin(self, outputs: Ints, inputs: Ints) -> None:
         """Each output is the conjunction of all the inputs that are given with it. They are independent."""
-        outputs, inputs = unpaired(np.sort(paired(outputs, inputs)))
+        order = stable_order(outputs)
+        outputs, inputs = outputs[order], inputs[order]
         starts = np.flatnonzero(run_starts(outputs))
         outputs, rows = outputs[starts], Ragged(np.append(starts, len(inputs)), inputs)
         while len(outputs):
@@ -122,7 +120,7 @@ class _Sums:
         self._numbers = np.zeros(count, np.int32)
         defined = np.flatnonzero(flagged(outputs, count))
         self._numbers[:first], self._numbers[defined] = -1, 1 + np.arange(len(defined))
-        self._rows = grouped(self._numbers[outputs], np.arange(len(outputs)), len(defined) + 1)
+        self._rows = Ragged.grouped(self._numbers[outputs], np.arange(len(outputs)), len(defined) + 1)
         factors = np.column_stack([self._numbers[left], self._numbers[right]])[self._rows.values]
         is_read = (factors >= 0).ravel()
         self._inputs = Ragged(
@@ -136,7 +134,7 @@ class _Sums:
         is_needed[0] = False
         needed = np.flatnonzero(is_needed)
         inputs = self._inputs.take(needed)
-        readers = grouped(inputs.values, needed[inputs.owners], len(is_needed))
+        readers = Ragged.grouped(inputs.values, needed[inputs.owners], len(is_needed))
         levels = graphs.levels(readers, np.where(is_needed, self._inputs.lengths, 1))
         order = np.flatnonzero(levels != graphs.UNREACHED)
         order = order[stable_order(levels[order])]

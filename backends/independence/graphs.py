@@ -5,7 +5,7 @@ A wide frontier advances by array operations, and a narrow one node by node, so 
 
 import numpy as np
 
-from backends.independence.arrays import distinct, grouped
+from backends.independence.arrays import distinct
 from compile.program.ragged import Ints, Mask, Ragged
 
 NARROW = 48  # nodes
@@ -13,7 +13,7 @@ UNREACHED = -1
 
 
 def reverse(successors: Ragged) -> Ragged:
-    return grouped(successors.values, successors.owners, len(successors))
+    return Ragged.grouped(successors.values, successors.owners, len(successors))
 
 
 def reachable(successors: Ragged, roots: Ints) -> Mask:

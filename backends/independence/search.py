@@ -18,6 +18,7 @@ from compile.monitor import Monitor
 from compile.program.ragged import Ints, Mask
 
 FIRST_BATCH, LARGEST_BATCH = 4_000, 120_000  # goals; the arrays of a batch should stay in the cache
+GROWTH, COMPARISONS = 10, 2  # how often an atom may work on its literals, and on their supports
 
 
 def search(definitions: Definitions, wanted: Ints, required: Ints, credit: float, monitor: Monitor) -> Gates:
@@ -52,7 +53,11 @@ def _needed(definitions: Definitions, wanted: Ints, required: Ints, is_doomed: M
 
 class _Work:
     def __init__(self, definitions: Definitions, credit: float) -> None:
-        self._definitions, self._supports, self.credit = definitions, Supports(definitions), credit
+        self._definitions, self._supports, self.credit = (
+            definitions,
+            Supports(definitions, credit / 4),
+            credit,
+        )
         self.decomposition = Decomposition(definitions, self._supports)
 
     def solve(self, atoms: Ints) -> Mask:
@@ -63,7 +68,10 @@ class _Work:
         return failed
 
     def _run(self, formulas: Formulas, outputs: Ints) -> Mask:
-        budget = Budget(self.credit, self._supports.costs(formulas), self._supports.are_shallow(formulas))
+        allowed = GROWTH * formulas.total(formulas.terms.lengths) + COMPARISONS * self._supports.costs(
+            formulas
+        )
+        budget = Budget(self.credit, allowed, self._supports.are_shallow(formulas))
         self.decomposition.run(formulas, outputs, budget)
         self.credit = budget.credit_left()
         return budget.failed

@@ -7,7 +7,6 @@ import numpy as np
 from backends.independence.arrays import (
     best,
     flagged,
-    grouped,
     paired,
     ranked,
     renumbering,
@@ -35,7 +34,7 @@ def common_factors(blocks: Blocks) -> Factors:
     is_split = flagged(blocks.owners[is_common], formulas.count)
     slots = is_common[blocks.of_slots]
     rows = renumbering(is_common)[blocks.of_slots[slots]]
-    common = Formulas.conjunctions(grouped(rows, blocks.literals[slots], int(is_common.sum())))
+    common = Formulas.conjunctions(Ragged.grouped(rows, blocks.literals[slots], int(is_common.sum())))
     has_rest = is_split & flagged(blocks.owners[~is_common], formulas.count)
     wholes = np.append(blocks.owners[is_common], np.flatnonzero(has_rest))
     if not has_rest.any():
@@ -120,7 +119,7 @@ class Unfolding:
     def result(self, wanted: Mask) -> Formulas:
         """Only for these formulas."""
         formulas, meanings = self._formulas.select(wanted), self._meanings
-        by_meaning = grouped(meanings.owners, np.arange(len(meanings.terms)), meanings.count)
+        by_meaning = Ragged.grouped(meanings.owners, np.arange(len(meanings.terms)), meanings.count)
         pairs = by_meaning.take(self._which[wanted[self._formulas.owners]])
         terms = side_by_side(formulas.terms.take(pairs.owners), meanings.terms.take(pairs.values))
         return Formulas(formulas.count, formulas.owners[pairs.owners], terms).normal()

@@ -18,13 +18,14 @@ from backends.independence.formulas import Costs, Formulas
 from compile.program.ragged import Ints, Mask, Ragged, offsets_of, ranges
 
 SHORT = 8  # a list of this length is always affordable
-LISTED, LISTED_FOR_A_GOAL = 1_000_000, 8  # the entries that longer lists may take to make and to read
+LISTED_FOR_A_GOAL = 8  # the entries that longer lists may take to make and to read
 LISTED_LEVELS = 48
 ANYWHERE = -1  # in place of a region
 
 
 class Supports:
-    def __init__(self, definitions: Definitions) -> None:
+    def __init__(self, definitions: Definitions, spare: float) -> None:
+        """The lists may take so many `spare` entries more than the program's size allows."""
         self._definitions = definitions
         self._is_read = definitions.readers.lengths > 0
         is_basic = _basic(definitions)
@@ -33,7 +34,9 @@ class Supports:
         self.heights = np.append(levels, levels.repeat(np.diff(definitions.starts)).clip(1))
         self._pool: Ints = definitions.units[: definitions.first_term]
         self._starts, self._sizes = np.arange(definitions.first_term), is_basic.astype(np.int32)
-        self._list(np.flatnonzero(~is_basic & self._is_read & (definitions.levels != graphs.UNREACHED)))
+        self._list(
+            np.flatnonzero(~is_basic & self._is_read & (definitions.levels != graphs.UNREACHED)), spare
+        )
         self._is_deep = self._sizes == 0
         self._births, self._regions = self._find_births(), self._find_regions()
         by_goal = np.maximum(self._sizes, 1)
@@ -83,10 +86,10 @@ class Supports:
         sizes = self._sizes[nodes]
         return Ragged(offsets_of(sizes), self._pool[ranges(self._starts[nodes], sizes)])
 
-    def _list(self, atoms: Ints) -> None:
+    def _list(self, atoms: Ints, spare: float) -> None:
         """List the supports of as many of these atoms as is affordable, from the bottom up."""
         definitions = self._definitions
-        left = float(LISTED + LISTED_FOR_A_GOAL * len(definitions.goals.values))
+        left = spare + LISTED_FOR_A_GOAL * len(definitions.goals.values)
         atoms = atoms[stable_order(definitions.levels[atoms])]
         cuts = np.flatnonzero(np.diff(definitions.levels[atoms], prepend=-1, append=-1))[: LISTED_LEVELS + 1]
         for level in np.split(atoms, cuts)[1:-1]:
@@ -140,7 +143,7 @@ def _basic(definitions: Definitions) -> Mask:
 
 def _equal(keys: Ints, items: Ints) -> Ints:
     """Edges that connect the items of equal keys, as two rows."""
-    order = np.argsort(keys)
+    order = stable_order(keys)
     keys, items = keys[order], items[order]
     same = np.flatnonzero(keys[1:] == keys[:-1])
     return np.stack([items[same], items[same + 1]])

@@ -11,10 +11,10 @@ import numpy as np
 from backends.independence.arrays import (
     flagged,
     greatest,
-    grouped,
     least,
     ranked,
     row_ranks,
+    sorted_rows,
     stable_order,
     uniform,
 )
@@ -68,17 +68,17 @@ class Variables:
     def _exclusive(self, atoms: Ints) -> Ragged:
         """The variables among atoms of one level."""
         formulas = self._definitions.formulas(atoms)
-        owners, rows, count = formulas.owners, formulas.terms.owners, len(atoms)
-        literals = substituted(formulas.terms.values, self._twins)
+        owners, terms, count = formulas.owners, formulas.terms, len(atoms)
+        literals = substituted(terms.values, self._twins)
         variables = np.where(literals & 1, literals >> 1, self.of[literals >> 1])
-        shapes = row_ranks(grouped(rows, variables, len(owners)))
-        spellings, cases = ranked(row_ranks(grouped(rows, literals, len(owners))))
+        shapes = row_ranks(sorted_rows(terms.with_values(variables)))
+        spellings, cases = ranked(row_ranks(sorted_rows(terms.with_values(literals))))
         is_own = ~flagged(self._find_twins(atoms, formulas, cases), count)
         is_fit = is_own & uniform(owners, shapes, count)
         fit = is_fit[owners]
         is_fit[owners[fit & ~uniform(cases[fit], owners[fit], len(spellings))[cases]]] = False
         kinds, members = ranked(greatest(owners, shapes, count)[is_fit])
-        found = grouped(members, atoms[is_fit], len(kinds))
+        found = Ragged.grouped(members, atoms[is_fit], len(kinds))
         return found.take(np.flatnonzero(found.lengths > 1))
 
     def _find_twins(self, atoms: Ints, formulas: Formulas, cases: Ints) -> Ints:
