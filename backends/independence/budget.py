@@ -1,7 +1,7 @@
 """How much work each atom may take, so that a hard one neither starves the easy ones nor delays a refusal.
 
 The unit is one literal in one round. Every atom may take a fixed multiple of its own size. Beyond that it
-borrows from a common credit, of which each borrower gets an equal share. Atoms with listed supports earn
+borrows from a common credit, of which each borrower gets an equal share. Queries with listed supports earn
 credit when they succeed: there may be any number of them, each a little tangled, and no other method would
 be quicker. The others only use it up, since a tangle that runs deep is better left to those methods.
 """

@@ -12,10 +12,8 @@ from functools import cached_property
 import numpy as np
 
 from backends.independence import graphs
-from backends.independence.arrays import flagged, renumbering, side_by_side, stable_order
-from backends.independence.formulas import COMPOUND, Formulas, followed, substituted
-from compile.program.columns import NO_CHOICE
-from compile.program.ground import NO_HEAD, GroundProgram
+from backends.independence.arrays import flagged, side_by_side, stable_order
+from backends.independence.formulas import Formulas
 from compile.program.ragged import Ints, Mask, Ragged, offsets_of, ranges
 
 FIRST_OUTCOME = 1
@@ -116,21 +114,6 @@ class Definitions:
         return literals
 
 
-def define(program: GroundProgram, columns: Ints) -> tuple[Definitions, Ints]:
-    """The program's definitions, and the literal of each of its atoms. `columns` may have further choices."""
-    first_atom = FIRST_OUTCOME + int(columns[-1])
-    formulas = _formulas(program, columns, first_atom)
-    literals, own = formulas.as_literals(), 2 * np.arange(first_atom + formulas.count)
-    meanings = followed(
-        np.append(own[:first_atom], np.where(literals == COMPOUND, own[first_atom:], literals))
-    )
-    stays = meanings == own
-    meanings = substituted(meanings, 2 * renumbering(stays))
-    kept = formulas.select(stays[first_atom:])
-    terms = kept.terms.with_values(substituted(kept.terms.values, meanings))
-    return Definitions.of(columns, Formulas(kept.count, kept.owners, terms).normal()), meanings[first_atom:]
-
-
 def _denials(terms: Ragged) -> Formulas:
     """The negation of each term: one of its literals fails, and, if the term is short, none before it does.
 
@@ -141,17 +124,3 @@ def _denials(terms: Ragged) -> Formulas:
     return Formulas(
         len(terms), terms.owners, side_by_side(before, Ragged.from_matrix(terms.values[:, None] ^ 1))
     )
-
-
-def _formulas(program: GroundProgram, columns: Ints, first_atom: int) -> Formulas:
-    """A term for each head of each rule: the body, and the outcome that picks the head."""
-    table = program.table
-    wanted = table.heads.values != NO_HEAD
-    rules = table.heads.owners[wanted]
-    choices = table.choices[rules]
-    outcomes = 2 * (FIRST_OUTCOME + columns[choices] + table.heads.positions[wanted])
-    is_chosen = choices != NO_CHOICE
-    goals = table.bodies.values.astype(np.int64)
-    bodies = table.bodies.with_values(2 * (first_atom + np.abs(goals)) + (goals < 0)).take(rules)
-    terms = side_by_side(bodies, Ragged(offsets_of(is_chosen.view(np.int8)), outcomes[is_chosen]))
-    return Formulas(program.atom_count + 1, table.heads.values[wanted], terms)

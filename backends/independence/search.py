@@ -7,7 +7,7 @@ shows it early: an atom that fails dooms all that read it, and what only those n
 import numpy as np
 
 from backends.independence import graphs
-from backends.independence.arrays import stable_order
+from backends.independence.arrays import flagged, stable_order
 from backends.independence.budget import Budget
 from backends.independence.decomposition import Decomposition
 from backends.independence.definitions import Definitions
@@ -19,6 +19,7 @@ from compile.program.ragged import Ints, Mask
 
 FIRST_BATCH, LARGEST_BATCH = 4_000, 120_000  # goals; the arrays of a batch should stay in the cache
 GROWTH, COMPARISONS = 10, 2  # how often an atom may work on its literals, and on their supports
+LISTED_SHARE = 0.4  # of the credit, as entries in the lists of supports
 
 
 def search(definitions: Definitions, wanted: Ints, required: Ints, credit: float, monitor: Monitor) -> Gates:
@@ -28,7 +29,7 @@ def search(definitions: Definitions, wanted: Ints, required: Ints, credit: float
     if not len(atoms):
         return Gates(definitions)
     atoms = atoms[stable_order(definitions.levels[atoms])]
-    work, size, total = _Work(definitions, credit), FIRST_BATCH, len(atoms)
+    work, size, total = _Work(definitions, wanted, credit), FIRST_BATCH, len(atoms)
     while len(atoms):
         count = max(int(np.searchsorted(definitions.goals.lengths[atoms[:size]].cumsum(), size)), 1)
         batch, atoms, size = atoms[:count], atoms[count:], min(2 * size, LARGEST_BATCH)
@@ -52,26 +53,24 @@ def _needed(definitions: Definitions, wanted: Ints, required: Ints, is_doomed: M
 
 
 class _Work:
-    def __init__(self, definitions: Definitions, credit: float) -> None:
-        self._definitions, self._supports, self.credit = (
-            definitions,
-            Supports(definitions, credit / 4),
-            credit,
-        )
+    def __init__(self, definitions: Definitions, wanted: Ints, credit: float) -> None:
+        self._definitions, self._is_wanted = definitions, flagged(wanted, definitions.first_term)
+        self._supports, self.credit = Supports(definitions, LISTED_SHARE * credit), credit
         self.decomposition = Decomposition(definitions, self._supports)
 
     def solve(self, atoms: Ints) -> Mask:
         """The result says which of the atoms failed."""
-        failed = self._run(self._definitions.formulas(atoms), 2 * atoms)
+        formulas = self._definitions.formulas(atoms)
+        failed = self._run(formulas, 2 * atoms, self._is_wanted[atoms] & self._supports.are_shallow(formulas))
         for formulas, outputs in self.decomposition.helpers():
-            self._run(formulas, outputs)
+            self._run(formulas, outputs, np.zeros(formulas.count, bool))
         return failed
 
-    def _run(self, formulas: Formulas, outputs: Ints) -> Mask:
+    def _run(self, formulas: Formulas, outputs: Ints, can_earn: Mask) -> Mask:
         allowed = GROWTH * formulas.total(formulas.terms.lengths) + COMPARISONS * self._supports.costs(
             formulas
         )
-        budget = Budget(self.credit, allowed, self._supports.are_shallow(formulas))
+        budget = Budget(self.credit, allowed, can_earn)
         self.decomposition.run(formulas, outputs, budget)
         self.credit = budget.credit_left()
         return budget.failed

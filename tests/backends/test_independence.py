@@ -19,6 +19,7 @@ from backends.protocol import Bounds, Settings, Unsuitable
 from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
 from compile.program.ground import NO_HEAD, Distribution, GroundProgram, Observation, Query, Rule
+from compile.program.structure import components
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
 
@@ -122,22 +123,37 @@ def joins(make):
         make.define(*bodies[random.choice([0, 0, 1]) :])
 
 
-FAMILIES = [tangle, near_tree, chains, functions, joins]
+def loops(make):
+    """Positive cycles of up to four atoms, each of which reads what is below it."""
+    random, below = make.random, [atom for heads in make.facts(5) for atom in heads]
+    for _ in range(2):
+        atoms = make.atoms(random.randint(1, 4))
+        for before, head in zip([atoms[-1], *atoms], atoms, strict=False):
+            bodies = [[before, *make.literals(below, 1)], make.literals(below, 2), make.literals(atoms, 2, 0)]
+            make.rules += [Rule((head,), tuple(body)) for body in bodies if random.random() < 0.7]
+        below += atoms
+
+
+FAMILIES = [tangle, near_tree, chains, functions, joins, loops]
 
 
 class Worlds:
-    """The value of each atom in every total choice. An atom reads only atoms of smaller numbers."""
+    """The value of each atom in every total choice, as the fixpoint of the atoms that its rules can read."""
 
     def __init__(self, program):
         self.program = program
         self.picks = np.array(list(product(*(range(len(d.floats)) for d in program.choices))))
         self.truth = np.zeros((program.atom_count + 1, len(self.picks)), bool)
-        for rule in sorted(program.rules, key=lambda rule: max(rule.heads)):
-            holds = np.ones(len(self.picks), bool)
-            for literal in rule.body:
-                holds &= self.truth[abs(literal)] == (literal > 0)
-            for outcome, head in enumerate(rule.heads):
-                self.truth[head] |= holds & (rule.choice is None or self.picks[:, rule.choice] == outcome)
+        for component in components(program):
+            for atom in component * len(component):
+                for rule in program.definitions.get(atom, ()):
+                    self.apply(rule, atom)
+
+    def apply(self, rule, head):
+        holds = rule.choice is None or self.picks[:, rule.choice] == rule.heads.index(head)
+        for literal in rule.body:
+            holds = holds & (self.truth[abs(literal)] == (literal > 0))
+        self.truth[head] |= holds
 
     def sums(self, weights, seen=()):
         """The weight of the evidence, and that of each query with it."""
@@ -237,6 +253,25 @@ def test_a_long_recursion_is_linear():
         on(T) :- T > 0, S is T - 1, \\+ on(S), push(T).
         query(on(T)) :- between(1, 3000, T).""")
     assert list(found.values()) == pytest.approx([(1 - 0.4**n) / 2 for n in range(1, 3001)])
+
+
+def test_recursions_may_reach_a_shared_choice_after_different_numbers_of_steps():
+    found = answers("""
+        0.1::stop(I).
+        pick(I, I) :- I < 150, stop(I).
+        pick(I, X) :- I < 150, \\+ stop(I), J is I + 1, pick(J, X).
+        query(pick(0, _)).""")
+    assert found == pytest.approx({f"pick(0,{n})": 0.1 * 0.9**n for n in range(150)})
+
+
+def test_the_spans_of_a_grammar_are_independent():
+    spans = [(i, j) for i in range(16) for j in range(i + 2, 17)]
+    splits = ["; ".join(f"1/{j - i}::split({i},{j},{k})" for k in range(i + 1, j)) + "." for i, j in spans]
+    rules = "1/2::s(I, J) :- J is I + 1. s(I, J) :- split(I, J, K), s(I, K), s(K, J). query(s(0, 16))."
+    inside = {1: Fraction(1, 2)}
+    for length in range(2, 17):
+        inside[length] = sum(inside[k] * inside[length - k] for k in range(1, length)) / length
+    assert answers("\n".join([*splits, rules]), EXACT, seconds=0.02) == {"s(0,16)": inside[16]}
 
 
 def test_the_totals_of_a_running_sum_exclude_each_other():
