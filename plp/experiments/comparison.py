@@ -94,7 +94,17 @@ def compare(path: Path, setup: Setup) -> Comparison:
 
 
 def _run_plp(arguments: Sequence[str], path: Path, setup: Setup) -> Finished:
-    command = [sys.executable, "-P", "-m", "plp", *arguments, *setup.reading, "--", str(path)]
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "plp",
+        *arguments,
+        "--dialect=problog",
+        *setup.reading,
+        "--",
+        str(path),
+    ]
     return run_limited(command, setup.timeout, setup.memory)
 
 

@@ -75,8 +75,9 @@ def _series(settings: Settings, folder: Path) -> Series:
         memory=to_bytes(settings.get("memory", DEFAULT_MEMORY)),
         herbrand=described.herbrand or settings.get("herbrand", False),
         domain=settings.get("domain"),
-        semantics=settings.get("semantics", "well-founded"),
+        semantics=settings.get("semantics"),
         exact=settings.get("exact", False),
+        options=tuple(f"--{k}={v}" for k in ("dialect", "inconsistent") if (v := settings.get(k))),
     )
 
 
@@ -87,6 +88,8 @@ def _contenders(settings: Settings, described: Described) -> tuple[tuple[str, ..
             raise settings.error("solvers", unknown("solver", name, CONTENDERS))
         if name == PYAGRUM and not described.networks_only:
             raise settings.error("solvers", f"pyagrum takes only BIF networks, unlike {described.name}")
-        if settings.get("semantics") == "credal" and not is_backend(name):
-            raise settings.error("solvers", f"{name} has no credal semantics")
+        if settings.get("semantics") in ("credal", "maxent") and not is_backend(name):
+            raise settings.error("solvers", f"{name} has no {settings.get('semantics')} semantics")
+        if settings.get("dialect") == "asp" and not is_backend(name):
+            raise settings.error("solvers", f"{name} does not read the asp dialect")
     return tuple(CONTENDERS[name] for name in names)

@@ -14,6 +14,7 @@ from plp.experiments.families.family import Axis
 from plp.experiments.settings import Settings, unknown
 from plp.experiments.sweep import BuiltIn, Files, Generator, Origin, OwnProgram, digest, file_digest
 from plp.language.asking import with_queries
+from plp.language.asp.program import AnswerSetProgram
 from plp.language.loader import load_files
 from plp.language.program import Program
 from plp.language.terms import indicator, subterms
@@ -74,7 +75,8 @@ def _program(settings: Settings, folder: Path) -> Described:
         raise settings.error("sizes", f"a query may have at most {MOST_CONJUNCTS:,} conjuncts")
     if not path.is_file():
         raise settings.error("program", f"there is no file {path}")
-    program, query = load_files([path]), query and query.rstrip().removesuffix(".")
+    program = load_files([path], settings.get("dialect"))
+    query = query and query.rstrip().removesuffix(".")
     require_query(with_queries(program, [query.replace("{i}", "1")] if query else []))
     if axis == "program" and (SIZE in program.predicates or not _mentions_size(program)):
         message = f"on the program axis, {path.name} must read the fact size(N), and not define it"
@@ -85,6 +87,12 @@ def _program(settings: Settings, folder: Path) -> Described:
 
 
 def _mentions_size(program: Program) -> bool:
+    if isinstance(program, AnswerSetProgram):
+        from plp.language.asp.dependencies import shapes
+
+        rules = list(shapes(program.statements))
+        is_read = any(goal == SIZE for rule in rules for goal, _ in rule.goals)
+        return is_read and not any(SIZE in rule.heads for rule in rules)
     goals = (goal for clause in program.clauses for goal in clause.body)
     return any(indicator(term) == SIZE for term in subterms(*goals))
 
@@ -113,7 +121,7 @@ def _files(settings: Settings, folder: Path) -> Described:
     paths = tuple((folder / name).absolute() for name in names)
     labels = tuple(path.name for path in paths)
     labels = labels if len(set(labels)) == len(labels) else tuple(names)
-    identity = "files", *(part for path in paths for part in _file_digests(path))
+    identity = "files", *(part for path in paths for part in _file_digests(path, settings.get("dialect")))
     networks_only = all(path.suffix.lower() == ".bif" for path in paths)
     about = "Bayesian networks" if networks_only else "Programs", "file"
     sizes = tuple(range(1, len(paths) + 1))
@@ -132,16 +140,17 @@ def _as_name(stem: str) -> str:
 
 def _program_digests(path: Path, program: Program) -> list[str]:
     """Of the file, and of whatever it consults or loads facts from."""
-    sources = dict.fromkeys(clause.location.source for clause in program.clauses)
+    statements = program.statements if isinstance(program, AnswerSetProgram) else ()
+    sources = dict.fromkeys(clause.location.source for clause in (*statements, *program.clauses))
     others = [source for source in sources if source.name != str(path)]
     return [file_digest(path), *(digest(source.text.encode()) for source in others)]
 
 
-def _file_digests(path: Path) -> list[str]:
+def _file_digests(path: Path, dialect: str | None) -> list[str]:
     # Among many files, one that plp cannot read is a result like any other.
     if path.suffix.lower() != ".bif":
         with suppress(PlpError):
-            return _program_digests(path, load_files([path]))
+            return _program_digests(path, load_files([path], dialect))
     return [file_digest(path)]
 
 

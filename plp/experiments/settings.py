@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, NamedTuple, get_args
 
-from backends.protocol import Semantics
 from compile.errors import InputError
 from compile.source import Location, Source
 from plp.experiments.families.family import Axis
+from plp.language.asp.program import DIALECTS
+from plp.tasks.semantics import REMEDIES, SEMANTICS
 
 LONGEST_TIMEOUT = 10**7  # seconds
 MEMORY = re.compile(r"(\d{1,15}(?:\.\d+)?) ?(?:([kmgt])i?b?)?", re.IGNORECASE)
@@ -57,7 +58,9 @@ SHARED = {
     "memory": Kind('a size such as "500M" or "4G"', lambda value: type(value) is str and to_bytes(value)),
     "herbrand": _FLAG,
     "domain": _whole(0),
-    "semantics": _one_of(*get_args(Semantics)),
+    "semantics": _one_of(*SEMANTICS),
+    "dialect": _one_of(*DIALECTS),
+    "inconsistent": _one_of(*REMEDIES),
     "exact": _FLAG,
 }
 SWEEP = SHARED | {
@@ -79,7 +82,7 @@ SERIES = SHARED | {
     "program": _TEXT,
     "query": _TEXT,
     "generator": _list_of(_TEXT),
-    "generates": _one_of("plp", "bif"),
+    "generates": _one_of("plp", "bif", "lp"),
     "files": _list_of(_TEXT),
 }
 

@@ -60,7 +60,8 @@ def solve(run: Run, instance: Instance, scratch: Path, cancel: Event | None) -> 
 def _plp(run: Run, instance: Instance, cancel: Event | None) -> Outcome:
     series, options = run.series, instance.options
     argv = [*PYTHON, "plp", "query", *map(str, instance.paths), "--format=json", "--stats"]
-    argv += [f"--backend={run.solver}", f"--seed={run.seed}", f"--semantics={series.semantics}"]
+    argv += [f"--backend={run.solver}", f"--seed={run.seed}", *series.options]
+    argv += [f"--semantics={series.semantics}"] * (series.semantics is not None)
     argv += ["--exact"] * series.exact + ["--herbrand"] * options.herbrand
     argv += [f"--domain={options.domain}"] * (options.domain is not None)
     done = run_limited(argv, series.timeout, series.memory, cancel=cancel)

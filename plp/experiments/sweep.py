@@ -8,7 +8,6 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from backends.protocol import Semantics
 from compile.errors import InputError
 from plp.experiments.families.family import Axis
 
@@ -64,8 +63,9 @@ class Series:
     memory: int  # in bytes
     herbrand: bool
     domain: int | None
-    semantics: Semantics
+    semantics: str | None  # None leaves it to the program's dialect
     exact: bool
+    options: tuple[str, ...] = ()  # further ones of `plp query`
 
     @property
     def solvers(self) -> tuple[str, ...]:
@@ -117,7 +117,15 @@ class Sweep:
         content = {
             s.name: [
                 [s.identity, s.axis, s.sizes, sorted(s.solvers), sorted(s.seeds), s.repeats],
-                [s.timeout, s.memory, s.herbrand, s.domain, s.semantics, s.exact],
+                [
+                    s.timeout,
+                    s.memory,
+                    s.herbrand,
+                    s.domain,
+                    s.semantics or "well-founded",
+                    s.exact,
+                    *s.options,
+                ],
             ]
             for s in self.series
         }
