@@ -35,7 +35,7 @@ class Budget:
         active = self._active[~self.failed[self._active]]
         wanted = np.bincount(atoms, costs, len(self._spent))[active]
         debts = self._spent[active] + wanted - self._allowed[active]
-        fails = debts > max(self._credit, 0) / (2 * max(np.count_nonzero(debts > 0), 1))
+        fails = debts > max(self._credit, 0) / (2 * max(int((debts > 0).sum()), 1))
         self._credit -= (debts - wanted)[fails].clip(0).sum()
         self._spent[active[~fails]] += wanted[~fails]
         self.failed[active[fails]] = True

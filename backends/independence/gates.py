@@ -65,7 +65,7 @@ class Gates:
 
     def circuit(self, draft: Draft, literals: Ints) -> Ints:
         """Add what these literals need to the draft. The result is their nodes, or `MISSING`."""
-        meanings = 2 * np.arange(self._count, dtype=np.int32)
+        meanings: Ints = 2 * np.arange(self._count, dtype=np.int32)
         outputs, inputs = np.concatenate(self._equal, axis=1)
         meanings[outputs >> 1] = inputs ^ (outputs & 1)
         meanings = followed(meanings)

@@ -21,7 +21,7 @@ def reachable(successors: Ragged, roots: Ints) -> Mask:
     seen = np.zeros(len(successors), bool)
     seen[roots] = True
     is_seen, offsets, values = seen.data, successors.offsets.data, successors.values.data
-    frontier = np.flatnonzero(seen)
+    frontier: Ints = np.flatnonzero(seen)
     while len(frontier):
         if len(frontier) > NARROW:
             found = successors.take(frontier).values
@@ -52,7 +52,7 @@ def levels(successors: Ragged, waiting: Ints) -> Ints:
         successors.offsets.data,
         successors.values.data,
     )
-    frontier = np.flatnonzero(waiting == 0)
+    frontier: Ints = np.flatnonzero(waiting == 0)
     while len(frontier):
         if len(frontier) > NARROW:
             found[frontier], level = level, level + 1

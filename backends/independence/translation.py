@@ -50,7 +50,7 @@ def _without_aliases(
     own, literals = 2 * np.arange(first_atom + formulas.count, dtype=np.int32), formulas.as_literals()
     if keep_negations:
         literals[(literals & 1 == 1) & (literals >> 1 >= first_atom)] = COMPOUND
-    meanings = own.copy()
+    meanings: Ints = own.copy()
     meanings[first_atom:][literals != COMPOUND] = literals[literals != COMPOUND]
     meanings = followed(meanings)
     stays = meanings == own

@@ -87,4 +87,5 @@ class Variables:
         owners, cases = formulas.owners[alone], cases[alone]
         firsts = least(cases, owners, len(alone))[cases]
         self._twins[atoms[owners]] = 2 * atoms[firsts]
-        return owners[firsts != owners]
+        twins: Ints = owners[firsts != owners]
+        return twins
