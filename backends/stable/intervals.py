@@ -3,7 +3,8 @@
 The odds A/B of two events are a ratio of multilinear functions, so they are least at a corner of the box.
 A corner beats the odds a/b just where bA - aB is negative. If each node of the diagram may pick its own end
 of an interval, one pass gives a lower bound on that. The nodes agree about a coin in which the answer is
-monotone, so the search branches only on the others. All of it is done in integers.
+monotone, so the search branches only on the others. Among coins that are interchangeable, it matters only how
+many take each end. All of it is done in integers.
 """
 
 from collections.abc import Mapping
@@ -11,10 +12,11 @@ from fractions import Fraction
 from math import lcm
 from typing import NamedTuple
 
-from backends.stable.layers import Layers
+from backends.stable.layers import Layer, Layers
 from compile.errors import LimitError
 
-MAX_STEPS = 30_000_000  # nodes visited, in all passes
+MAX_STEPS = 20_000_000  # nodes visited, in all passes
+LAYERS_FOR_A_STEP = 100  # the integers grow with the layers, and so does the cost of a visit
 
 
 class _Coin(NamedTuple):
@@ -32,17 +34,17 @@ def least_odds(diagram: Layers, biases: Mapping[int, tuple[Fraction, Fraction]])
     best, pending = (1, 0), [dict[int, int]()]
     while pending:
         fixed = pending.pop()
-        values = search.relaxed(fixed, [best[1] * a - best[0] * b for a, b in diagram.leaves])
+        excess = [best[1] * a - best[0] * b for a, b in diagram.leaves]
+        values = search.relaxed(fixed, excess)
         if values[0][0] >= 0:
             continue
         corner, disputed = search.rounded(fixed, values)
-        first, second = (search.relaxed(corner, leaves)[0][0] for leaves in events)
-        if best[1] * first < best[0] * second:
-            best = first, second
+        if search.relaxed(corner, excess)[0][0] < 0:
+            best = search.relaxed(corner, events[0])[0][0], search.relaxed(corner, events[1])[0][0]
             pending.append(fixed)
         else:
             assert disputed is not None
-            pending += [fixed | {disputed: 1 - corner[disputed]}, fixed | {disputed: corner[disputed]}]
+            pending += search.branches(fixed, disputed, corner[disputed])
     return Fraction(best[0]), Fraction(best[1])
 
 
@@ -51,13 +53,34 @@ def _coin(lower: Fraction, upper: Fraction) -> _Coin:
     return _Coin((int(lower * total), int(upper * total)), total)
 
 
+def _commute(upper: Layer, lower: Layer) -> bool:
+    """Whether the values of two successive variables can be swapped."""
+    return all(lower.low[high] == lower.high[low] for high, low in zip(upper.high, upper.low, strict=True))
+
+
 class _Search:
     """A corner gives each layer an end of its coin's interval: 0 for the lower, and 1 for the upper."""
 
     def __init__(self, diagram: Layers, coins: list[_Coin]) -> None:
         self._layers, self._coins = diagram.layers, coins
-        self._size = sum(len(layer.high) + 3 for layer in diagram.layers)
+        self._size = sum(len(layer.high) + 3 for layer in self._layers) * (
+            1 + len(coins) // LAYERS_FOR_A_STEP
+        )
         self._steps = 0
+        self._groups: list[
+            list[int]
+        ] = []  # for each layer, the run of those that are interchangeable with it
+        for index, layer in enumerate(self._layers):
+            is_like = index and coins[index - 1] == coins[index] and _commute(self._layers[index - 1], layer)
+            self._groups.append(self._groups[-1] if is_like else [])
+            self._groups[-1].append(index)
+
+    def branches(self, fixed: dict[int, int], layer: int, preferred: int) -> list[dict[int, int]]:
+        """Two halves of the corners that are left, the more promising last. A group's upper ends come first."""
+        free = [index for index in self._groups[layer] if index not in fixed]
+        middle = len(free) // 2
+        halves = [fixed | dict.fromkeys(free[middle:], 0), fixed | dict.fromkeys(free[: middle + 1], 1)]
+        return halves if preferred else halves[::-1]
 
     def relaxed(self, fixed: Mapping[int, int], leaves: list[int]) -> list[list[int]]:
         """The least value of each node in each layer, if it may pick either end where none is fixed."""

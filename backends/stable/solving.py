@@ -79,9 +79,10 @@ def _by_either(
     except LimitError as refusal:
         reason = refusal.message
     if count > MAX_TOTAL_CHOICES:
+        cause, _, advice = reason.partition("\n")
+        advice = advice or "To compile until memory runs out, use --backend sdd."
         raise LimitError(
-            f"exact inference is out of reach: {reason}\n"
-            "There are too many total choices to list. To compile until memory runs out, use --backend sdd."
+            f"exact inference is out of reach: {cause}, and the total choices are too many to list\n{advice}"
         )
     with monitor.stage("auto") as details:
         details.update(chose="clingo", because=reason.splitlines()[0])

@@ -28,7 +28,9 @@ def names_in(labels: Sequence[Sequence[str]]) -> list[str]:
 def chances(labels: Sequence[Sequence[str]], values: Mapping[str, str], location: Location) -> Chances:
     """The labels' distribution, given the text of a value for each of their names."""
     try:
-        ends = [[number(_NAME.sub(lambda m: f"({values[m[0]]})", end)) for end in label] for label in labels]
+        ends = [
+            [number(_NAME.sub(lambda m: _operand(values[m[0]]), end)) for end in label] for label in labels
+        ]
         if len(ends[0]) == 1:
             return Chances(distribution([label[0] for label in ends]))
         lower, upper = (distribution([end]).probabilities[0] for end in ends[0])
@@ -37,6 +39,10 @@ def chances(labels: Sequence[Sequence[str]], values: Mapping[str, str], location
     if lower > upper:
         raise InputError("the lower end of this interval is above its upper end", location)
     return Chances(Distribution([(lower + upper) / 2]), (lower, upper) if lower < upper else None)
+
+
+def _operand(value: str) -> str:
+    return value if value.isidentifier() else f"({value})"
 
 
 def number(text: str) -> Fraction:
