@@ -76,7 +76,7 @@ class _Search:
             self._groups[-1].append(index)
 
     def branches(self, fixed: dict[int, int], layer: int, preferred: int) -> list[dict[int, int]]:
-        """Two halves of the corners that are left, the more promising last. A group's upper ends come first."""
+        """Two halves of the corners left, the more promising last. In a group, upper ends come first."""
         free = [index for index in self._groups[layer] if index not in fixed]
         middle = len(free) // 2
         halves = [fixed | dict.fromkeys(free[middle:], 0), fixed | dict.fromkeys(free[: middle + 1], 1)]
