@@ -51,7 +51,7 @@ def ladder(literals: int) -> list[Rung]:
     """The rungs for a program with so many literals in its heads and bodies."""
     encoding = literals * SDD_FOR_A_LITERAL
     return [
-        Rung("independence", 0.002 + literals * 5e-7, 0.02 + literals * 3e-6),
+        Rung("independence", 0.002 + literals * 5e-7, 0.03 + literals * 1e-6),
         Rung("sweep", 0.01 + literals * 2e-6, 0.03 + literals * 1e-5),
         Rung("jtree", 0.01 + literals * 3e-6),
         Rung(PARTS, 1.0 + literals * 5e-6),

@@ -25,6 +25,10 @@ Values: TypeAlias = NDArray[np.int8]
 
 def constant_atoms(table: RuleTable, graph: Dependencies) -> Values:
     """`TRUE`, `FALSE` or `OPEN` for each atom."""
+    is_derived = np.diff(graph.edges.offsets[: graph.first_rule + 1]) > 0
+    has_fact = ((table.choices == NO_CHOICE) & (table.bodies.lengths == 0)).any()
+    if not has_fact and is_derived[np.abs(table.bodies.values)].all() and not graph.on_cycle.any():
+        return np.where(is_derived, OPEN, FALSE).astype(np.int8)
     counters = _Counters(table, graph.first_rule)
     for _ in range(ROUNDS):
         suspects = (counters.values == OPEN) & graph.on_cycle[: graph.first_rule]

@@ -54,7 +54,8 @@ def decided(program: GroundProgram, merge: bool) -> GroundProgram:
         literals = table.bodies.values
         bodies = table.bodies.with_values(np.sign(literals) * step[np.abs(literals)])
         table, equal = _without_repeats(replace(table, bodies=bodies)), step[equal]
-    rules = RuleTable.concatenate([table, _facts_for_questions(program, values)])
+    facts = _facts_for_questions(program, values)
+    rules = RuleTable.concatenate([table, facts]) if len(facts) else table
     if (equal == np.arange(len(equal))).all():
         return replace(
             program, rules=rules, constraints=[a for a in program.constraints if values[a] != FALSE]

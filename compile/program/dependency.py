@@ -6,7 +6,7 @@ atoms of its body, so the graph is no larger than the program, however many head
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -19,6 +19,8 @@ from compile.program.ground import NO_HEAD, GroundProgram
 from compile.program.ragged import Ints, Mask, Ragged
 
 WORTH_SCIPY = 100_000  # edges: a smaller graph is searched in Python before SciPy would have loaded
+SHALLOW = 16  # levels, which are taken a whole level at a time, with no need of SciPy
+SLOW_SHRINKING = 0.99
 
 
 class Dependencies:
@@ -26,10 +28,11 @@ class Dependencies:
 
     def __init__(self, atom_count: int, table: RuleTable) -> None:
         self.first_rule = atom_count + 1
-        self._table = table
+        self._bodies = table.bodies
         heads = table.heads.keep(table.heads.values != NO_HEAD)
         deriving = Ragged.grouped(heads.values, heads.owners + self.first_rule, self.first_rule)
-        self.edges = Ragged.concatenate([deriving, table.bodies.with_values(np.abs(table.bodies.values))])
+        offsets = np.append(deriving.offsets[:-1], table.bodies.offsets + len(deriving.values))
+        self.edges = Ragged(offsets, np.append(deriving.values, np.abs(table.bodies.values)))
 
     @cached_property
     def components(self) -> Ints:
@@ -37,26 +40,66 @@ class Dependencies:
 
     @cached_property
     def on_cycle(self) -> Mask:
+        if self._is_plainly_acyclic():
+            return np.zeros(len(self.edges), bool)
         found: Mask = np.bincount(self.components)[self.components] > 1
         return found
 
+    def _is_plainly_acyclic(self) -> bool:
+        """Whether every path is short, or the grounder happened to number the atoms from the bottom up."""
+        edges, bodies = self.edges, self._bodies
+        highest = np.zeros(len(edges), np.int32)
+        np.maximum.at(highest[self.first_rule :], bodies.owners, np.abs(bodies.values))
+        derived = np.repeat(
+            np.arange(self.first_rule, dtype=np.int32), np.diff(edges.offsets[: self.first_rule + 1])
+        )
+        if (highest[edges.values[: len(derived)]] < derived).all():
+            return True
+        deep: Ints = np.arange(len(edges))  # the vertices at which a path of so many edges ends
+        for length in range(SHALLOW):
+            is_read = np.zeros(len(edges), bool)
+            is_read[edges.take(deep).values] = True
+            before, deep = len(deep), np.flatnonzero(is_read)
+            if not len(deep) or (length > 2 and len(deep) > before * SLOW_SHRINKING):
+                break
+        return not len(deep)
+
     @property
     def is_stratified(self) -> bool:
-        bodies = self._table.bodies
+        bodies = self._bodies
         negated = np.flatnonzero(bodies.values < 0)
-        if not len(negated):
+        if not len(negated) or not self.on_cycle.any():
             return True
         readers = self.components[bodies.owners[negated] + self.first_rule]
         return not (readers == self.components[-bodies.values[negated]]).any()
 
 
-_known: WeakKeyDictionary[GroundProgram, Dependencies] = WeakKeyDictionary()
+_known: WeakKeyDictionary[RuleTable, Dependencies] = WeakKeyDictionary()
 
 
 def dependencies(program: GroundProgram) -> Dependencies:
-    if program not in _known:
-        _known[program] = Dependencies(program.atom_count, program.table)
-    return _known[program]
+    found = _known.get(program.table)
+    if found is None or found.first_rule != program.atom_count + 1:
+        found = _known[program.table] = Dependencies(program.atom_count, program.table)
+    return found
+
+
+class Derivable(Collection[int]):
+    """The atoms that head a rule, at a byte for each atom."""
+
+    def __init__(self, program: GroundProgram) -> None:
+        self._mask = np.bincount(program.table.heads.values, minlength=program.atom_count + 1) > 0
+        self._mask[NO_HEAD] = False
+        self._flags = self._mask.tobytes()
+
+    def __contains__(self, atom: Any) -> bool:
+        return bool(self._flags[atom])
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(np.flatnonzero(self._mask).tolist())
+
+    def __len__(self) -> int:
+        return int(self._mask.sum())
 
 
 def restricted(program: GroundProgram, roots: Sequence[int] | Ints) -> RuleTable:
@@ -75,7 +118,12 @@ def restricted(program: GroundProgram, roots: Sequence[int] | Ints) -> RuleTable
 
 def reached(edges: Ragged, roots: Ints) -> Mask:
     """The vertices that the roots lead to, themselves included."""
-    found = np.zeros(len(edges) + 1, bool)
+    found, frontier = np.zeros(len(edges) + 1, bool), roots
+    for _ in range(SHALLOW):
+        before = found.copy()
+        found[frontier] = True
+        if not len(frontier := edges.take(np.flatnonzero(found != before)).values):
+            return found[:-1]
     if len(edges.values) < WORTH_SCIPY:
         found[reachable(roots.tolist(), _successors(edges))] = True
     else:

@@ -86,6 +86,8 @@ class Ragged:
 
     def keep(self, wanted: Mask) -> Ragged:
         """The same rows, with only these values."""
+        if wanted.all():
+            return self
         return Ragged(offsets_of(self.count(wanted)), self.values[wanted])
 
     def count(self, flagged: Mask) -> Ints:

@@ -68,7 +68,11 @@ def is_stratified(program: GroundProgram) -> bool:
 
 def derivable(program: GroundProgram) -> Collection[int]:
     """The atoms that head a rule."""
-    return set(program.table.heads.values.tolist()) - {NO_HEAD} if is_large(program) else program.definitions
+    if not is_large(program):
+        return program.definitions
+    from compile.program.dependency import Derivable
+
+    return Derivable(program)
 
 
 def restrict(program: GroundProgram, roots: Iterable[int]) -> GroundProgram:

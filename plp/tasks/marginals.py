@@ -36,7 +36,8 @@ def infer(
     method, results = solve_ground(grounded, settings, method, monitor)
     names = (query.name for query in grounded.queries)
     answers = _answers(zip(names, results, strict=True), settings, method, monitor)
-    if undefined := [query for query in grounded.queries if answers[query.name].undefined]:
+    doubtful = (q for q, result in zip(grounded.queries, results, strict=True) if result[1])
+    if undefined := [query for query in doubtful if answers[query.name].undefined]:
         from plp.tasks.diagnosis import explain_undefined
 
         monitor.warn(explain_undefined(grounded, undefined))
