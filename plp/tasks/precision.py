@@ -45,7 +45,7 @@ def logarithm(number: Reported) -> float:
 
 def from_logarithm(log: float) -> Reported:
     """The probability with this natural logarithm, tidied."""
-    return tidy(Decimal(log).exp(_context(20)))
+    return tidy(_context(20).exp(Decimal.from_float(log)))
 
 
 def _context(digits: int) -> Context:

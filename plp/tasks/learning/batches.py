@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,15 +12,15 @@ from backends import planner
 from backends.model import UNOBSERVED, Model, Request
 from compile.errors import LimitError
 from compile.monitor import Monitor
+from compile.program.ground import Observation
 from compile.program.ragged import Ints, Ragged
 from plp.tasks.learning.parts import Shape
-from plp.tasks.learning.pieces import Observations, Piece
+from plp.tasks.learning.pieces import Observations, Piece, distinct_rows
 from plp.tasks.learning.probes import NO_PROBE, with_probes
+from plp.tasks.learning.specialising import specialised
 
 if TYPE_CHECKING:
     from backends.model import Evidence, Floats
-
-MAX_KEY = 2**62
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,25 +56,22 @@ class Compiler:
     monitor: Monitor
 
     def batches(self) -> list[Batch]:
-        """A shape that is too wide is cut again at each example's own observations, which may suffice."""
-        batches, retried, failures = [], [], {}
-        for shape, pieces in self._by_shape(self.observations.pieces()):
-            try:
-                batches.append(self._batch(shape, pieces))
-            except LimitError as error:
-                failures[shape] = error
-                retried += [small for p in pieces for small in self.observations.by_pattern(p.part) or ()]
-        if failed := next((piece for piece in retried if piece.part.shape in failures), None):
-            raise failures[failed.part.shape]
-        return batches + [self._batch(shape, pieces) for shape, pieces in self._by_shape(retried)]
+        """If a shape is too wide, the program is cut at each example's own observations, which may do."""
+        batches: list[Batch] = []
+        shapes = _by_shape(self.observations.pieces())
+        try:
+            batches.extend(self._compiled(shapes))
+        except LimitError:
+            too_wide, shapes = list(shapes)[len(batches)], _by_shape(self.observations.pieces(apart=True))
+            if too_wide in shapes:
+                raise
+            return list(self._compiled(shapes))
+        return batches
 
-    def _by_shape(self, pieces: Iterable[Piece]) -> Iterable[tuple[Shape, list[Piece]]]:
-        groups: dict[Shape, list[Piece]] = {}
-        for piece in pieces:
-            groups.setdefault(piece.part.shape, []).append(piece)
-        for done, group in enumerate(groups.items()):
-            self.monitor.progress(done, len(groups))
-            yield group
+    def _compiled(self, shapes: dict[Shape, list[Piece]]) -> Iterator[Batch]:
+        for done, (shape, pieces) in enumerate(shapes.items()):
+            self.monitor.progress(done, len(shapes))
+            yield self._batch(shape, pieces)
 
     def _batch(self, shape: Shape, pieces: list[Piece]) -> Batch:
         starts: dict[tuple[int, ...], int] = {}
@@ -84,16 +81,28 @@ class Compiler:
         )
         evidence = np.concatenate([piece.evidence for piece in pieces])
         examples = np.concatenate([piece.examples for piece in pieces])
-        first, rows = _distinct(uses, evidence)
+        first, rows = distinct_rows(uses, evidence)
         uses, evidence = uses[first], evidence[first]
 
         complete = np.flatnonzero((evidence != UNOBSERVED).all(axis=0)) + 1
         always = np.where(complete > shape.observed, complete + shape.hidden, complete)
         program, observable, probes = with_probes(shape, set(always.tolist()))
-        model = planner.build(Request(program, observable=observable, varying=True), Monitor(), self.backend)
+        # What every row agrees on is compiled in, which can make the model much smaller.
+        varies = (evidence != evidence[0]).any(axis=0)
+        columns = list(zip(observable, evidence[0].tolist(), varies.tolist(), strict=True))
+        common = [
+            Observation("an example", atom, value == 1)
+            for atom, value, differs in columns
+            if not differs and value != UNOBSERVED
+        ]
+        request = Request(
+            replace(program, evidence=[*program.evidence, *common]),
+            observable=[atom for atom, _, differs in columns if differs],
+            varying=True,
+        )
+        model = planner.build(request, Monitor(), self.backend)
 
         outcomes = program.choice_table.weights
-        columns = outcomes.with_values(np.arange(len(outcomes.values)))
         added = [self.weights.coin] * shape.inputs
         added += [self.weights.probe] * (len(outcomes) - len(shape.learned) - shape.inputs)
         firsts = np.array([[*key, *added] for key in starts], np.int64)
@@ -102,24 +111,21 @@ class Compiler:
         return Batch(
             model,
             firsts[:, outcomes.owners] + outcomes.positions,
-            columns.take(learned),
+            outcomes.with_values(np.arange(len(outcomes.values))).take(learned),
             np.where(own_probes == NO_PROBE, NO_PROBE, outcomes.offsets[own_probes]),
             shape.inputs,
             uses,
-            evidence,
+            evidence[:, varies],
             np.bincount(rows, self.counts[examples]),
             examples[first],
         )
 
 
-def _distinct(uses: Ints, evidence: Evidence) -> tuple[Ints, Ints]:
-    """The first of each set of equal rows, and for every row, the number of its set."""
-    if (int(uses.max()) + 1) * 3 ** evidence.shape[1] < MAX_KEY:  # integers sort many times faster than bytes
-        keys = uses.astype(np.int64)
-        for column in evidence.T:
-            keys = 3 * keys + column
-    else:
-        joined = np.hstack([uses.astype(np.int64)[:, None].view(np.int8), evidence])
-        keys = np.ascontiguousarray(joined).view(f"V{joined.shape[1]}").ravel()
-    _, first, rows = np.unique(keys, return_index=True, return_inverse=True)
-    return first, rows
+def _by_shape(pieces: Iterable[Piece]) -> dict[Shape, list[Piece]]:
+    def grouped(pieces: Iterable[Piece]) -> dict[Shape, list[Piece]]:
+        groups: dict[Shape, list[Piece]] = {}
+        for piece in pieces:
+            groups.setdefault(piece.part.shape, []).append(piece)
+        return groups
+
+    return grouped(small for group in grouped(pieces).items() for small in specialised(*group))

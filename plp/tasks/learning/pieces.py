@@ -18,6 +18,7 @@ DENSE = 0.25  # if the examples observe less of a part than this, they may be ch
 LARGE_CYCLE = 10  # atoms, from which a cycle is worth breaking where each example has false ones
 FEW_SHAPES = 200  # more take longer to compile than the whole part takes to run
 MAX_CELLS = 200_000_000  # in the matrix of a whole part
+MAX_KEY = 2**62
 
 
 # The atoms that an example observes, and those of them that are false and on a cycle without negation.
@@ -39,16 +40,19 @@ class Observations:
         self._by_atom, self._atoms, self._cutter = by_atom, atoms, cutter
         self._always = set(np.flatnonzero(by_atom.lengths == count).tolist())
 
-    def pieces(self) -> Iterator[Piece]:
-        """A part runs as one batch, unless each example needs only a little of it, in one of a few shapes."""
+    def pieces(self, apart: bool = False) -> Iterator[Piece]:
+        """A part runs as one batch, unless each example needs only a little of it, in one of a few shapes.
+
+        With `apart`, every example gets only what it needs, however many shapes that makes.
+        """
         for part in self._cutter.parts(self._atoms, self._always):
             cells = self._cells(part)
             examples, rows = np.unique(cells.values >> 1, return_inverse=True)
             size = len(examples) * len(cells)
             has_large_cycle = any(self._cutter.positive.get(atom, 0) >= LARGE_CYCLE for atom in part.observed)
-            if len(cells.values) < DENSE * size or has_large_cycle:
-                limit = FEW_SHAPES if size <= MAX_CELLS else None
-                if (pieces := self.by_pattern(part, limit)) is not None:
+            if len(cells.values) < DENSE * size or has_large_cycle or apart:
+                limit = FEW_SHAPES if size <= MAX_CELLS and not apart else None
+                if (pieces := self._by_pattern(part, limit)) is not None:
                     yield from pieces
                     continue
             evidence = np.full((len(examples), len(cells) + len(part.inputs)), UNOBSERVED, np.int8)
@@ -57,7 +61,7 @@ class Observations:
                 evidence[:, column] = self._by_atom[atom][examples] & 1
             yield Piece(part, examples, evidence)
 
-    def by_pattern(self, part: Part, max_shapes: int | None = None) -> list[Piece] | None:
+    def _by_pattern(self, part: Part, max_shapes: int | None) -> list[Piece] | None:
         """A whole part, cut anew for each set of atoms that an example observes. None past `max_shapes`."""
         pieces, shapes = [], set()
         for (pattern, false), (examples, values) in self._patterns(part).items():
@@ -89,3 +93,16 @@ class Observations:
             members.append(example)
             matrix.append(row)
         return patterns
+
+
+def distinct_rows(uses: Ints, evidence: Evidence) -> tuple[Ints, Ints]:
+    """The first of each set of equal rows, and for every row, the number of its set."""
+    if (int(uses.max()) + 1) * 3 ** evidence.shape[1] < MAX_KEY:  # integers sort many times faster than bytes
+        keys = uses.astype(np.int64)
+        for column in evidence.T:
+            keys = 3 * keys + column
+    else:
+        joined = np.hstack([uses.astype(np.int64)[:, None].view(np.int8), evidence])
+        keys = np.ascontiguousarray(joined).view(f"V{joined.shape[1]}").ravel()
+    _, first, rows = np.unique(keys, return_index=True, return_inverse=True)
+    return first, rows

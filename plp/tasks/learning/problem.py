@@ -21,6 +21,7 @@ from plp.tasks.diagnosis import explain_impossible
 from plp.tasks.learning.batches import Compiler, Weights
 from plp.tasks.learning.counting import Counter
 from plp.tasks.learning.examples import Examples
+from plp.tasks.learning.implied import with_implied
 from plp.tasks.learning.labels import Family, Learnable, family_of, with_stand_ins
 from plp.tasks.learning.parts import Cutter
 from plp.tasks.learning.pieces import Observations
@@ -61,6 +62,8 @@ def prepare(
         learned = {choice for choice, distribution in chances.items() if traced[distribution]}
         atoms = [query.atom for query in grounded.queries]
         by_atom = _by_atom(examples, np.array(atoms), grounded.atom_count)
+        by_atom = with_implied(by_atom, len(examples), grounded)
+        atoms = list(dict.fromkeys([*atoms, *np.flatnonzero(by_atom.lengths).tolist()]))
         observations = Observations(by_atom, atoms, len(examples), Cutter(grounded, learned))
         weights = _weights(
             chances, traced, dict(zip(families, space.stated.offsets.tolist(), strict=False)), space

@@ -9,8 +9,10 @@ import sys
 import pytest
 
 import plp
+from backends import planner
 from plp.tasks.learning import pieces
 from tests.plp.tasks.learning import reference
+from tests.terminal import run
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no example bears", "ignore:.*occurs only once")
 
@@ -80,6 +82,60 @@ def test_complete_data_is_counted_in_one_pass_however_wide():
     assert [(p.count, p.trials) for p in learned.parameters] == [(16, 80), (4 + 10, 10 + 55)]
 
 
+def test_complete_data_on_variables_with_many_values_takes_one_pass():
+    # Only the value that holds is named, and the table of z has too many parents to compile whole.
+    parents = "abcdef"
+    rows = list(itertools.product(range(3), repeat=len(parents)))
+    text = "".join(f"t(_)::{p}(0); t(_)::{p}(1); t(_)::{p}(2).\n" for p in parents)
+    text += "t(_,A,B,C,D,E,F)::z(no); t(_)::z(yes) :- a(A), b(B), c(C), d(D), e(E), f(F)."
+    seen = [(rows[0], "no"), (rows[0], "yes"), (rows[0], "yes"), *((row, "yes") for row in rows[1:])]
+    learned = learn(text, [dict(zip(parents, row, strict=True)) | {"z": z} for row, z in seen])
+    assert learned.iterations == 1
+    assert values(learned)[18:22] == pytest.approx([1 / 3, 2 / 3, 0, 1])
+
+
+def test_a_part_that_is_too_wide_is_taken_example_by_example(monkeypatch):
+    def build(request, *others):
+        if len(request.program.rules) > 12:
+            raise plp.LimitError("too wide")
+        return usual(request, *others)
+
+    text = "t(_)::fit(X). t(0.7)::pair(X,Y) :- fit(X), fit(Y)."
+    pairs = [f"pair({x},{y})" for x, y in itertools.combinations(range(5), 2)]
+    examples = [{a: n % 3 == 0, pairs[n - 1]: n % 2 == 0, pairs[n - 2]: False} for n, a in enumerate(pairs)]
+    whole, usual = learn(text, examples), planner.build
+    monkeypatch.setattr(planner, "build", build)
+    assert learn(text, examples).log_likelihood == pytest.approx(whole.log_likelihood)
+    with pytest.raises(plp.LimitError, match="too wide"):
+        learn(text, [*examples, dict.fromkeys(pairs, True)])
+
+
+@pytest.mark.parametrize(
+    ("text", "hidden"),
+    [
+        ("{0}::h. {1}::x(K) :- h, between(1,4,K). {2}::x(K) :- \\+h, between(1,4,K).", []),
+        (
+            "{0}::x(K) :- between(1,4,K). {1}::x(K) :- between(1,4,K), J is K mod 4 + 1, x(J). "
+            "{2}::x(K) :- between(1,4,K), J is (K + 2) mod 4 + 1, x(J).",
+            ["x(4)"],
+        ),
+    ],
+    ids=["hidden", "cyclic"],
+)
+def test_known_parameters_are_recovered_from_samples(text, hidden, tmp_path):
+    truth = [0.3, 0.7, 0.2]
+    (tmp_path / "true.plp").write_text(text.format(*truth))
+    (tmp_path / "model.plp").write_text(text.format("t(0.5)", "t(0.6)", "t(0.4)"))
+    asked = " ".join(f"-q x({k})" for k in range(1, 5) if f"x({k})" not in hidden)
+    for form, name in ("csv", "a.csv"), ("examples", "a.ev"):
+        (tmp_path / name).write_text(
+            run(f"sample {tmp_path}/true.plp {asked} -n 20000 --seed 1 --format {form}").stdout
+        )
+        assert values(plp.learn(plp.load(tmp_path / "model.plp"), tmp_path / name)) == pytest.approx(
+            truth, abs=0.03
+        )
+
+
 def test_a_choice_counts_only_where_its_body_holds():
     # One step from an even start, where P(a | c false) = 1/3, and b is drawn only if a holds.
     examples = [{"c": True}, {"c": False}]
@@ -90,8 +146,6 @@ def test_a_choice_counts_only_where_its_body_holds():
 
 
 def test_examples_about_different_individuals_share_a_model(monkeypatch):
-    from backends import planner
-
     built, build = [], planner.build
     monkeypatch.setattr(planner, "build", lambda *arguments: built.append(1) or build(*arguments))
     text = "0.5::season. t(_)::ill(X) :- season. 0.1::ill(X). coughs(X) :- ill(X)."
