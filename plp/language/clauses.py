@@ -1,6 +1,7 @@
 """From the term of a clause to a `Clause`: its heads, labels and goals, checked."""
 
 from fractions import Fraction
+from itertools import count
 
 from compile.errors import InputError
 from compile.program.ground import Distribution
@@ -28,6 +29,7 @@ from plp.language.terms import (
     split_sign,
 )
 from plp.language.terms import variables as variables_of
+from plp.language.unification import substitute
 
 _UNDEFINABLE = CONTROL - {("forall", 2)} | {(BRACES, 1), ("-->", 2)}
 
@@ -35,10 +37,9 @@ _UNDEFINABLE = CONTROL - {("forall", 2)} | {(BRACES, 1), ("-->", 2)}
 def to_clause(term: Term, variables: tuple[Var, ...], location: Location) -> Clause:
     match term:
         case Struct(name="-->", args=(head, words)):
-            rule = rule_as_clause(head, words)
-            return to_clause(rule, tuple(variables_of(rule)), location)
+            return _expanded(rule_as_clause(head, words), variables, location)
         case Struct(name=":-", args=(head, goals)) if aggregated := _aggregating(head, goals):
-            return to_clause(aggregated, tuple(variables_of(aggregated)), location)
+            return _expanded(aggregated, variables, location)
         case Struct(name=":-" | "?-", args=(goals,)):
             return Clause((), _body(goals, location), location, variables)
         case Struct(name=":-", args=(disjunction, goals)):
@@ -53,6 +54,14 @@ def to_clause(term: Term, variables: tuple[Var, ...], location: Location) -> Cla
     return Clause(heads, body, location, variables, labels, _constant_distribution(labels))
 
 
+def _expanded(rule: Term, written: tuple[Var, ...], location: Location) -> Clause:
+    """The clause that a shorthand stands for. Its new variables get names of their own, for printing."""
+    taken = {variable.name for variable in written}
+    names = (name for number in count(1) if (name := f"_S{number}") not in taken)
+    rule = substitute(rule, {new: Var(next(names)) for new in variables_of(rule) if new not in written})
+    return to_clause(rule, tuple(variables_of(rule)), location)
+
+
 def _aggregating(head: Term, goals: Term) -> Term | None:
     """The rule that `total(Group, sum<X>) :- goals` stands for, or None if the head has no aggregate."""
     match head:
@@ -60,7 +69,7 @@ def _aggregating(head: Term, goals: Term) -> Term | None:
             rule = _aggregating(inner, goals)
             return rule and Struct(":-", (Struct(name, (before, arguments(rule)[0])), arguments(rule)[1]))
         case Struct(name=name, args=(*keys, last)) if indicator(last) == (AGGREGATE, 2):
-            group, result = make_list(keys), Var("_Result")
+            group, result = make_list(keys), Var("_")
             call = Struct("aggregate", (*arguments(last), group, goals, Struct(",", (group, result))))
             return Struct(":-", (Struct(name, (*keys, result)), call))
     return None
@@ -113,7 +122,7 @@ def _sealed(goal: Term) -> Term:
         return goal
     if goal.name == NOT:
         return Struct(NOT, (_sealed(goal.args[0]),))
-    parts, name = [], goal.name
+    name, parts = goal.name, list[Term]()
     while type(goal) is Struct and indicator(goal) == (name, 2):
         if name == ";" and indicator(goal.args[0]) in (("->", 2), ("*->", 2)):
             return join(name, [*parts, Struct("call", (goal,))])

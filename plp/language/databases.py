@@ -72,9 +72,8 @@ def _is_number(cell: str) -> bool:
 
 def sqlite_relations(path: Path, asked_at: Location) -> Iterator[Relation]:
     """Each table as a predicate of its name."""
-    if not path.is_file():
-        raise InputError(f"cannot read {path}: there is no such file", asked_at)
     try:
+        path.open("rb").close()  # SQLite's own message would not say why a file cannot be read
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as connection:
             for (table,) in connection.execute(
                 "SELECT name FROM sqlite_master WHERE type = 'table'"
@@ -82,6 +81,8 @@ def sqlite_relations(path: Path, asked_at: Location) -> Iterator[Relation]:
                 quoted = table.replace('"', '""')
                 cursor = connection.execute(f'SELECT * FROM "{quoted}"')
                 yield Relation((table, len(cursor.description)), [tuple(map(_term, row)) for row in cursor])
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}", asked_at) from None
     except sqlite3.Error as error:
         raise InputError(f"cannot read {path} as an SQLite database: {error}", asked_at) from None
 

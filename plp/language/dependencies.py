@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from compile.graphs.components import is_balanced, strong_components
@@ -10,9 +11,8 @@ from plp.language.goals import calls, is_builtin
 from plp.language.program import Clause, Program
 from plp.language.terms import Indicator, Term, Var, arguments, indicator, indicators, split_sign, subterms
 
-_INDIRECT = indicators(
-    "phrase/2 phrase/3 cut/1 cut/2 cut/3 on_fail/2 =>/2"
-)  # they build the goal that they call
+# These build the goal that they call, and may affirm or deny it.
+_INDIRECT = indicators("phrase/2 phrase/3 cut/1 cut/2 cut/3 on_fail/2 =>/2")
 
 
 class Dependency(NamedTuple):
@@ -32,12 +32,14 @@ def dependencies(program: Program) -> dict[Indicator, list[Dependency]]:
         if not clause.body or clause.is_question:
             continue
         for goal, negations in calls(clause.body):
-            is_indirect = type(goal) is Var or (indicator(goal) in _INDIRECT and indicator(goal) not in graph)
-            for callee in mentioned() if is_indirect else [indicator(goal)]:
+            predicate = indicator(goal)
+            is_indirect = predicate in _INDIRECT and predicate not in graph
+            callees = mentioned() if is_indirect or type(goal) is Var else [predicate]
+            for callee, denied in product(callees, range(1 + is_indirect)):
                 if callee in graph or not is_builtin(callee):
                     for atom, positive in map(split_sign, clause.heads):
                         edges = graph.setdefault(indicator(atom), {})
-                        edges.setdefault((callee, negations + (not positive)), clause.location)
+                        edges.setdefault((callee, negations + denied + (not positive)), clause.location)
     return {
         predicate: [Dependency(*edge, location) for edge, location in edges.items()]
         for predicate, edges in graph.items()

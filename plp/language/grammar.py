@@ -22,7 +22,7 @@ from plp.language.terms import (
 
 def rule_as_clause(head: Term, body: Term) -> Term:
     """The clause for `head --> body`. The head may have a probability, or be an annotated disjunction."""
-    before, after = Var("_Before"), Var("_After")
+    before, after = Var("_"), Var("_")
     heads = [_head(part, before, after) for part in operands(head, ";")]
     return Struct(":-", (join(";", heads), body_as_goal(body, before, after)))
 
@@ -45,12 +45,12 @@ def body_as_goal(body: Term, before: Term, after: Term) -> Term:
             return Struct("phrase", (body, before, after))
         case Struct(name=",", args=(_, _)):
             parts = operands(body, ",")
-            places = [before, *(Var("_Between") for _ in parts[1:]), after]
+            places = [before, *(Var("_") for _ in parts[1:]), after]
             return join(",", list(map(body_as_goal, parts, places, places[1:])))
         case Struct(name=";", args=(left, right)):
             return Struct(";", (body_as_goal(left, before, after), body_as_goal(right, before, after)))
         case Struct(name="->" | "*->" as name, args=(test, then)):
-            between = Var("_Between")
+            between = Var("_")
             return Struct(name, (body_as_goal(test, before, between), body_as_goal(then, between, after)))
         case Struct(name="\\+", args=(absent,)):
             return _without_words(Struct(NOT, (body_as_goal(absent, before, Var("_")),)), before, after)

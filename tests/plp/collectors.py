@@ -1,5 +1,6 @@
 """Random programs that collect solutions, and their answers from a Prolog run in each world.
 
+Those for ProbLog collect only facts, since it counts the proofs of a rule that collects in its own way.
 The programs have no cycles. Each predicate has one argument, a small number.
 """
 
@@ -42,6 +43,8 @@ ORDERLESS = [
     "sort(L,S), length(S,X)",
     "sort(L,[X|_])",
     "sort(L,S), last(S,X)",
+    "length(L,A), (A > 1, X = 1 ; A =< 0, X = 2)",
+    "sort(L,S), \\+length(S,1), X = 3",
     "size(L,X)",
     "total(L,X)",
     "has(X,L)",
@@ -72,7 +75,7 @@ def random_collectors(seed, for_problog=False):
             collector = rng.choice(["findall", "findall", "all", "all_or_none"])
             uses = ORDERLESS + ORDERED if collector == "findall" and not for_problog else ORDERLESS
             body = body.replace("U", rng.choice(uses)).replace("C(", f"{collector}(")
-            first, second = (f"p{rng.randrange(min(number, 3))}" for _ in "PQ")
+            first, second = (f"p{rng.randrange(2 if for_problog else min(number, 3))}" for _ in "PQ")
             lines.append(f"p{number}(X) :- {body.replace('P', first).replace('Q', second)}.")
         lines.append(f"query(p{number}(_)).")
     lines += [f"listed_p{n}(L) :- findall(X,p{n}(X),L)." for n in range(3)]

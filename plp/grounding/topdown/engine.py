@@ -19,6 +19,7 @@ from plp.language.dialect import problog_order
 from plp.language.goals import CONTROL, TERM_COMPARISONS
 from plp.language.printing import show
 from plp.language.terms import (
+    NIL,
     NOT,
     Indicator,
     Struct,
@@ -29,10 +30,12 @@ from plp.language.terms import (
     is_callable,
     is_ground,
     join,
+    make_list,
 )
 from plp.language.unification import Bindings, rename, standard_order, substitute, unify, variant_key, walk
 
 TERMS_PER_GROWTH = 100  # `between` always ends, so it may go much further than recursion
+ITEMS_PER_TERM = 30  # a recursion that copies ever longer lists would take too long to reach the limit
 _Written = tuple[Term, Term, Term | None]
 
 
@@ -55,7 +58,7 @@ class Engine:
         self, builtin: Builtin, written: Term, site: Site, later: Goals, bindings: Bindings
     ) -> Iterable[Solution]:
         """The solutions of a goal of a built-in. Raises `Suspended` if another table must be solved first."""
-        self._site, args, inspected = site, [], []
+        self._site, args, inspected = site, list[Term](), list[Term]()
         try:
             for mode, arg in zip(builtin.modes, arguments(written), strict=True):
                 value = walk(arg, bindings) if mode == "0" else substitute(arg, bindings)
@@ -178,7 +181,13 @@ class Engine:
         return found
 
     def count_number(self, number: Term) -> None:
-        self._steps.growth.computed(number, self._site.head, self._site.location)
+        if number not in self._steps.growth.numbers:
+            self._steps.growth.computed(number, self._site.head, self._site.location)
+
+    def new_list(self, items: Sequence[Term], tail: Term = NIL) -> Term:
+        for _ in range(len(items) // ITEMS_PER_TERM):
+            self._steps.growth.constructed(self._site.head, self._site.location)
+        return make_list(items, tail)
 
     def count_terms(self, count: int) -> None:
         if count > TERMS_PER_GROWTH * self.limit:

@@ -12,7 +12,8 @@ from functools import cache, cached_property
 
 from compile.source import Source
 from plp.language.builtins.collecting import COLLECTORS, FOLD, MEASURING, SORTED
-from plp.language.goals import OUTPUT, map_goals, outer_variables
+from plp.language.builtins.folds import LENGTH_UP_TO
+from plp.language.goals import ARITHMETIC_TESTS, OUTPUT, map_goals, outer_variables
 from plp.language.program import Clause
 from plp.language.reader import read_clauses
 from plp.language.terms import (
@@ -34,6 +35,7 @@ from plp.language.unification import variant_key
 
 Uses = frozenset[str]  # the names of measures. Those that are taken after `sort` start with SORTED.
 
+MAPLIST = ("maplist", 3)
 WHOLE = frozenset({"items"})
 _OF_SET = frozenset({"any", "max_list", "min_list", "max_member", "min_member"})  # repeats and order aside
 _AFTER_MSORT = {"first": "min_member", "last": "max_member"}
@@ -48,7 +50,13 @@ _SUMS = """
 
 def with_folds(clauses: Sequence[Clause]) -> Iterator[Clause]:
     flow = _Flow(clauses)
-    return (flow.folded(c) if c.variables and any(map(_collects, subterms(*c.body))) else c for c in clauses)
+    return (
+        flow.folded(c) if c.variables and any(map(_makes_list, subterms(*c.body))) else c for c in clauses
+    )
+
+
+def _makes_list(goal: Term) -> bool:
+    return type(goal) is Struct and goal.name in (*COLLECTORS, MAPLIST[0])
 
 
 def _collects(goal: Term) -> bool:
@@ -73,7 +81,16 @@ class _Flow:
                 return goal
             return Struct(FOLD, (indicator(goal)[0], make_list(names), *arguments(goal)))
 
-        return replace(clause, body=tuple(map_goals(goal, fold) for goal in clause.body))
+        return replace(clause, body=tuple(map_goals(self._summed(g, clause), fold) for g in clause.body))
+
+    def _summed(self, goal: Term, clause: Clause) -> Term:
+        """A `maplist` whose results are only summed, as a goal that gives the list of their sum alone."""
+        if indicator(goal) != MAPLIST or MAPLIST in self._own or clause.labels:
+            return goal
+        results = arguments(goal)[2]
+        if type(results) is not Var or self._of_variable(results, clause, goal) != {"sum"}:
+            return goal
+        return Struct("$apply.summed", arguments(goal))
 
     def _of_variable(
         self, variable: Var, clause: Clause, source: Term | None, may_return: bool = False
@@ -105,13 +122,15 @@ class _Flow:
             and type(args[1 - position]) is not Var
         ):
             return self._of_pattern(args[1 - position], clause, goal)
+        if position == 0 and predicate == ("length", 2) and (bound := _bound(args[1], clause)) is not None:
+            return frozenset({f"{LENGTH_UP_TO}{bound}"})
         if position == 0 and predicate in MEASURING:
             return frozenset(MEASURING[predicate])
         if position == 0 and predicate in (("sort", 2), ("msort", 2), ("list_to_set", 2)):
             inner = self._of_pattern(args[1], clause, goal)
             if predicate[0] == "msort":
                 inner = frozenset(_AFTER_MSORT.get(name, name) for name in inner)
-            if predicate[0] == "sort" or inner <= _OF_SET | {"length", "sum"}:
+            if predicate[0] == "sort" or _unbounded(inner) <= _OF_SET | {"length", "sum"}:
                 prefix = "" if predicate[0] == "msort" else SORTED
                 return frozenset(prefix + name.removeprefix(SORTED) for name in {"any", *inner})
         return WHOLE
@@ -127,7 +146,7 @@ class _Flow:
         of_others = self._of_pattern(others, clause, source)
         if type(first) is not Var or _occurrences(first, clause) > 1:
             return WHOLE if of_others else frozenset({"first"})
-        if of_others <= {"any", "length"}:
+        if _unbounded(of_others) <= {"any", "length"}:
             return frozenset({"length" if of_others else "any"})
         return WHOLE
 
@@ -190,6 +209,19 @@ def _goals(clause: Clause) -> list[Term]:
 
 def _occurrences(variable: Var, clause: Clause) -> int:
     return sum(part is variable for part in subterms(*clause.labels, *clause.heads, *clause.body))
+
+
+def _bound(length: Term, clause: Clause) -> int | None:
+    """A length that the clause treats as it does all greater ones, if it only compares it with integers."""
+    if type(length) is not Var:
+        return length + 1 if type(length) is int else None
+    tests = (arguments(goal) for goal in _goals(clause) if indicator(goal) in ARITHMETIC_TESTS)
+    limits = [other for sides in tests if length in sides for other in sides if type(other) is int]
+    return max([0, *limits]) + 1 if len(limits) + 1 == _occurrences(length, clause) else None
+
+
+def _unbounded(uses: Uses) -> Uses:
+    return frozenset("length" if name.startswith(LENGTH_UP_TO) else name for name in uses)
 
 
 def _union(uses: Iterable[Uses]) -> Uses:

@@ -27,6 +27,8 @@ from plp.language.terms import Term, Var, arguments, indicator, is_ground, varia
 from plp.language.unification import Bindings, rename, substitute, unify, unify_all, variant_key, walk
 
 PROOFS_PER_GROWTH = 2
+DERIVATIONS_PER_CHECK = 4096
+STEPS_PER_DERIVATION = 25  # the steps of a compiled clause that take as long
 
 # As a built-in's `Solution`, but its conditions may be answers of open tables.
 _Step: TypeAlias = tuple[Equations, tuple[Condition, ...], Sequence[Term]]
@@ -245,6 +247,8 @@ class Resolver:
             table.derivations.append(Derivation(answer, conditions, location))
         else:
             answer.certain = True
+        if table.cyclic:
+            self._count_work(proving)
         if is_new:
             self.steps.growth.built(answer.term, location)
             if table.consumers:
@@ -252,6 +256,14 @@ class Resolver:
             if entry and table.counting != "answers":
                 self._count_proof(table)
         return answer
+
+    def _count_work(self, proving: _Proving) -> None:
+        """A recursion that still makes new terms may never end, however few it has made so far."""
+        table, growth = proving.table, self.steps.growth
+        table.work += 1
+        if not table.work % DERIVATIONS_PER_CHECK and growth.made > table.made:
+            table.made = growth.made
+            growth.check_work(STEPS_PER_DERIVATION * table.work, proving.site.head, proving.site.location)
 
     def _count_proof(self, table: Table) -> None:
         self._proofs += 1

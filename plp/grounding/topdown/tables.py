@@ -48,6 +48,8 @@ class Table:
     latest: dict[Term, Answer] | None = None  # when counting for the first: by term, its last entry
     absorbed: dict[Term, bool] | None = None  # tail calls that it answers itself, and whether each is done
     verdict: int = 0  # an atom for "it has an answer", if that was asked while it was open
+    work: int = 0  # derivations since it was found to be on a cycle
+    made: int = 0  # how many new terms there were when that work was last checked
     complete: bool = False
     cyclic: bool = False  # it depends on itself, so Prolog's search would not end
     repeats: bool = False  # an answer may have several proofs

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from compile.errors import InputError
-from plp.language.builtins.folds import MEASURES, possible_lists
+from plp.language.builtins.folds import measure_named, possible_lists
 from plp.language.builtins.registry import Engine, Found, Solution, Topic
 from plp.language.printing import show
 from plp.language.terms import (
@@ -65,7 +65,7 @@ def _fold(
         order = standard_order()
         items = sorted(engine.solutions(template, goal, "answers"), key=lambda item: order(item.term))
         engine.check_order(item.term for item in items)
-    elif not any(MEASURES[name].counts_repeats for name in names):
+    elif not any(measure_named(name).counts_repeats for name in names):
         items = list(engine.solutions(template, goal, "answers"))
     elif collector == "findall":
         items = list(engine.solutions(template, goal, "proofs"))

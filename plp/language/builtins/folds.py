@@ -17,6 +17,7 @@ from plp.language.terms import CONS, NIL, Struct, Term, Var, is_ground, make_lis
 from plp.language.unification import standard_order, unify
 
 LOOKAHEAD = 64  # how many items ahead a whole list is searched for those that an item settles
+LENGTH_UP_TO = "length<="
 STEPS_PER_GROWTH = 30
 
 
@@ -55,6 +56,14 @@ MEASURES = {
 }
 
 
+def measure_named(name: str) -> Measure:
+    """One of `MEASURES`, or a length that is told apart only up to a bound, such as `length<=3`."""
+    if name.startswith(LENGTH_UP_TO):
+        bound = int(name.removeprefix(LENGTH_UP_TO))
+        return Measure(0, lambda length, _: length + (length < bound))
+    return MEASURES[name]
+
+
 class _Settled(NamedTuple):
     """The items that must be in and those that must be out, as bits from the next item on."""
 
@@ -78,9 +87,9 @@ def possible_lists(
 ) -> list[Found]:
     """One list for each joint value of the named measures. It may omit those that miss the pattern."""
     if not any(item.literals for item in items):
-        return [Found(make_list(item.term for item in items), ())]
-    measures = [MEASURES[name] for name in names]
-    items = _best_first(items, [MEASURES[name] for name in names if name != "any"])
+        return [Found(engine.new_list([item.term for item in items]), ())]
+    measures = [measure_named(name) for name in names]
+    items = _best_first(items, [measure_named(name) for name in names if name != "any"])
     assumed = [engine.assumptions(item.literals) for item in items]
     expected, tail = split_list(pattern)
     ways = {(tuple([measure.start for measure in measures]), _Settled()): _Way(NIL, 0, [()])}

@@ -149,7 +149,6 @@ def _atom_number(atom: Term, number: Term) -> Equations:
 
 
 TERMS.relation("copy_term", "@?")(lambda term, copy: [(copy, rename(term))])
-TERMS.relation("numbervars", "@?")(lambda term, copy: _number_variables(term, 0, copy))
 
 
 @TERMS.relation("numbervars", "@+?")
@@ -157,6 +156,9 @@ def _number_variables(term: Term, start: Term, copy: Term) -> Equations:
     """Unlike Prolog's, ProbLog's `numbervars` leaves the term alone and gives a numbered copy."""
     numbered = enumerate(variables(term), integer_at(1, start))
     return [(copy, substitute(term, {variable: Struct(NUMBERED, (n,)) for n, variable in numbered}))]
+
+
+TERMS.relation("numbervars", "@?")(lambda term, copy: _number_variables(term, 0, copy))
 
 
 @TERMS.relation("varnumbers", "@?")

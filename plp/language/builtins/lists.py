@@ -1,7 +1,6 @@
 """The built-ins on lists, and the parts of the library that would be slow as clauses."""
 
 from collections.abc import Callable, Iterable
-from functools import reduce
 from itertools import permutations
 from math import factorial
 
@@ -38,7 +37,7 @@ def _length(engine: Engine, sequence: Term, length: Term) -> list[Solution]:
 def _sort(engine: Engine, given: Term, result: Term) -> list[Solution]:
     items = sorted(dict.fromkeys(items_at(0, given)), key=standard_order())
     engine.check_order(items)
-    return equal(result, make_list(items))
+    return equal(result, engine.new_list(items))
 
 
 @LISTS.relation("msort", "@?")
@@ -70,18 +69,18 @@ def _by_clauses(name: str, *args: Term) -> list[Solution]:
 
 
 @LIBRARY.builtin("append", "???")
-def _append(_: Engine, front: Term, back: Term, whole: Term) -> Iterable[Solution]:
+def _append(engine: Engine, front: Term, back: Term, whole: Term) -> Iterable[Solution]:
     items, tail = split_list(front)
     if tail == NIL:
-        return equal(whole, make_list(items, back))
+        return equal(whole, engine.new_list(items, back))
     return _by_clauses("open_append", front, back, whole)
 
 
 @LIBRARY.builtin("reverse", "??")
-def _reverse(_: Engine, sequence: Term, result: Term) -> list[Solution]:
+def _reverse(engine: Engine, sequence: Term, result: Term) -> list[Solution]:
     items, tail = split_list(sequence)
     return (
-        equal(result, make_list(items[::-1]))
+        equal(result, engine.new_list(items[::-1]))
         if tail == NIL
         else _by_clauses("reverse", sequence, NIL, result)
     )
@@ -140,7 +139,10 @@ def add(total: Term, item: Term) -> Term:
 @LIBRARY.builtin("sum_list", "+?")
 def _sum(engine: Engine, sequence: Term, total: Term) -> list[Solution]:
     items, tail = split_list(sequence)
-    engine.count_number(found := reduce(add, items, 0))
+    found: Term = 0
+    for item in items:
+        found = add(found, item)
+    engine.count_number(found)
     return equal(total, found) if tail == NIL else []
 
 

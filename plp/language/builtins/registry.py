@@ -90,6 +90,9 @@ class Engine(Protocol):
     def count_number(self, number: Term) -> None:
         """Count a computed number against the limit on growth."""
 
+    def new_list(self, items: Sequence[Term], tail: Term = NIL) -> Term:
+        """A list of these items, which is counted against the limit on growth."""
+
     def count_terms(self, count: int) -> None:
         """Refuse to make so many terms at once, if that is past the limit."""
 

@@ -10,6 +10,11 @@ maplist(Goal, [A|As], [B|Bs], [C|Cs]) :- call(Goal, A, B, C), maplist(Goal, As, 
 maplist(_, [], [], [], []).
 maplist(Goal, [A|As], [B|Bs], [C|Cs], [D|Ds]) :- call(Goal, A, B, C, D), maplist(Goal, As, Bs, Cs, Ds).
 
+% What maplist/3 becomes where its results are only summed: n coins have n + 1 sums, and 2^n lists.
+summed(Goal, Items, Results) :-
+    (ground(Items) -> foldl('$apply.adding'(Goal), Items, 0, Sum), Results = [Sum] ; maplist(Goal, Items, Results)).
+adding(Goal, A, Before, After) :- call(Goal, A, B), After is Before + B.
+
 convlist(_, [], []).
 convlist(Goal, [A|As], [B|Bs]) :- call(Goal, A, B), convlist(Goal, As, Bs).
 convlist(Goal, [A|As], Bs) :- \+ call(Goal, A, _), convlist(Goal, As, Bs).

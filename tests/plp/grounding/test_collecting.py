@@ -40,11 +40,16 @@ def test_each_world_gets_what_prolog_finds_in_it(seed):
         ("q :- guests(L), sort(L,[2|_]).", 0.6 * 0.4),
         ("n(length<G>) :- comes(G). q :- n(N), N >= 18.", at_least(18)),
         ("top(max<G>) :- comes(G). q :- top(39).", 0.6 * 0.4),
+        (
+            "v(G,1) :- comes(G). v(G,0) :- \\+comes(G). "
+            "q :- numlist(1,40,Gs), maplist(v,Gs,L), sum_list(L,40).",
+            0.4**40,
+        ),
         ("q :- guests([1,40]).", 0.4**2 * 0.6**38),
     ],
 )
 def test_a_list_that_is_only_measured_is_never_built(rule, expected):
-    assert plp_answers(f"{GUESTS}{rule} query(q).") == close_to({"q": expected})
+    assert plp_answers(f"{GUESTS}{rule} query(q).") == pytest.approx({"q": expected}, rel=1e-7, abs=0)
 
 
 @pytest.mark.parametrize(
@@ -61,6 +66,14 @@ def test_a_list_that_is_only_measured_is_never_built(rule, expected):
 )
 def test_a_list_that_is_read_is_the_real_one(rule):
     assert plp_answers(f"{GUESTS.replace('40', '3')}{rule} query(q).") == close_to({"q": 0.4 * 0.6**2})
+
+
+def test_a_count_is_kept_only_as_far_as_it_is_compared():
+    program = plp.parse(
+        "0.001::p(X) :- between(1,2000,X). q :- findall(X,p(X),L), length(L,N), 1 < N. query(q)."
+    )
+    assert len(ground(program).rules) < 10 * 2000
+    assert plp.query(program)["q"].probability == pytest.approx(1 - 0.999**2000 - 2 * 0.999**1999)
 
 
 def test_too_many_lists_are_refused_with_advice():

@@ -251,7 +251,7 @@ def test_tables_of_a_database(tmp_path):
         ("csv_load('f',t)", "a\n1\nNA\n", "starts with numbers, and has 'NA'"),
         ("csv_load('f',t)", "", "empty"),
         ("sqlite_load('f')", "no database, but long enough to be taken for one" * 9, "as an SQLite database"),
-        ("sqlite_load('missing')", "", "no such file"),
+        ("sqlite_load('missing')", "", "cannot read"),
     ],
 )
 def test_faulty_databases(directive, content, words, tmp_path):
