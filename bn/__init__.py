@@ -14,6 +14,15 @@ After R. Jiroušek, "Belief Networks and Local Computations", with more rules of
 Fraction(11, 15)
 """
 
+import sys
+
+try:
+    import compile.errors  # noqa: F401
+except ImportError:
+    raise ImportError(
+        f"{sys.modules['compile'].__file__} hides plp's package compile\nRename it, and start Python again."
+    ) from None
+
 from bn.errors import BeliefError, BeliefWarning
 from bn.errors import BeliefLimitError as LimitError
 from bn.graphs.junction import JunctionTree
@@ -21,11 +30,14 @@ from bn.inference.bounds import Bounds
 from bn.io.bayesian import load_bif
 from bn.io.estimation import estimate
 from bn.io.storage import dumps, load, loads, save
-from bn.models.assignment import BasicAssignment
+from bn.models.assignment import BasicAssignment, combine
+from bn.models.comparison import RuleComparison
+from bn.models.decision import Decision, decide
 from bn.models.families import Family, Relation, Rows
 from bn.models.model import DecomposableModel
 from bn.models.network import BeliefNetwork
 from bn.models.posterior import Posterior
+from bn.sets.measures import Expectation
 from bn.sets.subset import Subset
 from bn.views.drawing import draw_dag, draw_tree
 
@@ -35,14 +47,19 @@ __all__ = [
     "BeliefNetwork",
     "BeliefWarning",
     "Bounds",
+    "Decision",
     "DecomposableModel",
+    "Expectation",
     "Family",
     "JunctionTree",
     "LimitError",
     "Posterior",
     "Relation",
     "Rows",
+    "RuleComparison",
     "Subset",
+    "combine",
+    "decide",
     "draw_dag",
     "draw_tree",
     "dumps",

@@ -1,5 +1,7 @@
 """What goes wrong, and how a message says where."""
 
+import sys
+import warnings
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -20,6 +22,14 @@ class BeliefLimitError(BeliefError, LimitError):
 
 class BeliefWarning(PlpWarning):
     """The answer follows the definition, but may not be what was meant."""
+
+
+def warn(message: str) -> None:
+    """Issue a `BeliefWarning` at the line that called into this package."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("bn."):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, BeliefWarning, stacklevel=level)
 
 
 @contextmanager

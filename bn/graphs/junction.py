@@ -1,5 +1,6 @@
 """Junction trees: the cliques of a triangulated graph, linked so that each variable's are connected."""
 
+import heapq
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -78,6 +79,30 @@ def junction_tree(families: Iterable[Sequence[str]], variables: Mapping[str, Var
         # Making the frame refuses a clique that is too wide, before the far wider ones that follow.
         bags[node] = subframe(variables, sorted({node, *around}, key=rank.__getitem__)).names
     return _link(bags)
+
+
+def link_cliques(cliques: Sequence[Clique]) -> JunctionTree:
+    """A junction tree with just these cliques, by Tarjan and Yannakakis's maximum cardinality search."""
+    holders = JunctionTree(tuple(cliques), ())._holders
+    reached = [0] * len(cliques)  # how many of each clique's variables are in cliques already taken
+    latest: dict[int, int] = {}  # the last clique to have added to that number
+    heap, taken, seen, links = [(0, clique) for clique in range(len(cliques))], set[int](), set[str](), []
+    while heap:
+        if (clique := heapq.heappop(heap)[1]) in taken:
+            continue
+        parent, shared = latest.get(clique, 0), [name for name in cliques[clique] if name in seen]
+        if not set(shared) <= set(cliques[parent]):
+            raise BeliefError(
+                f"the cliques have no running-intersection order: {braces(cliques[clique])} closes a cycle "
+                f"through {braces(shared)}"
+            )
+        links += [(parent, clique)] if taken else []
+        taken.add(clique)
+        for other in (other for name in cliques[clique] if name not in seen for other in holders[name]):
+            reached[other], latest[other] = reached[other] + 1, clique
+            heapq.heappush(heap, (-reached[other], other))
+        seen.update(cliques[clique])
+    return JunctionTree(tuple(cliques), tuple(links))
 
 
 def _link(bags: Mapping[str, Clique]) -> JunctionTree:

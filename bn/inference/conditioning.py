@@ -1,13 +1,12 @@
 """The four rules of conditioning on a decomposable model, and when each is refused."""
 
-import warnings
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal, get_args
 
-from bn.errors import BeliefError, BeliefWarning, listing, unknown
+from bn.errors import BeliefError, BeliefLimitError, listing, unknown, warn
 from bn.graphs.junction import JunctionTree
 from bn.inference.bounds import Bounds
 from bn.inference.dempster import surviving
@@ -20,31 +19,34 @@ from bn.sets.frame import Frame, Variable, look_up
 from bn.sets.limits import Budget
 from bn.sets.subset import encode
 from bn.sets.weights import wide_floats
+from bn.views.display import set_text
 
 MassRule = Literal["composition", "dempster", "geometric"]
 Rule = Literal[MassRule, "fagin-halpern"]
 RULES: tuple[Rule, ...] = get_args(Rule)
+MASS_RULES: tuple[MassRule, ...] = get_args(MassRule)
 
 # One value, or a collection of them, for each variable observed.
 Given = Mapping[str, str | Iterable[str]]
 
-_USE_DEMPSTER = 'use --rule dempster (rule="dempster" in Python)'
+USE_DEMPSTER = 'use --rule dempster (rule="dempster" in Python)'
 
 
-def read_evidence(given: Given, variables: Mapping[str, Variable], rule: Rule) -> Evidence:
-    """Check the observations, and that the rule takes them."""
+def read_evidence(given: Given, variables: Mapping[str, Variable], rule: Rule, earlier: Evidence) -> Evidence:
+    """Check the observations, and that the rule takes them. The result holds the earlier ones too."""
     if rule not in RULES:
         raise unknown("rule", rule, RULES)
-    evidence = {}
+    evidence = dict(earlier)
     for name, values in given.items():
         variable = look_up(variables, name)
-        evidence[variable] = observed = variable.subset(values)
+        observed = variable.subset(values)
+        evidence[variable] = observed = bitsets.intersection(observed, earlier.get(variable, observed))
         if observed == EMPTY:
             raise BeliefError(f"the observation of {name} leaves it no value, so it has plausibility 0")
         if rule == "composition" and bitsets.size(observed) > 1:
             raise BeliefError(
                 f"composition takes single values, and {describe({variable: observed})} is a set; "
-                f"{_USE_DEMPSTER}, or the geometric or fagin-halpern rule"
+                f"{USE_DEMPSTER}, or the geometric or fagin-halpern rule"
             )
     return evidence
 
@@ -66,15 +68,20 @@ class Query:
     evidence: Evidence
     targets: Sequence[Frame]
     limit: int
+    uncertain: Sequence[FocalSets] = ()  # only for Dempster's rule
 
     def answer(self, rule: Rule) -> Sequence[FocalSets | Bounds]:
         """One result for each target."""
         with wide_floats():
+            if not self.evidence and not self.uncertain and rule != "fagin-halpern":
+                return self._prior()
             if rule == "fagin-halpern":
                 return list(map(Bounds, self._inside(), self._surviving()))
             tables = self._surviving() if rule == "dempster" else self._inside()
             if not tables[0].masses:
                 tables = self._without_belief(rule)
+            elif rule == "composition" and self.evidence:
+                self._warn_of_lost_values(tables)
             return [table.normalised() for table in tables]
 
     def _inside(self) -> list[FocalSets]:
@@ -85,14 +92,14 @@ class Query:
         return [tables[home].marginal(target) for home, target in zip(homes, self.targets, strict=True)]
 
     def _surviving(self) -> list[FocalSets]:
-        if not self.evidence:
+        if not self.evidence and not self.uncertain:
             return self._prior()
         homes = self._homes()
         asked: dict[int, list[Frame]] = {}
         for home, target in zip(homes, self.targets, strict=True):
             asked.setdefault(home, []).append(target)
         found: dict[Frame, FocalSets] = {}
-        for clique, table in surviving(self._plan(self.evidence, homes)):
+        for clique, table in surviving(self._plan(self.evidence, homes, self.uncertain)):
             if not table.masses:
                 raise self._impossible()
             found |= {target: table.marginal(target) for target in asked.get(clique, ())}
@@ -108,24 +115,51 @@ class Query:
         observation = f"the observation {describe(self.evidence)}"
         if rule == "geometric":
             raise BeliefError(
-                f"{observation} has belief 0, which the geometric rule divides by; {_USE_DEMPSTER}"
+                f"{observation} has belief 0, which the geometric rule divides by; {USE_DEMPSTER}"
             )
-        warnings.warn(
+        warn(
             f"{observation} is plausible but not focal: no mass is on exactly these values, so composition "
-            f"leaves every other variable vacuous; for an informative answer, {_USE_DEMPSTER}",
-            BeliefWarning,
-            stacklevel=4,
+            f"leaves every other variable vacuous; for an informative answer, {USE_DEMPSTER}",
         )
         return [self._vacuous(target) for target in self.targets]
 
-    def _vacuous(self, target: Frame) -> FocalSets:
-        """Case [b] of composition: the observed values, and anything for the other variables."""
+    def _warn_of_lost_values(self, tables: Sequence[FocalSets]) -> None:
+        """Composition drops the focal sets that the evidence cuts, and any value that only they hold."""
+        gaps = {table.frame: gap for table in tables if (gap := self._gap(table)) != EMPTY}
+        if not gaps or all(bitsets.size(focal) == 1 for table in self.tables for focal in table.masses):
+            return
+        try:
+            plausible = replace(self, targets=list(gaps))._surviving()
+        except BeliefLimitError:
+            return  # the answer stands, and Dempster's rule could not be used in its place
+        lost = [(table.frame, bitsets.intersection(table.core, gaps[table.frame])) for table in plausible]
+        if named := [f"{listing(frame.names)} in {set_text(frame, s, 4)}" for frame, s in lost if s != EMPTY]:
+            warn(
+                f"composition gives [0, 0] to {'; '.join(named[:4])}{' and more' * (len(named) > 4)}, which "
+                "Dempster's rule and the Fagin-Halpern bounds leave plausible; --rule all (compare_rules in "
+                "Python) shows the rules side by side"
+            )
+
+    def _gap(self, table: FocalSets) -> Bitset:
+        """The configurations that agree with the observations, and are in no focal set."""
+        return bitsets.intersection(
+            self._agreeing(table.frame), bitsets.complement(table.core, table.frame.size)
+        )
+
+    def _agreeing(self, target: Frame) -> Bitset:
         seen = {v.name: observed_values(v, self.evidence[v]) for v in target.variables if v in self.evidence}
-        one = Fraction(1) if self.tables[0].is_exact else 1.0
-        return FocalSets(target, {encode(target, seen or ...): one})
+        return encode(target, seen or ...)
+
+    def _vacuous(self, target: Frame) -> FocalSets:
+        """The observed values, and anything for the other variables."""
+        return FocalSets(target, {self._agreeing(target): Fraction(1) if self.tables[0].is_exact else 1.0})
 
     def _impossible(self) -> BeliefError:
         """Name the first observation that the ones before it rule out."""
+        if self.uncertain and self._is_plausible(self.evidence):
+            return BeliefError(
+                "the uncertain evidence is in total conflict with the model and the observations"
+            )
         items = list(self.evidence.items())
         position = bisect_left(
             range(len(items) - 1), True, key=lambda last: not self._is_plausible(dict(items[: last + 1]))
@@ -143,6 +177,6 @@ class Query:
     def _homes(self) -> list[int]:
         return [self.tree.home(target.names) for target in self.targets]
 
-    def _plan(self, evidence: Evidence, homes: Sequence[int]) -> Sweep:
+    def _plan(self, evidence: Evidence, homes: Sequence[int], sources: Sequence[FocalSets] = ()) -> Sweep:
         budget = Budget(self.limit, remedy="observe fewer variables")
-        return plan(self.tree, self.tables, evidence, homes, budget)
+        return plan(self.tree, self.tables, evidence, homes, sources, budget)

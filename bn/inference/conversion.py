@@ -24,12 +24,12 @@ _BOX = 'expand rows as boxes ("expansion": "boxed" in JSON, --expansion boxed fo
 def clique_marginals(
     factors: Sequence[Factor], tree: JunctionTree, weigh: Weigh, limit: int
 ) -> tuple[list[FocalSets], dict[str, Weight]]:
-    """The cliques' tables, and for each node the mass of the parent sets that fell to case [b]."""
+    """The cliques' tables, and for each node the mass of the parent sets that its family lacks."""
     nothing = Frame([])
     tables = [FocalSets(nothing, {nothing.whole: weigh(Fraction(1))})] * len(tree.cliques)
     costs, used, remedy = [0] * len(tables), 0, _remedy(factors)
     _refuse_early(factors, tree, Budget(limit, remedy=remedy))
-    case_b: dict[str, Weight] = {}
+    uncovered: dict[str, Weight] = {}
     for factor in factors:
         home = tree.home(factor.frame.names)
         for clique, parent in tree.rooted(home, through=factor.nodes).items():
@@ -37,12 +37,12 @@ def clique_marginals(
             with located(_place(factor, tree.cliques[clique])):
                 if clique == home:
                     table, vacuous = _add_family(table, factor, weigh, budget)
-                    case_b |= dict.fromkeys(factor.nodes, vacuous)
+                    uncovered |= dict.fromkeys(factor.nodes, vacuous)
                 else:
                     table = _push(tables[parent], table, tree.cliques[clique], budget)
             tables[clique], costs[clique] = table, table.cost
             used = budget.used + costs[clique]
-    return tables, case_b
+    return tables, uncovered
 
 
 def _refuse_early(factors: Sequence[Factor], tree: JunctionTree, budget: Budget) -> None:

@@ -47,7 +47,7 @@ def _collect(sweep: Sweep) -> list[dict[int, Message | None]]:
     upward: list[dict[int, Message | None]] = [{} for _ in sweep.tables]
     for clique, parent in reversed(list(sweep.parents.items())):
         upward[parent][clique] = None
-        if clique in sweep.observed or any(upward[clique].values()):
+        if clique in sweep.observed or clique in sweep.uncertain or any(upward[clique].values()):
             state = _absorb(sweep, clique, _observe(sweep, clique), upward[clique].values())
             upward[parent][clique] = _send(sweep.tables[clique], state, sweep.separators[clique])
     return upward
@@ -74,7 +74,17 @@ def _observe(sweep: Sweep, clique: int) -> Survivors:
     for frame, values in sweep.observed.get(clique, ()):
         _, semijoin = table.frame.join(frame)
         parts = {focal: semijoin(part, values) for focal, part in parts.items()}
-    return {focal: {part: 1} for focal, part in parts.items() if part != EMPTY}
+    state = {focal: {part: 1} for focal, part in parts.items() if part != EMPTY}
+    return _absorb(sweep, clique, state, (_testimony(table, s) for s in sweep.uncertain.get(clique, ())))
+
+
+def _testimony(table: FocalSets, source: FocalSets) -> Message:
+    """Uncertain evidence is an observation of each of its focal sets, with that set's mass."""
+    survivors = {
+        key: summed((bitsets.intersection(key, focal), mass) for focal, mass in source.masses.items())
+        for key in table.marginal(source.frame).masses
+    }
+    return Message(source.frame, survivors)
 
 
 def _absorb(sweep: Sweep, clique: int, state: Survivors, messages: Iterable[Message | None]) -> Survivors:

@@ -68,7 +68,7 @@ class Factor(ABC):
 
     @abstractmethod
     def conditional(self, parent_sets: Collection[Bitset], weigh: Weigh) -> Conditional:
-        """The family's focal sets over each parent set. A set left out falls to case [b]."""
+        """The family's focal sets over each parent set. Over a set left out, the node is vacuous."""
 
 
 @dataclass(frozen=True)

@@ -21,14 +21,20 @@ class Sweep:
     parents: Mapping[int, int]
     separators: Mapping[int, Frame]
     observed: Mapping[int, Sequence[tuple[Frame, Bitset]]]
+    uncertain: Mapping[int, Sequence[FocalSets]]
     wanted: frozenset[int]  # the cliques on the way from the root to a target
     budget: Budget
 
 
 def plan(
-    tree: JunctionTree, tables: Sequence[FocalSets], evidence: Evidence, homes: Sequence[int], budget: Budget
+    tree: JunctionTree,
+    tables: Sequence[FocalSets],
+    evidence: Evidence,
+    homes: Sequence[int],
+    sources: Sequence[FocalSets],
+    budget: Budget,
 ) -> Sweep:
-    """Plan a sweep that ends in the cliques `homes`."""
+    """Plan a sweep that ends in the cliques `homes`. `sources` are the pieces of uncertain evidence."""
     root = homes[0]
     parents = tree.rooted(root)
     del parents[root]
@@ -36,8 +42,11 @@ def plan(
     observed: dict[int, list[tuple[Frame, Bitset]]] = {}
     for variable, values in evidence.items():
         observed.setdefault(tree.home(variable.name), []).append((Frame([variable]), values))
+    uncertain: dict[int, list[FocalSets]] = {}
+    for source in sources:
+        uncertain.setdefault(tree.home(source.frame.names), []).append(source)
     wanted = set(homes)
     for clique in reversed(parents):
         if clique in wanted:
             wanted.add(parents[clique])
-    return Sweep(tables, root, parents, separators, observed, frozenset(wanted), budget)
+    return Sweep(tables, root, parents, separators, observed, uncertain, frozenset(wanted), budget)

@@ -31,11 +31,12 @@ class Records:
 
 def read_records(path: FilePath, names: Sequence[str], known: Variables, missing: Collection[str]) -> Records:
     """Read the named columns. A variable that is not `known` takes the values that appear, sorted."""
-    with as_belief_error():
-        content = read_text(path, normalise=False)
-    lines, rows = _body(content, names, str(path))
+    header, rows = read_table(path, names, all_needed=True)
+    lines = list(rows)
     variables, columns = {}, {}
-    for name, texts in zip(names, zip(*rows, strict=True), strict=True):
+    for name in names:
+        position = header.index(name)
+        texts = [row[position] for row in rows.values()]
         cells: dict[str, Cell] = {}
         for line, text in zip(lines, texts, strict=True):
             if text not in cells:
@@ -45,6 +46,32 @@ def read_records(path: FilePath, names: Sequence[str], known: Variables, missing
             variables[name] = tuple(known[name]) if name in known else _values_seen(cells.values())
         columns[name] = [cells[text] for text in texts]
     return Records(variables, columns)
+
+
+def read_table(
+    path: FilePath, names: Sequence[str], all_needed: bool = False
+) -> tuple[list[str], dict[int, list[str]]]:
+    """The header, which is the first row to hold the most of these names, and each row below, by line."""
+    with as_belief_error():
+        text = read_text(path, normalise=False)
+    delimiter, start, header = _header(text, names, str(path))
+    for name in names if all_needed else header:
+        if name not in header:
+            raise BeliefError(f"{path}:{start}: there is no column {name!r} among ({listing(header)})")
+        if header.count(name) > 1:
+            raise BeliefError(f"{path}:{start}: two columns are named {name!r}")
+    rows = {line: cells for line, cells in _rows(text, delimiter, str(path)) if line > start}
+    for line, cells in rows.items():
+        if len(cells) != len(header):
+            hint = "; write a set of values as a|b" if all_needed else ""
+            raise BeliefError(
+                f"{path}:{line}: the row has {len(cells)} cells and the header {len(header)}{hint}"
+            )
+        if cells == header:
+            raise BeliefError(f"{path}:{line}: the header is repeated")
+    if not rows:
+        raise BeliefError(f"{path}: there are no records below the header")
+    return header, rows
 
 
 def _rows(text: str, delimiter: str, source: str) -> Iterator[tuple[int, list[str]]]:
@@ -58,7 +85,7 @@ def _rows(text: str, delimiter: str, source: str) -> Iterator[tuple[int, list[st
 
 
 def _header(text: str, names: Sequence[str], source: str) -> tuple[str, int, list[str]]:
-    """The delimiter, line and cells of the header: the first row to name the most variables."""
+    """The delimiter, line and cells of the header."""
     head = text.split("\n", _TITLE_LINES + 1)[: _TITLE_LINES + 1]
     candidates = [
         (delimiter, line, [cell.strip() for cell in row])
@@ -69,34 +96,7 @@ def _header(text: str, names: Sequence[str], source: str) -> tuple[str, int, lis
     ]
     if not candidates:
         raise BeliefError(f"{source}: there is no header row")
-    delimiter, line, header = max(candidates, key=lambda found: len(set(names) & set(found[2])))
-    for name in names:
-        if name not in header:
-            raise BeliefError(f"{source}:{line}: there is no column {name!r} among ({listing(header)})")
-        if header.count(name) > 1:
-            raise BeliefError(f"{source}:{line}: two columns are named {name!r}")
-    return delimiter, line, header
-
-
-def _body(text: str, names: Sequence[str], source: str) -> tuple[list[int], list[list[str]]]:
-    delimiter, start, header = _header(text, names, source)
-    positions = [header.index(name) for name in names]
-    lines, rows = [], []
-    for line, cells in _rows(text, delimiter, source):
-        if line <= start:
-            continue
-        if len(cells) != len(header):
-            raise BeliefError(
-                f"{source}:{line}: the row has {len(cells)} cells and the header {len(header)}; "
-                "write a set of values as a|b"
-            )
-        if cells == header:
-            raise BeliefError(f"{source}:{line}: the header is repeated")
-        lines.append(line)
-        rows.append([cells[position] for position in positions])
-    if not rows:
-        raise BeliefError(f"{source}: there are no records below the header")
-    return lines, rows
+    return max(candidates, key=lambda found: len(set(names) & set(found[2])))
 
 
 def _cell(text: str, name: str, known: Sequence[str] | None, missing: Collection[str]) -> Cell:

@@ -1,25 +1,27 @@
 """The JSON format, for networks and for lone assignments. It keeps every form, and every mass exactly."""
 
 import json
-import warnings
 from collections.abc import Collection, Iterable
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from bn.errors import BeliefError, BeliefWarning, as_belief_error, listing, located, unknown
+from bn.errors import BeliefError, as_belief_error, listing, located, unknown, warn
 from bn.inference.factors import Factor, MassFactor, RelationFactor, RowFactor
-from bn.models.assignment import BasicAssignment, read_masses, table_of
+from bn.models.assignment import BasicAssignment, table_of
 from bn.models.families import Family, Relation, Rows
+from bn.models.model import DecomposableModel
 from bn.models.network import BeliefNetwork
-from bn.sets.bitsets import Bitset
+from bn.sets.bitsets import EMPTY, Bitset
 from bn.sets.focal import FocalSets
 from bn.sets.frame import Frame, declare
 from bn.sets.limits import DEFAULT_LIMIT
 from bn.sets.masses import fraction_text, read_mass
+from bn.sets.stated import read_pairs
 from compile.files import FilePath, read_text, write_file
 
-VERSION = 1
+# Version 2 lets a lone assignment have mass on the empty set. Any other file is still written as version 1.
+VERSIONS = (1, 2)
 
 Model = BeliefNetwork | BasicAssignment
 Json = dict[str, Any]
@@ -39,34 +41,37 @@ def loads(text: str, *, limit: int = DEFAULT_LIMIT) -> Model:
     """Like `load`, from text."""
     document = _expect(_parse(text), dict, "the file")
     version = document.get("version", 1)
-    if isinstance(version, bool) or version != VERSION:
-        raise BeliefError(f"the format's version is {version!r}, and this release reads only {VERSION}")
+    if isinstance(version, bool) or version not in VERSIONS:
+        raise BeliefError(f"the format's version is {version!r}, and this release reads only 1 and 2")
     if ("families" in document) == ("masses" in document):
         raise BeliefError('expected either "families", for a network, or "masses", for an assignment')
     if extra := [
         repr(k) for k in document if k not in ("version", "about", "variables", "families", "masses")
     ]:
-        warnings.warn(f"ignoring the unknown key {listing(extra)}", BeliefWarning, stacklevel=2)
+        warn(f"ignoring the unknown key {listing(extra)}")
     variables, about = _field(document, "variables", dict), _field(document, "about", str, "")
     if "masses" in document:
-        table = read_masses(Frame(declare(variables).values()), _read_masses(document), limit)
+        table = read_pairs(Frame(declare(variables).values()), _read_masses(document), limit, version == 2)
         return BasicAssignment._of(table, about)
     entries = enumerate(_field(document, "families", list), start=1)
     return BeliefNetwork(variables, [_read_family(entry, number) for number, entry in entries], about)
 
 
-def save(model: Model, path: FilePath, *, force: bool = False) -> None:
+def save(model: Model | DecomposableModel, path: FilePath, *, force: bool = False) -> None:
     """Write a network or an assignment. An existing file is replaced only with `force`."""
     with as_belief_error():
         write_file(path, dumps(model), force=force)
 
 
-def dumps(model: Model) -> str:
-    """The text that `save` writes."""
+def dumps(model: Model | DecomposableModel) -> str:
+    """The text that `save` writes. A decomposable model is written as a network."""
+    if isinstance(model, DecomposableModel):
+        model = BeliefNetwork.from_model(model)
     about = {"about": model.about} if model.about else {}
-    document: Json = {"version": VERSION, **about, "variables": model.variables}
+    document: Json = {"version": 1, **about, "variables": model.variables}
     if isinstance(model, BasicAssignment):
-        document["masses"] = _write_masses(table_of(model, {}))
+        table = table_of(model, {}, open_world=True)
+        document |= {"version": 2 if EMPTY in table.masses else 1, "masses": _write_masses(table)}
     else:
         document["families"] = [_write_family(family) for family in model.families]
     return _layout(document, "") + "\n"

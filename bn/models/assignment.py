@@ -1,36 +1,41 @@
 """Basic assignments over several variables, in the user's own names."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import cache
 from typing import Any, Literal, overload
 
-from bn.errors import BeliefError, listing, located
+from bn.errors import BeliefError, listing, located, unknown
 from bn.graphs.dag import Dag, topological_order
 from bn.graphs.junction import JunctionTree
 from bn.inference.bounds import Bounds
 from bn.inference.conditioning import Given, MassRule, Query, Rule, read_evidence
+from bn.inference.factorisation import is_composed_of
 from bn.sets import bitsets
 from bn.sets.bitsets import EMPTY, Bitset
-from bn.sets.focal import FocalSets, compose, conjoin, summed
+from bn.sets.combination import COMBINATIONS, Combination, combined, conjunctive, without_conflict
+from bn.sets.focal import FocalSets, compose, summed
 from bn.sets.frame import Frame, Variable, Variables, braces, declare
-from bn.sets.limits import DEFAULT_LIMIT, Budget, cost
-from bn.sets.masses import Mass, MassLike, read_mass, rescaled
+from bn.sets.limits import DEFAULT_LIMIT, Budget
+from bn.sets.masses import Mass, MassLike, read_mass, read_number, read_share
+from bn.sets.measures import Expectation, expectation, jousselme_distance
+from bn.sets.stated import Masses, as_pairs, read_pairs, summing_to_one
 from bn.sets.subset import (
     Configuration,
     SetLike,
     aligned,
     decode,
     encode,
+    index_of,
     recode,
     same_variables,
     values_by_name,
 )
-from bn.sets.weights import Weight, as_mass
+from bn.sets.weights import Weight, as_mass, weigher, wide_floats
 from bn.views.display import Sheet, Tabular, interval_text, number_text, set_text
 
-# A mapping's keys are sets too. They are typed loosely because a mapping is invariant in its keys.
-Masses = Mapping[Any, MassLike] | Iterable[tuple[SetLike, MassLike]]
+# A number for each configuration, or a function of the variables' values.
+Utility = Mapping[Any, MassLike] | Callable[..., MassLike]
 
 
 class BasicAssignment(Tabular):
@@ -38,6 +43,7 @@ class BasicAssignment(Tabular):
 
     `masses` maps sets to numbers, or lists such pairs; `bn.Subset` shows the ways to write a set.
     Results are floats if any mass is a float, and otherwise exact fractions.
+    With `open_world`, the empty set may have mass, as it does after the conjunctive rule.
 
     >>> rain = BasicAssignment({"Rain": ["yes", "no"]}, {"yes": 0.25, "no": 0.5, ...: 0.25})
     >>> rain.belief("yes"), rain.plausibility("yes")
@@ -45,11 +51,17 @@ class BasicAssignment(Tabular):
     """
 
     def __init__(
-        self, variables: Variables, masses: Masses, about: str = "", *, limit: int = DEFAULT_LIMIT
+        self,
+        variables: Variables,
+        masses: Masses,
+        about: str = "",
+        *,
+        limit: int = DEFAULT_LIMIT,
+        open_world: bool = False,
     ) -> None:
         self._about = about
-        pairs = _pairs(masses)
-        table = read_masses(Frame(declare(variables).values()), pairs, limit)
+        pairs = as_pairs(masses)
+        table = read_pairs(Frame(declare(variables).values()), pairs, limit, open_world)
         self._table = table.weighed(float) if any(isinstance(mass, float) for _, mass in pairs) else table
 
     @classmethod
@@ -76,12 +88,16 @@ class BasicAssignment(Tabular):
         return self._number(self._table.masses.get(encode(self._frame, event), 0))
 
     def belief(self, event: SetLike) -> Mass:
-        """Bel: the mass of the focal sets inside the event."""
+        """Bel: the mass of the non-empty focal sets inside the event."""
         return self._number(self._table.belief(encode(self._frame, event)))
 
     def plausibility(self, event: SetLike) -> Mass:
         """Pl: the mass of the focal sets that meet the event."""
         return self._number(self._table.plausibility(encode(self._frame, event)))
+
+    def commonality(self, event: SetLike) -> Mass:
+        """Q: the mass of the focal sets that contain the event."""
+        return self._number(self._table.commonality(encode(self._frame, event)))
 
     def intervals(self) -> dict[Configuration, tuple[Mass, Mass]]:
         """Bel and Pl of each value, or of each configuration if there are several variables."""
@@ -93,7 +109,32 @@ class BasicAssignment(Tabular):
 
     def pignistic(self) -> dict[Configuration, Mass]:
         """Smets's probabilities: each mass shared equally among the members of its set."""
-        return self._spread({focal: mass / bitsets.size(focal) for focal, mass in self._table.masses.items()})
+        masses = self.normalised()._table.masses
+        return self._spread({focal: mass / bitsets.size(focal) for focal, mass in masses.items()})
+
+    def expected_utility(self, utility: Utility) -> Expectation:
+        """The lower, upper and pignistic expectation. Any mass on the empty set is normalised away first.
+
+        `utility` maps each plausible configuration to a number, or is a function of the variables' values.
+        """
+        table, worth = self.normalised()._table, _by_index(self._frame, utility)
+        found = expectation(
+            table.weighed(read_mass).normalised(), lambda i: read_number(worth(i), "a utility")
+        )
+        has_floats = any(isinstance(worth(index), float) for index in bitsets.members(table.core))
+        return found if table.is_exact and not has_floats else Expectation(*map(float, found))
+
+    def normalised(self) -> "BasicAssignment":
+        """The assignment with the mass of the empty set shared among the others, in proportion."""
+        return self._of(without_conflict(self._table), self._about) if EMPTY in self._table.masses else self
+
+    def discount(self, rate: MassLike) -> "BasicAssignment":
+        """Shafer's discounting: this share of each mass, 1 less the reliability, moves to the frame."""
+        share = read_share(rate, "the discount rate")
+        kept = [(focal, (1 - share) * read_mass(mass)) for focal, mass in self._table.masses.items()]
+        table = FocalSets(self._frame, summed([*kept, (self._frame.whole, share)]))
+        is_exact = self._table.is_exact and not isinstance(rate, float)
+        return self._of(table.weighed(Fraction if is_exact else float), self._about)
 
     def marginal(self, *names: str) -> "BasicAssignment":
         """The marginal assignment m↓names."""
@@ -104,18 +145,36 @@ class BasicAssignment(Tabular):
     def compose(self, other: "BasicAssignment", *, limit: int = DEFAULT_LIMIT) -> "BasicAssignment":
         """The composition self ▷ other. It keeps `self` as its marginal, and is not commutative."""
         with located("composition"):
-            return self._of(compose(*self._operands(other), Budget(limit)))
+            tables = [table_of(self, {}), table_of(other, self._frame.by_name)]
+            left, right = (
+                tables if tables[0].is_exact == tables[1].is_exact else (t.weighed(float) for t in tables)
+            )
+            return self._of(compose(left, right, Budget(limit)))
 
-    def combine(self, other: "BasicAssignment", *, limit: int = DEFAULT_LIMIT) -> "BasicAssignment":
-        """Dempster's combination of two independent sources, on the variables of both."""
-        agreed = self._conjoin(other, limit)
-        if not agreed.masses:
-            raise BeliefError("the assignments are in total conflict: no two of their focal sets meet")
-        return self._of(agreed.normalised())
+    def combine(
+        self,
+        other: "BasicAssignment",
+        *more: "BasicAssignment",
+        rule: Combination = "dempster",
+        limit: int = DEFAULT_LIMIT,
+    ) -> "BasicAssignment":
+        """The combination of this source with others, as `bn.combine` gives it."""
+        return combine([self, other, *more], rule, limit=limit)
 
-    def conflict(self, other: "BasicAssignment", *, limit: int = DEFAULT_LIMIT) -> Mass:
-        """The mass that Dempster's combination discards."""
-        return self._number(max(1 - self._conjoin(other, limit).total, 0))
+    def conflict(
+        self, other: "BasicAssignment", *more: "BasicAssignment", limit: int = DEFAULT_LIMIT
+    ) -> Mass:
+        """The mass that Dempster's combination of this source with the others discards."""
+        with located("combination"), wide_floats():
+            tables = _on_one_frame([self, other, *more], limit)
+            mass = conjunctive(tables, Budget(limit)).masses.get(EMPTY, 0)
+        return Fraction(mass) if tables[0].is_exact else min(float(mass), 1.0)
+
+    def distance(self, other: "BasicAssignment", *, limit: int = DEFAULT_LIMIT) -> float:
+        """Jousselme's distance, from 0 to 1, on the variables of both."""
+        with located("distance"), wide_floats():
+            left, right = _on_one_frame([self, other], limit)
+            return jousselme_distance(left, right, Budget(limit))
 
     @overload
     def condition(self, given: Given, rule: MassRule = ..., *, limit: int = ...) -> "BasicAssignment": ...
@@ -125,14 +184,16 @@ class BasicAssignment(Tabular):
         self, given: Given, rule: Rule = "composition", *, limit: int = DEFAULT_LIMIT
     ) -> "BasicAssignment | Bounds":
         """The joint assignment given the observations, or its bounds under "fagin-halpern"."""
-        evidence = read_evidence(given, self._frame.by_name, rule)
+        evidence = read_evidence(given, self._frame.by_name, rule, {})
         tree = JunctionTree((self._frame.names,), ())
-        [answer] = Query(tree, [self._table], evidence, [self._frame], limit).answer(rule)
+        [answer] = Query(tree, [table_of(self, {})], evidence, [self._frame], limit).answer(rule)
         return answer if isinstance(answer, Bounds) else self._of(answer)
 
     def factorises(self, dag: Dag) -> bool:
         """Whether this is a belief network with the DAG, given as each node's parents (Definition 2)."""
-        return self._is_composed_of([(*dag.get(node, ()), node) for node in topological_order(dag)])
+        return is_composed_of(
+            table_of(self, {}), [(*dag.get(node, ()), node) for node in topological_order(dag)]
+        )
 
     def is_decomposable(self, cliques: Sequence[Sequence[str]]) -> bool:
         """Whether this is decomposable with the cliques, in running-intersection order (Definition 3)."""
@@ -141,34 +202,11 @@ class BasicAssignment(Tabular):
             if position and not any(seen.intersection(clique) <= set(c) for c in cliques[:position]):
                 raise BeliefError(f"the clique {braces(clique)} breaks the running intersection property")
             seen.update(clique)
-        return self._is_composed_of(cliques)
-
-    def _is_composed_of(self, scopes: Sequence[Sequence[str]]) -> bool:
-        parts = [self._table.marginal(self._frame.part(scope)) for scope in scopes]
-        if missing := set(self._frame.names).difference(*scopes):
-            raise BeliefError(f"the graph leaves out {listing(sorted(missing))}")
-        so_far = parts[0]
-        for part in parts[1:]:
-            whole = self._table.marginal(so_far.frame.join(part.frame)[0])
-            if not _is_composition(whole, so_far, part):
-                return False
-            so_far = whole
-        return True
+        return is_composed_of(table_of(self, {}), cliques)
 
     @property
     def _frame(self) -> Frame:
         return self._table.frame
-
-    def _operands(self, other: "BasicAssignment") -> tuple[FocalSets, FocalSets]:
-        """Both tables, with one order of values and one kind of number."""
-        left, right = self._table, table_of(other, self._frame.by_name)
-        return (
-            (left, right) if left.is_exact == right.is_exact else (left.weighed(float), right.weighed(float))
-        )
-
-    def _conjoin(self, other: "BasicAssignment", limit: int) -> FocalSets:
-        with located("combination"):
-            return conjoin(*self._operands(other), Budget(limit))
 
     def _number(self, weight: Weight) -> Mass:
         """A sum of masses, in their type even if it is empty, and not above 1 by rounding."""
@@ -190,8 +228,9 @@ class BasicAssignment(Tabular):
             (f"{{{v}}}", number_text(low), interval_text(low, up))
             for v, (low, up) in self.intervals().items()
         ]
-        singletons = sum(bitsets.size(focal) == 1 for focal in self._table.masses)
-        return Sheet((title, "mass", "[Bel, Pl]"), [*values, *((*row, "") for row in rows[singletons:])])
+        sizes = (bitsets.size(focal) for focal, _ in in_order(self._table))
+        others = [(*row, "") for row, size in zip(rows, sizes, strict=True) if size != 1]
+        return Sheet((title, "mass", "[Bel, Pl]"), [*values, *others])
 
     def __len__(self) -> int:
         """The number of focal sets."""
@@ -203,7 +242,7 @@ class BasicAssignment(Tabular):
             return NotImplemented
         if not same_variables(self._frame, other._frame):
             return False
-        return self._table == table_of(other, self._frame.by_name).marginal(self._frame)
+        return self._table == table_of(other, self._frame.by_name, open_world=True).marginal(self._frame)
 
     def __hash__(self) -> int:
         return hash((frozenset(self._frame.names), frozenset(self._table.masses.values())))
@@ -212,24 +251,60 @@ class BasicAssignment(Tabular):
         return f"<BasicAssignment on {listing(self._frame.names)} with {len(self):,} focal sets>"
 
 
-def read_masses(frame: Frame, masses: "Masses | BasicAssignment", limit: int = DEFAULT_LIMIT) -> FocalSets:
-    """Check the user's masses and make them exact. A set that is listed twice gets the sum."""
-    if isinstance(masses, BasicAssignment):
-        if set(masses.variables) != set(frame.names):
-            raise BeliefError(f"the assignment is on {braces(masses.variables)}, not {braces(frame.names)}")
-        found = table_of(masses, frame.by_name).marginal(frame).weighed(read_mass).masses
-    else:
-        found = summed(_focal_sets(frame, _pairs(masses), Budget(limit)))
-    return FocalSets(frame, dict(zip(found, rescaled(list(found.values())), strict=True)))
+def combine(
+    sources: Iterable[BasicAssignment], rule: Combination = "dempster", *, limit: int = DEFAULT_LIMIT
+) -> BasicAssignment:
+    """Fuse any number of sources into one assignment, on the variables of them all.
+
+    Parameters:
+        sources: one or more assignments. Their order does not matter.
+        rule: "dempster", "conjunctive", "disjunctive", "yager", "dubois-prade", "pcr6" or "cautious".
+        limit: the most focal sets to hold at once.
+    """
+    if rule not in COMBINATIONS:
+        raise unknown("rule", rule, COMBINATIONS)
+    with located("combination"), wide_floats():
+        tables = _on_one_frame(list(sources), limit)
+        result = combined(tables, rule, Budget(limit))
+    return BasicAssignment._of(result if tables[0].is_exact else result.weighed(float))
 
 
-def table_of(assignment: BasicAssignment, known: Mapping[str, Variable]) -> FocalSets:
-    """An assignment's table, with the values of the `known` variables in their known order."""
+def read_masses(frame: Frame, masses: "Masses | BasicAssignment") -> FocalSets:
+    """Check the user's masses and make them exact."""
+    if not isinstance(masses, BasicAssignment):
+        return read_pairs(frame, as_pairs(masses), DEFAULT_LIMIT)
+    if set(masses.variables) != set(frame.names):
+        raise BeliefError(f"the assignment is on {braces(masses.variables)}, not {braces(frame.names)}")
+    return summing_to_one(frame, table_of(masses, frame.by_name).marginal(frame).weighed(read_mass).masses)
+
+
+def table_of(
+    assignment: BasicAssignment, known: Mapping[str, Variable], open_world: bool = False
+) -> FocalSets:
+    """An assignment's focal sets, with the values of the `known` variables in their known order."""
     if not isinstance(assignment, BasicAssignment):
         raise BeliefError(f"expected a BasicAssignment, not {assignment!r}; for a network, see with_prior")
     old = assignment._table
+    if EMPTY in old.masses and not open_world:
+        raise BeliefError(
+            "the assignment has mass on the empty set; "
+            "normalise it with `plp bn combine FILE` (normalised() in Python)"
+        )
     frame = aligned(old.frame, known)
     return FocalSets(frame, {recode(focal, old.frame, frame): mass for focal, mass in old.masses.items()})
+
+
+def tables_of(assignments: Sequence[BasicAssignment], open_world: bool = False) -> list[FocalSets]:
+    """Several assignments' focal sets, with one order of each variable's values and one kind of number."""
+    if not assignments:
+        raise BeliefError("one or more assignments are needed")
+    known: dict[str, Variable] = {}
+    tables = []
+    for assignment in assignments:
+        tables.append(table_of(assignment, known, open_world))
+        known |= tables[-1].frame.by_name
+    weigh = weigher(exact=all(table.is_exact for table in tables))
+    return [table.weighed(read_mass).weighed(weigh) for table in tables]
 
 
 def in_order(table: FocalSets) -> list[tuple[Bitset, Weight]]:
@@ -237,41 +312,24 @@ def in_order(table: FocalSets) -> list[tuple[Bitset, Weight]]:
     return sorted(table.masses.items(), key=lambda item: (bitsets.size(item[0]), item[0]))
 
 
-def _pairs(masses: Masses) -> list[tuple[SetLike, MassLike]]:
-    pairs = list(masses.items() if isinstance(masses, Mapping) else masses)
-    if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
-        raise BeliefError("the masses must map sets to numbers, or be a list of (set, mass) pairs")
-    return pairs
+def _on_one_frame(assignments: Sequence[BasicAssignment], limit: int) -> list[FocalSets]:
+    tables = tables_of(assignments, open_world=True)
+    frame = Frame(dict.fromkeys(variable for table in tables for variable in table.frame.variables))
+    return [table.extended(frame, Budget(limit)) for table in tables]
 
 
-def _focal_sets(
-    frame: Frame, pairs: Sequence[tuple[SetLike, MassLike]], budget: Budget
-) -> Iterable[tuple[Bitset, Fraction]]:
-    held = 0
-    for position, (given, number) in enumerate(pairs, start=1):
-        with located(f"focal set {position}"):
-            focal, mass = encode(frame, given), read_mass(number)
-            if focal == EMPTY:
-                raise BeliefError("it is empty, and the empty set takes no mass")
-            held += cost(bitsets.span(focal))
-            budget.check(held)
-        if mass:
-            yield focal, mass
+def _by_index(frame: Frame, utility: Utility) -> Callable[[int], MassLike]:
+    if callable(utility):
+        return cache(lambda index: utility(*frame.configuration(index)))
+    if not isinstance(utility, Mapping):
+        raise BeliefError(
+            f"a utility maps configurations to numbers, or is a function; it is not {utility!r}"
+        )
+    listed = {index_of(frame, configuration): number for configuration, number in utility.items()}
 
+    def look_up(index: int) -> MassLike:
+        if index not in listed:
+            raise BeliefError(f"there is no utility for ({', '.join(frame.configuration(index))})")
+        return listed[index]
 
-def _is_composition(whole: FocalSets, left: FocalSets, right: FocalSets) -> bool:
-    """Whether whole = left ▷ right, where both are its marginals, without building the composition.
-
-    Both sides sum to 1, so it is enough that they agree on the focal sets of `whole`.
-    """
-    _, join = left.frame.join(right.frame)
-    to_left, to_right = whole.frame.projection(left.frame), whole.frame.projection(right.frame)
-    conditional = right.conditional(right.frame.shared_with(left.frame))
-    shares = dict(pair for group in conditional.values() for pair in group)
-    for focal, mass in whole.masses.items():
-        a, b = to_left(focal), to_right(focal)
-        product = left.masses[a] * shares[b]
-        agree = math.isclose(mass, product, rel_tol=1e-9) if isinstance(mass, float) else mass == product
-        if not agree or join(a, b) != focal:
-            return False
-    return True
+    return look_up

@@ -6,12 +6,13 @@ from typing import Any
 
 from bn.errors import BeliefError, located, unknown
 from bn.inference.factors import EXPANSIONS, Expansion, Factor, MassFactor, RelationFactor, RowFactor
-from bn.models.assignment import BasicAssignment, Masses, read_masses
+from bn.models.assignment import BasicAssignment, read_masses
 from bn.sets import bitsets
 from bn.sets.bitsets import EMPTY, Bitset
 from bn.sets.focal import FocalSets
 from bn.sets.frame import Frame, Variable, subframe
 from bn.sets.masses import MassLike, read_share
+from bn.sets.stated import Masses
 from bn.sets.subset import SetLike, encode, index_of
 
 
@@ -20,7 +21,7 @@ class Family:
     """The paper's form: masses on sets of (parents..., node) tuples.
 
     `node` may list several variables, to give their joint assignment. Where the parents take a
-    focal set that is not the projection of any set here, the node is vacuous: case [b].
+    focal set that is not the projection of any set here, the node is vacuous.
     """
 
     node: str | Sequence[str]

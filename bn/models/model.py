@@ -1,38 +1,67 @@
 """Decomposable models: a junction tree with the marginal assignment of each clique."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from math import prod
 
 from bn.errors import BeliefError
-from bn.graphs.junction import Clique, JunctionTree
-from bn.inference.bounds import Bounds
-from bn.inference.conditioning import Given, Query, Rule, observed_values, read_evidence
-from bn.models.assignment import BasicAssignment
-from bn.models.posterior import Posterior
-from bn.sets.focal import FocalSets
-from bn.sets.frame import Frame, Variable, Variables, look_up, subframe
+from bn.graphs.junction import Clique, JunctionTree, link_cliques
+from bn.inference.conditioning import Given, Rule
+from bn.inference.factorisation import check_consistent
+from bn.models.assignment import BasicAssignment, tables_of
+from bn.models.posterior import Cliques, Conditioned, Posterior, Scopes, Uncertain
+from bn.sets.frame import Variable, Variables, subframe
+from bn.sets.limits import DEFAULT_LIMIT
 from bn.sets.masses import Mass
+from bn.sets.subset import values_by_name
 from bn.sets.weights import wide_floats
 from bn.views.display import Sheet, Tabular
 
 
 class DecomposableModel(Tabular):
-    """Made by `BeliefNetwork.decompose`. Keep one to ask many questions of the same network.
+    """The composition of some clique marginals. Keep one to ask many questions of the same network.
 
-    `tree` is its junction tree. `case_b` gives, for each node, the mass of the parents' focal sets
-    that its family does not cover, where the node is vacuous.
+    Build one from `marginals`, in any order, or get one from `BeliefNetwork.decompose`. The marginals must
+    agree on the variables that they share, and their cliques must have a running-intersection order.
+    Results are exact if all their masses are. `limit` bounds the number of focal sets held at once.
+
+    `tree` is its junction tree. `uncovered` gives, for each node of the network that it came from, the mass
+    of the parents' focal sets that its family lacks, where the node is vacuous.
+
+    >>> A, B, C = ({name: ["0", "1"]} for name in "ABC")
+    >>> same = [({("0", "0")}, "1/4"), ({("0", "0"), ("1", "1")}, "3/4")]
+    >>> model = DecomposableModel([BasicAssignment(A | B, same), BasicAssignment(B | C, same)])
+    >>> model.condition({"A": "1"}, "dempster")["C"].belief("1")
+    Fraction(1, 1)
     """
 
-    def __init__(
-        self,
-        variables: Mapping[str, Variable],
-        tree: JunctionTree,
-        tables: Sequence[FocalSets],
-        case_b: Mapping[str, Mass],
-        limit: int,
-    ) -> None:
-        self.tree, self.case_b = tree, case_b
-        self._variables, self._tables, self._limit = variables, tables, limit
+    def __init__(self, marginals: Iterable[BasicAssignment], *, limit: int = DEFAULT_LIMIT) -> None:
+        tables = tables_of([marginals] if isinstance(marginals, BasicAssignment) else list(marginals))
+        self._cliques = Cliques(link_cliques([table.frame.names for table in tables]), tables, limit)
+        with wide_floats():
+            check_consistent(self.tree, tables)
+        self._variables: Mapping[str, Variable] = {v.name: v for t in tables for v in t.frame.variables}
+        self.uncovered: Mapping[str, Mass] = dict.fromkeys(self._variables, 0.0)
+
+    @classmethod
+    def _of(
+        cls, variables: Mapping[str, Variable], cliques: Cliques, uncovered: Mapping[str, Mass]
+    ) -> "DecomposableModel":
+        model = cls.__new__(cls)
+        model._variables, model._cliques, model.uncovered = variables, cliques, uncovered
+        return model
+
+    @property
+    def tree(self) -> JunctionTree:
+        return self._cliques.tree
+
+    @property
+    def variables(self) -> dict[str, tuple[str, ...]]:
+        return values_by_name(self._variables.values())
+
+    @property
+    def case_b(self) -> Mapping[str, Mass]:
+        """Another name for `uncovered`."""
+        return self.uncovered
 
     def marginal(self, *names: str) -> BasicAssignment:
         """The marginal on variables that share a clique."""
@@ -40,46 +69,34 @@ class DecomposableModel(Tabular):
             raise BeliefError("a marginal needs one or more variables")
         frame = subframe(self._variables, names)
         with wide_floats():
-            return BasicAssignment._of(self._tables[self.tree.home(names)].marginal(frame))
+            return BasicAssignment._of(self._cliques.tables[self.tree.home(names)].marginal(frame))
 
     def condition(
         self,
         given: Given | None = None,
         rule: Rule = "composition",
         *,
+        uncertain: Uncertain = (),
         targets: Collection[str] | None = None,
     ) -> Posterior:
-        """Every variable's result given the observations, or only the targets', in one sweep."""
-        evidence = read_evidence(given or {}, self._variables, rule)
-        names = read_targets(targets, self._variables)
-        frames = [Frame([self._variables[name]]) for name in names]
-        answers = Query(self.tree, self._tables, evidence, frames, self._limit).answer(rule)
-        results = [
-            answer if isinstance(answer, Bounds) else BasicAssignment._of(answer) for answer in answers
-        ]
-        observed = {variable.name: observed_values(variable, values) for variable, values in evidence.items()}
-        return Posterior(rule, observed, dict(zip(names, results, strict=True)))
+        """Like `BeliefNetwork.condition`. Joint posteriors and uncertain evidence must fit a clique."""
+        return Conditioned(self._variables, self._as_it_is, rule).given(given, uncertain).posterior(targets)
+
+    def _as_it_is(self, _: Scopes) -> Cliques:
+        return self._cliques
 
     def sizes(self) -> dict[Clique, int]:
         """The number of focal sets of each clique."""
         return {
-            clique: len(table.masses) for clique, table in zip(self.tree.cliques, self._tables, strict=True)
+            clique: len(table.masses)
+            for clique, table in zip(self.tree.cliques, self._cliques.tables, strict=True)
         }
 
     def _sheet(self) -> Sheet:
-        return clique_sheet(self.tree, {n: v.values for n, v in self._variables.items()}, self.sizes())
+        return clique_sheet(self.tree, self.variables, self.sizes())
 
     def __repr__(self) -> str:
-        return f"<DecomposableModel with {len(self._tables):,} cliques>"
-
-
-def read_targets(targets: Collection[str] | None, variables: Mapping[str, Variable]) -> list[str]:
-    if targets is None:
-        return list(variables)
-    if not targets:
-        raise BeliefError("no target is named; leave the targets out to get every variable")
-    names = [targets] if isinstance(targets, str) else targets
-    return list(dict.fromkeys(look_up(variables, name).name for name in names))
+        return f"<DecomposableModel with {len(self._cliques.tables):,} cliques>"
 
 
 def clique_sheet(

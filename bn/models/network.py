@@ -1,19 +1,23 @@
 """Belief networks: a DAG with a family for each node, whose joint is the families' composition."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
+from functools import cache, partial
+from typing import overload
 
 from bn.errors import BeliefError, listing, located
 from bn.graphs.dag import ancestral_set, topological_order
 from bn.graphs.junction import JunctionTree, junction_tree
 from bn.graphs.triangulation import Graph, moralise
-from bn.inference.conditioning import Given, Rule, observed_values, read_evidence
+from bn.inference.bounds import Bounds
+from bn.inference.conditioning import Given, MassRule, Rule
 from bn.inference.conversion import clique_marginals
 from bn.inference.factors import Factor, MassFactor, RowFactor
 from bn.models.assignment import BasicAssignment, table_of
+from bn.models.comparison import RuleComparison
 from bn.models.families import Family, Relation, Rows
-from bn.models.model import DecomposableModel, read_targets
-from bn.models.posterior import Posterior
-from bn.sets.frame import Variable, Variables, declare, subframe
+from bn.models.model import DecomposableModel
+from bn.models.posterior import Cliques, Conditioned, Posterior, Scopes, Uncertain
+from bn.sets.frame import Variable, Variables, declare
 from bn.sets.limits import DEFAULT_LIMIT
 from bn.sets.subset import values_by_name
 from bn.sets.weights import as_mass, weigher, wide_floats
@@ -50,6 +54,18 @@ class BeliefNetwork(Tabular):
         """The network whose only family is this joint assignment."""
         return cls(joint.variables, [Family(tuple(joint.variables), (), joint)])
 
+    @classmethod
+    def from_model(cls, model: DecomposableModel) -> "BeliefNetwork":
+        """The network with the same joint assignment, in which each clique's marginal is a family."""
+        families, seen = [], set[str]()
+        for clique in model.tree.order():
+            if nodes := [name for name in clique if name not in seen]:
+                families.append(
+                    Family(nodes, [name for name in clique if name in seen], model.marginal(*clique))
+                )
+            seen.update(clique)
+        return cls(model.variables, families)
+
     @property
     def about(self) -> str:
         return self._about
@@ -79,31 +95,78 @@ class BeliefNetwork(Tabular):
 
     def decompose(self, *, exact: bool = False, limit: int = DEFAULT_LIMIT) -> DecomposableModel:
         """The decomposable model with the same joint assignment."""
-        return self._decompose(self._variables, (), exact, limit)
+        return self._decompose(tuple((name,) for name in self._variables), exact, limit)
 
-    def marginal(self, *names: str, exact: bool = False, limit: int = DEFAULT_LIMIT) -> BasicAssignment:
-        """The joint assignment of the named variables, which need not be neighbours."""
-        together = subframe(self._variables, names).names
-        return self._decompose(read_targets(names, self._variables), together, exact, limit).marginal(*names)
+    @overload
+    def marginal(
+        self,
+        *names: str,
+        given: Given | None = ...,
+        rule: MassRule = ...,
+        uncertain: Uncertain = ...,
+        exact: bool = ...,
+        limit: int = ...,
+    ) -> BasicAssignment: ...
+    @overload
+    def marginal(
+        self,
+        *names: str,
+        given: Given | None = ...,
+        rule: Rule,
+        uncertain: Uncertain = ...,
+        exact: bool = ...,
+        limit: int = ...,
+    ) -> BasicAssignment | Bounds: ...
+    def marginal(
+        self,
+        *names: str,
+        given: Given | None = None,
+        rule: Rule = "composition",
+        uncertain: Uncertain = (),
+        exact: bool = False,
+        limit: int = DEFAULT_LIMIT,
+    ) -> BasicAssignment | Bounds:
+        """The joint assignment of any variables, given the evidence, which is stated as for `condition`."""
+        decompose = partial(self._cliques, exact=exact, limit=limit)
+        return Conditioned(self._variables, decompose, rule).given(given, uncertain).marginal(names)
 
     def condition(
         self,
         given: Given | None = None,
         rule: Rule = "composition",
         *,
+        uncertain: Uncertain = (),
         targets: Collection[str] | None = None,
         exact: bool = False,
         limit: int = DEFAULT_LIMIT,
     ) -> Posterior:
         """Every variable's result given the observations, or only the targets', in one sweep.
 
-        `given` maps variables to a value, or to a collection of values. The rule is "composition",
-        "dempster", "geometric" or "fagin-halpern".
+        Parameters:
+            given: maps variables to a value, or to a collection of values.
+            rule: "composition", "dempster", "geometric" or "fagin-halpern".
+            uncertain: assignments on any of the variables, each an independent source. They are combined
+                with the network, so the rule must be "dempster".
+            targets: the variables to report.
+
+        The result also gives joint posteriors, and can be conditioned again.
         """
-        evidence = read_evidence(given or {}, self._variables, rule)
-        observed = {variable.name: observed_values(variable, values) for variable, values in evidence.items()}
-        names = read_targets(targets, self._variables)
-        return self._decompose([*names, *observed], (), exact, limit).condition(observed, rule, targets=names)
+        decompose = partial(self._cliques, exact=exact, limit=limit)
+        return Conditioned(self._variables, decompose, rule).given(given, uncertain).posterior(targets)
+
+    def compare_rules(
+        self,
+        given: Given,
+        *,
+        targets: Collection[str] | None = None,
+        exact: bool = False,
+        limit: int = DEFAULT_LIMIT,
+    ) -> RuleComparison:
+        """The posterior under each rule of conditioning. The arguments are those of `condition`."""
+        decompose = cache(partial(self._cliques, exact=exact, limit=limit))
+        return RuleComparison(
+            lambda rule: Conditioned(self._variables, decompose, rule).given(given, ()).posterior(targets)
+        )
 
     def with_prior(self, prior: BasicAssignment) -> "BeliefNetwork":
         """The composition of a joint assignment of some roots with the families of all other nodes.
@@ -127,20 +190,24 @@ class BeliefNetwork(Tabular):
         kept = [family for family in self._families if family.nodes[0] not in names]
         return BeliefNetwork(self.variables | names, [Family(tuple(names), (), joint), *kept], self._about)
 
-    def _decompose(
-        self, needed: Iterable[str], together: Sequence[str], exact: bool, limit: int
-    ) -> DecomposableModel:
+    def _cliques(self, scopes: Scopes, exact: bool, limit: int) -> Cliques:
+        return self._decompose(scopes, exact, limit)._cliques
+
+    def _decompose(self, scopes: Scopes, exact: bool, limit: int) -> DecomposableModel:
+        """A model in which each of these scopes lies within a clique."""
         # Composition keeps its left side as a marginal, so only ancestors bear on the needed variables.
+        needed = (name for scope in scopes for name in scope)
         ancestors = ancestral_set({n: family.frame.names for n, family in self._family_of.items()}, needed)
         variables = {name: variable for name, variable in self._variables.items() if name in ancestors}
         leaders = (
             name for name in self._order if name in ancestors and name == self._family_of[name].nodes[0]
         )
         families = [self._family_of[name] for name in leaders]
-        tree = junction_tree([*(family.frame.names for family in families), together], variables)
+        tree = junction_tree([*(family.frame.names for family in families), *scopes], variables)
         with wide_floats():
-            tables, case_b = clique_marginals(families, tree, weigher(exact=exact), limit)
-        return DecomposableModel(variables, tree, tables, {n: as_mass(case_b[n]) for n in variables}, limit)
+            tables, uncovered = clique_marginals(families, tree, weigher(exact=exact), limit)
+        masses = {name: as_mass(uncovered[name]) for name in variables}
+        return DecomposableModel._of(variables, Cliques(tree, tables, limit), masses)
 
     def _sheet(self) -> Sheet:
         rows = [

@@ -1,28 +1,132 @@
-"""The result of conditioning a network: an answer for each variable."""
+"""Conditioning a network or a decomposable model, and the results."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from bn.errors import BeliefError, listing
+from bn.graphs.junction import Clique, JunctionTree
 from bn.inference.bounds import Bounds
-from bn.inference.conditioning import Rule
-from bn.models.assignment import BasicAssignment
+from bn.inference.conditioning import USE_DEMPSTER, Given, Query, Rule, observed_values, read_evidence
+from bn.inference.sweep import Evidence
+from bn.models.assignment import BasicAssignment, table_of
+from bn.sets.focal import FocalSets
+from bn.sets.frame import Variable, look_up, subframe
+from bn.sets.masses import read_mass
+from bn.sets.weights import weigher
 from bn.views.display import Sheet, Tabular, number_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Answer = BasicAssignment | Bounds
+Scopes = tuple[tuple[str, ...], ...]
+Uncertain = BasicAssignment | Iterable[BasicAssignment]
+
+
+class Cliques(NamedTuple):
+    """A junction tree with its marginals, and the most focal sets that a sweep may hold."""
+
+    tree: JunctionTree
+    tables: Sequence[FocalSets]
+    limit: int
+
+
+@dataclass(frozen=True)
+class Conditioned:
+    """A model under a rule and some evidence. `decompose` gives cliques that hold each of some scopes."""
+
+    variables: Mapping[str, Variable]
+    decompose: Callable[[Scopes], Cliques]
+    rule: Rule
+    evidence: Evidence = field(default_factory=dict)
+    uncertain: tuple[FocalSets, ...] = ()
+
+    def given(self, given: Given | None, uncertain: Uncertain) -> "Conditioned":
+        """With more evidence. Two observations of one variable must both hold."""
+        evidence = read_evidence(given or {}, self.variables, self.rule, self.evidence)
+        sources = [uncertain] if isinstance(uncertain, BasicAssignment) else uncertain
+        tables = [table_of(source, self.variables).weighed(read_mass) for source in sources]
+        for table in tables:
+            subframe(self.variables, table.frame.names)
+        if tables and self.rule != "dempster":
+            raise BeliefError(f"uncertain evidence is combined with the model, not observed; {USE_DEMPSTER}")
+        return replace(self, evidence=evidence, uncertain=(*self.uncertain, *tables))
+
+    def posterior(self, targets: Collection[str] | None) -> "Posterior":
+        names = read_targets(targets, self.variables)
+        answers = dict(zip(names, self._answers(tuple((name,) for name in names)), strict=True))
+        observed = {
+            variable.name: observed_values(variable, seen) for variable, seen in self.evidence.items()
+        }
+        return Posterior(self.rule, observed, answers, self)
+
+    def marginal(self, names: Sequence[str]) -> Answer:
+        if not names:
+            raise BeliefError("a marginal needs one or more variables")
+        return self._answers((subframe(self.variables, names).names,))[0]
+
+    def cliques(self) -> dict[Clique, Answer]:
+        cliques = self._cliques(tuple((name,) for name in self.variables))
+        return dict(zip(cliques.tree.cliques, self._sweep(cliques, cliques.tree.cliques), strict=True))
+
+    def _answers(self, scopes: Scopes) -> list[Answer]:
+        return self._sweep(self._cliques(scopes), scopes)
+
+    def _cliques(self, scopes: Scopes) -> Cliques:
+        observed = [(variable.name,) for variable in self.evidence]
+        return self.decompose((*scopes, *observed, *(table.frame.names for table in self.uncertain)))
+
+    def _sweep(self, cliques: Cliques, scopes: Scopes) -> list[Answer]:
+        tree, tables, limit = cliques
+        sources = [table.weighed(weigher(exact=tables[0].is_exact)) for table in self.uncertain]
+        frames = [subframe(self.variables, scope) for scope in scopes]
+        answers = Query(tree, tables, self.evidence, frames, limit, sources).answer(self.rule)
+        return [answer if isinstance(answer, Bounds) else BasicAssignment._of(answer) for answer in answers]
 
 
 class Posterior(Tabular, Mapping[str, Answer]):
-    """Maps each variable to its `BasicAssignment`, or to its `Bounds` under the Fagin-Halpern rule."""
+    """Maps each variable to its `BasicAssignment`, or to its `Bounds` under the Fagin-Halpern rule.
+
+    `rule` and `given` say how it was conditioned.
+    """
 
     def __init__(
-        self, rule: Rule, given: Mapping[str, tuple[str, ...]], answers: Mapping[str, Answer]
+        self,
+        rule: Rule,
+        given: Mapping[str, tuple[str, ...]],
+        answers: Mapping[str, Answer],
+        origin: Conditioned | None = None,
     ) -> None:
-        self.rule, self.given, self._answers = rule, given, answers
+        self.rule, self.given, self._answers, self._origin = rule, given, answers, origin
+
+    def marginal(self, *names: str) -> Answer:
+        """The joint posterior of these variables, which need not be among the targets."""
+        return self._model.marginal(names)
+
+    def cliques(self) -> dict[Clique, Answer]:
+        """The joint posterior of each clique of the junction tree, from one sweep.
+
+        Under composition and the geometric rule these marginals make a `DecomposableModel` of the whole
+        posterior. Under Dempster's rule the posterior need not be decomposable.
+        """
+        return self._model.cliques()
+
+    def condition(
+        self, given: Given | None = None, *, uncertain: Uncertain = (), targets: Collection[str] | None = None
+    ) -> "Posterior":
+        """The posterior by the same rule, given this one's evidence and some more.
+
+        The arguments are those of `BeliefNetwork.condition`. The targets are by default the same as here.
+        """
+        return self._model.given(given, uncertain).posterior(list(self) if targets is None else targets)
+
+    @property
+    def _model(self) -> Conditioned:
+        if self._origin is None:
+            raise BeliefError("this posterior was not made by conditioning, so it has only single variables")
+        return self._origin
 
     def __getitem__(self, name: str) -> Answer:
         return self._answers[name]
@@ -61,3 +165,12 @@ def _with_pignistic(answer: Answer) -> Sheet:
     sheet, column = answer._sheet(), map(number_text, answer.pignistic().values())
     rows = [(*row, cell) for row, cell in zip_longest(sheet.rows, column, fillvalue="")]
     return Sheet((*sheet.header, "pignistic"), rows)
+
+
+def read_targets(targets: Collection[str] | None, variables: Mapping[str, Variable]) -> list[str]:
+    if targets is None:
+        return list(variables)
+    if not targets:
+        raise BeliefError("no target is named; leave the targets out to get every variable")
+    names = [targets] if isinstance(targets, str) else targets
+    return list(dict.fromkeys(look_up(variables, name).name for name in names))

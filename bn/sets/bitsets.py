@@ -63,6 +63,13 @@ def intersection(a: Bitset, b: Bitset) -> Bitset:
     return shifted((early >> (high - low)) & late, high)
 
 
+def union(a: Bitset, b: Bitset) -> Bitset:
+    if EMPTY in (a, b):
+        return b if a == EMPTY else a
+    low = min(a[0], b[0])
+    return low, a[1] << (a[0] - low) | b[1] << (b[0] - low)
+
+
 def is_subset(a: Bitset, b: Bitset) -> bool:
     return intersection(a, b) == a
 

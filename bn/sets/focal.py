@@ -25,7 +25,10 @@ def summed(pairs: Iterable[tuple[Key, Weight]]) -> dict[Key, Weight]:
 
 @dataclass(frozen=True, slots=True)
 class FocalSets:
-    """Positive weights on non-empty sets. During conditioning they sum to less than 1."""
+    """Positive weights on sets. During conditioning they sum to less than 1.
+
+    The empty set has one only where sources were combined and not normalised.
+    """
 
     frame: Frame
     masses: Mapping[Bitset, Weight]
@@ -55,8 +58,26 @@ class FocalSets:
         project = self.frame.projection(onto)
         return FocalSets(onto, summed((project(focal), mass) for focal, mass in self.masses.items()))
 
+    def extended(self, onto: Frame, budget: Budget) -> "FocalSets":
+        """The vacuous extension to a frame with more variables, or with these in another order."""
+        if onto == self.frame:
+            return self
+        budget.check(len(self.masses) * cost(onto.size))
+        _, join = onto.join(self.frame)
+        return FocalSets(onto, {join(onto.whole, focal): mass for focal, mass in self.masses.items()})
+
+    @property
+    def core(self) -> Bitset:
+        """The configurations that are plausible."""
+        return bitsets.of({index for focal in self.masses for index in bitsets.members(focal)})
+
     def belief(self, event: Bitset) -> Weight:
-        return sum(mass for focal, mass in self.masses.items() if bitsets.is_subset(focal, event))
+        return sum(
+            m for focal, m in self.masses.items() if focal != EMPTY and bitsets.is_subset(focal, event)
+        )
+
+    def commonality(self, event: Bitset) -> Weight:
+        return sum(mass for focal, mass in self.masses.items() if bitsets.is_subset(event, focal))
 
     def plausibility(self, event: Bitset) -> Weight:
         return sum(mass for focal, mass in self.masses.items() if bitsets.intersection(focal, event) != EMPTY)
@@ -79,8 +100,8 @@ def compose(left: FocalSets, right: FocalSets, budget: Budget) -> FocalSets:
 def extend(left: FocalSets, frame: Frame, conditional: Conditional, budget: Budget) -> FocalSets:
     """Compose with an assignment on `frame`, given as its conditional on the shared variables.
 
-    Case [a] joins each focal set with those that have the same projection. Case [b], where there is
-    none, joins it with the whole frame. Every other set is case [c], and is never built.
+    Each focal set is joined with those that have the same projection, or with the whole frame if there
+    is none. The definition gives every other set no mass, so it is never built.
     """
     union, join = left.frame.join(frame)
     project = left.frame.projection(frame.shared_with(left.frame))
@@ -91,13 +112,3 @@ def extend(left: FocalSets, frame: Frame, conditional: Conditional, budget: Budg
     return FocalSets(
         union, {join(a, b): left.masses[a] * w for a, group in partners.items() for b, w in group}
     )
-
-
-def conjoin(left: FocalSets, right: FocalSets, budget: Budget) -> FocalSets:
-    """Dempster's combination before normalising: the conflict is left out of the total."""
-    union, join = left.frame.join(right.frame)
-    stretch = union.size // left.frame.size
-    budget.check(len(right.masses) * sum(cost(bitsets.span(a) * stretch) for a in left.masses))
-    masses = summed((join(a, b), v * w) for a, v in left.masses.items() for b, w in right.masses.items())
-    masses.pop(EMPTY, None)
-    return FocalSets(union, masses)

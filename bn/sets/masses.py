@@ -17,11 +17,19 @@ TOLERANCE = Fraction(1, 10**6)
 MAX_EXPONENT = 100_000
 
 
-def read_mass(mass: object) -> Fraction:
+def read_number(number: object, what: str) -> Fraction:
     """The exact value of a number, or of a string such as "3/7". A float counts as the decimal it prints."""
-    if isinstance(mass, bool) or not isinstance(mass, str | Decimal | numbers.Real):
-        raise BeliefError(f'a mass is a number or a fraction such as "3/7", not {mass!r}')
-    value = mass if isinstance(mass, Fraction) else _parse(str(mass))
+    if isinstance(number, Fraction):
+        return number
+    is_numeric = isinstance(number, str | Decimal | numbers.Real) and not isinstance(number, bool)
+    if not is_numeric or (value := _parse(str(number))) is None:
+        shown = str(number) if is_numeric else number
+        raise BeliefError(f'{what} is a number or a fraction such as "3/7", not {shown!r}')
+    return value
+
+
+def read_mass(mass: object) -> Fraction:
+    value = read_number(mass, "a mass")
     if value.numerator < 0:
         raise BeliefError(f"the mass {mass} is negative")
     return value
@@ -29,14 +37,14 @@ def read_mass(mass: object) -> Fraction:
 
 def read_share(share: object, what: str) -> Fraction:
     """A number from 0 to 1."""
-    value = read_mass(share)
-    if value > 1:
+    value = read_number(share, what)
+    if not 0 <= value <= 1:
         raise BeliefError(f"{what} must be from 0 to 1, not {share}")
     return value
 
 
 @lru_cache(maxsize=4096)
-def _parse(text: str) -> Fraction:
+def _parse(text: str) -> Fraction | None:
     # Decimal, unlike int, reads any number of digits, and shows the exponent before expanding it.
     above, slash, below = text.partition("/")
     try:
@@ -47,7 +55,7 @@ def _parse(text: str) -> Fraction:
             Fraction(numerator) / Fraction(denominator) if slash else Fraction(*numerator.as_integer_ratio())
         )
     except (ArithmeticError, ValueError):
-        raise BeliefError(f'a mass is a number or a fraction such as "3/7", not {text!r}') from None
+        return None
 
 
 def rescaled(masses: Sequence[Fraction], what: str = "masses") -> tuple[Fraction, ...]:

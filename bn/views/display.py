@@ -11,6 +11,7 @@ from bn.sets import bitsets
 from bn.sets.bitsets import Bitset
 from bn.sets.frame import Frame
 from bn.sets.masses import Mass, fraction_text
+from bn.sets.subset import Subset
 
 # A notebook keeps everything that it displays, and a browser stalls on a long table.
 MAX_HTML_ROWS = 200
@@ -30,6 +31,10 @@ def set_text(frame: Frame, bitset: Bitset, most: int = 24) -> str:
     shown = [pattern.format(", ".join(frame.configuration(index))) for index in indices[:most]]
     rest = f" and {len(indices) - most:,} more" if len(indices) > most else ""
     return f"{{{', '.join(shown)}{rest}}}"
+
+
+def subset_text(subset: Subset) -> str:
+    return set_text(subset._frame, subset._bitset)
 
 
 @dataclass(frozen=True)

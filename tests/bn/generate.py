@@ -50,7 +50,7 @@ def above(rng, parents, children):
 
 
 def some_family(rng, variables, nodes, parents, reachable):
-    """A family in one of the forms, and its expansion. Some parent sets are left to case [b]."""
+    """A family in one of the forms, and its expansion. Some parent sets are left uncovered."""
     names, children, every = [*parents, *nodes], ref.space(variables, nodes), ref.space(variables, parents)
     form = rng.choice(["masses", "masses", "masses", "ballooning", "boxed", "relation"])
     if form == "masses" or len(nodes) > 1 or max(map(len, reachable)) > 4:

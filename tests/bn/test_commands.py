@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import bn
 from plp.commands.bn import command
-from plp.commands.bn.options import read_observations
+from plp.commands.bn.evidence import read_observations
 
 PROGRAMS = Path(__file__).parents[2] / "programs" / "belief"
 ODD = ["<b>x</b>", "a:b\\N", "$\\frac$ &amp;", '[red]"q"']
@@ -160,3 +160,75 @@ def test_the_bars_of_a_plot_run_to_belief_and_on_to_plausibility():
     [axes] = bn.load("alarm.json").condition(targets=["Burglary"]).plot().axes
     ends = [bar.get_x() + bar.get_width() for bar in axes.patches]
     assert ends == pytest.approx([0.05, 0.85, 0.15, 0.95])
+
+
+def test_three_sources_are_piped_into_a_decision():
+    sources, rates = ["vibration.json", "oil.json", "operator.json"], ["0.1", "0.2", "0.6"]
+    fused = run(f"combine {' '.join(sources)} --discount {','.join(rates)} --rule conjunctive --format json")
+    expected = bn.combine(map(bn.BasicAssignment.discount, map(bn.load, sources), rates), "conjunctive")
+    assert bn.loads(fused.stdout) == expected
+    decided = CliRunner().invoke(command, ["decide", "-", "pump.csv", "--format", "json"], input=fused.stdout)
+    report = json.loads(decided.stdout)
+    assert (report["best"], report["undominated"]) == ("change bearing", ["change bearing", "overhaul"])
+    worth = expected.expected_utility({"none": 0, "bearing": -24, "shaft": -60})
+    assert report["acts"][0] == pytest.approx({"act": "run on", **worth._asdict()})
+
+
+def test_evidence_on_the_command_line_is_the_librarys():
+    alarm, window = bn.load("alarm.json"), bn.load("window.json")
+    expected = alarm.marginal(
+        "Alarm", "Earthquake", given={"Call": "no"}, rule="dempster", uncertain=window, exact=True
+    )
+    for evidence in "--uncertain window.json", "--probably Burglary=yes 0.6":
+        printed = run(
+            f"marginal alarm.json Alarm Earthquake --given Call=no {evidence} --exact --format json"
+        )
+        assert bn.loads(printed.stdout) == expected
+    side_by_side = ask("alarm.json --given Earthquake=yes --target Alarm --rule all")
+    assert [answer["rule"] for answer in side_by_side["marginals"]] == [
+        "composition",
+        "dempster",
+        "fagin-halpern",
+    ]
+    assert list(side_by_side["refusals"]) == ["geometric"]
+
+
+def test_measures_and_assembly():
+    [measured] = json.loads(run("measure vibration.json --set Fault=bearing,shaft --format json").stdout)[
+        "sets"
+    ]
+    assert measured == {
+        "set": ["bearing", "shaft"],
+        "mass": 0.6,
+        "belief": 0.9,
+        "plausibility": 1,
+        "commonality": 0.7,
+    }
+    run("discount oil.json 1 -o unknown.json")
+    [pair] = json.loads(run("distance oil.json unknown.json --format json").stdout)["pairs"]
+    assert pair["distance"] == pytest.approx(0.7 * (2 / 3) ** 0.5)
+    run("marginal alarm.json Burglary Earthquake Alarm --exact -o one.json")
+    run("marginal alarm.json Alarm Call --exact -o two.json")
+    run("assemble two.json one.json -o whole.json")
+    question = "--given Call=yes --target Burglary --exact"
+    assert ask(f"whole.json {question}") == ask(f"alarm.json {question}")
+
+
+@pytest.mark.parametrize(
+    ("line", "table", "code", "message"),
+    [
+        ("combine oil.json oil.json -o oil.json --force", "", 1, "also an input"),
+        ("combine oil.json oil.json --discount 0,0,0", "", 2, "3 rates for 2 sources"),
+        ("discount oil.json 10%", "", 1, "the discount rate is a number"),
+        ("query alarm.json --probably Call=yes 2", "", 1, "from 0 to 1"),
+        ("query alarm.json --uncertain oil.json", "", 1, "unknown variable 'Fault'"),
+        ("assemble window.json causes.json -o out.json", "", 1, "are not consistent"),
+        ("decide oil.json u.csv", "Fault,go\nnone,1\n", 1, "act go: there is no utility for (bearing)"),
+        ("decide oil.json u.csv", "Fault;go\nnone;1,5\n", 1, "u.csv:2: column go: a utility is a number"),
+        ("decide oil.json u.csv", "Fault,go\nnone,1\nnone,2\n", 1, "u.csv:3: the state (none) has a row"),
+        ("decide oil.json u.csv", "fault,go\nnone,1\n", 1, "some of the variables (Fault)"),
+    ],
+)
+def test_bad_sources_and_utilities_are_refused(line, table, code, message):
+    Path("u.csv").write_text(table)
+    assert message in run(line, code).stderr

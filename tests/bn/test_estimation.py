@@ -72,3 +72,18 @@ def test_bad_data_is_refused_with_its_place(estimate, text, message):
 def test_an_undeclared_value_is_refused(estimate):
     with pytest.raises(bn.BeliefError, match=r"d\.csv:3: column A: unknown value of A: 'y'"):
         estimate(DATA, variables={"A": ["x", "z"]})
+
+
+def test_caution_gives_the_intervals_of_the_imprecise_dirichlet_model(tmp_path):
+    path = tmp_path / "few.csv"
+    path.write_text("A,B\nx,u\nx,u\nx,v\ny,v\n?,u\n")
+    network = bn.estimate(path, {"B": ["A"]}, {"A": ["x", "y", "z"]}, caution=2)
+
+    def interval(given):
+        return network.condition({"A": given}, "dempster", exact=True)["B"].intervals()["u"]
+
+    # Of n records, k have the value and j may: the bounds are k / (n + s) and (k + j + s) / (n + s).
+    assert network.marginal("A", exact=True).intervals()["x"] == (F(3, 7), F(6, 7))
+    assert [interval(a) for a in "xyz"] == [(F(2, 6), F(5, 6)), (0, F(3, 4)), (0, 1)]
+    with pytest.raises(bn.BeliefError, match="above 0"):
+        bn.estimate(path, {"B": ["A"]}, caution=0)

@@ -8,7 +8,10 @@ from pathlib import Path
 import pytest
 
 
-@pytest.mark.parametrize("module", ["bn", "bn.assignment", "bn.bif", "bn.network", "bn.subset"])
+@pytest.mark.parametrize(
+    "module",
+    ["bn", "bn.io.bif", "bn.models.assignment", "bn.models.model", "bn.models.network", "bn.sets.subset"],
+)
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(import_module(module))
     assert attempted

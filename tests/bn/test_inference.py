@@ -45,7 +45,7 @@ def check_rule(rng, network, joint, rule):
     with warnings.catch_warnings(record=True, action="always") as caught:
         exact, floats = network.condition(given, rule, exact=True), network.condition(given, rule)
         alone = network.condition(given, rule, targets=[target], exact=True)
-    assert bool(caught) == (rule == "composition" and not believed)
+    assert any("not focal" in str(w.message) for w in caught) == (rule == "composition" and not believed)
     assert alone[target].intervals() == exact[target].intervals()
     expected = ref.condition(joint, variables, given, rule)
     for name, answer in exact.items():

@@ -73,7 +73,7 @@ def test_a_bad_family_is_refused_with_its_node_and_cause(family, message):
         ("[]", "must be an object"),
         ('{"variables": {}, "variables": {}}', "appears twice"),
         ('{"variables": {"A": ["a", "a"]}, "masses": []}', "variable A: the value 'a' is listed twice"),
-        (document(version=2), "version is 2"),
+        (document(version=3), "version is 3"),
         (document(masses=[]), 'either "families"'),
         (document(ROOT), "node B: it has no family"),
         (document(ROOT, ROOT), "node A: it has two families"),

@@ -42,7 +42,7 @@ def prune(count: Count, depth: float, most: int) -> Pruned | None:
         best = np.argsort(-np.where(points, -inf, bounds), kind="stable")[:BEAM]
         best = best[~points[best]]
         low, high = _halves(low[best], high[best], components)
-    found, rest = [], -inf
+    found, rest = list[Sizes](), -inf
     low, high = _whole(count)
     while len(low):
         if len(low) + sum(map(len, found)) > 2 * most:

@@ -39,7 +39,8 @@ def _binomials(n: Sizes, k: Sizes) -> Numbers:
 
 def _rounded_binomials(n: Sizes, k: Sizes) -> Numbers:
     whole, taken, left = (_each_once(np.frompyfunc(flint.arb.fac_ui, 1, 1), m) for m in (n, k, n - k))
-    return whole / (taken * left)
+    binomials: Numbers = whole / (taken * left)
+    return binomials
 
 
 def _residue(number: Fraction) -> Any:

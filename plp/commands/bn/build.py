@@ -1,4 +1,4 @@
-"""The `plp bn` commands that write a JSON file: convert, estimate, compose, combine and marginal."""
+"""The `plp bn` commands that write a JSON file: convert, estimate, compose, assemble and marginal."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -6,12 +6,13 @@ from pathlib import Path
 import click
 
 import bn
-from bn.inference.factors import Expansion
+from bn.inference.conditioning import MASS_RULES
+from bn.inference.factors import EXPANSIONS, Expansion
 from bn.io.records import MISSING
 from bn.sets.masses import Mass
 from bn.views.display import Sheet, number_text
-from compile.files import check_writable
 from plp.commands.bn import options as shared
+from plp.commands.bn.evidence import Evidence, evidence_options
 from plp.runtime.output import emit
 
 
@@ -22,7 +23,7 @@ from plp.runtime.output import emit
 @shared.force_option
 def convert(file: Path, output: Path, discount: str | None, expansion: Expansion | None, force: bool) -> None:
     """Write a BIF network as JSON."""
-    check_writable(output, force=force)
+    shared.check_output(output, force, file)
     bn.save(shared.read_model(file, discount=discount, expansion=expansion), output, force=force)
 
 
@@ -34,6 +35,12 @@ def convert(file: Path, output: Path, discount: str | None, expansion: Expansion
     "--values", multiple=True, metavar="VAR=A,B", help="A variable's values; by default, those seen."
 )
 @click.option("--missing", multiple=True, metavar="TEXT", help="What marks a gap; by default, ? and NA.")
+@click.option(
+    "--caution", metavar="S", help="Use the imprecise Dirichlet model, with so many unseen records."
+)
+@click.option(
+    "--expansion", type=click.Choice(EXPANSIONS), help="With --caution: how rows extend to sets of parents."
+)
 @shared.output_option
 @shared.limit_option
 @shared.force_option
@@ -43,31 +50,37 @@ def estimate(
     like: Path | None,
     values: tuple[str, ...],
     missing: tuple[str, ...],
+    caution: str | None,
+    expansion: Expansion | None,
     output: Path,
     limit: int,
     force: bool,
 ) -> None:
     """Estimate a network from a CSV file, given its DAG.
 
-    A cell is a value, a set such as a|b, or empty. The report gives the mass that fell to case [b]:
-    sets of parents that the network reaches and no record shows, under which the node is vacuous.
+    A cell is a value, a set such as a|b, or empty. The report gives each node's uncovered mass: that
+    of the sets of parents that the network reaches and no record shows, under which the node is vacuous.
     """
     if not (edges or like or values):
         raise click.UsageError("give the DAG, with --edge PARENT CHILD or --like NETWORK")
-    check_writable(output, force=force)
+    if expansion and caution is None:
+        raise click.UsageError("--expansion applies only with --caution")
+    shared.check_output(output, force, data, like)
     template = shared.as_network(shared.read_model(like)) if like else None
     dag = template.dag if template else {}
     for parent, child in dict.fromkeys(edges):
         dag[child] = (*dag.get(child, ()), parent)
     variables = (template.variables if template else {}) | _read_values(values)
-    network = bn.estimate(data, dag, variables, missing=missing or MISSING)
-    case_b = _case_b(network, limit)
+    network = bn.estimate(
+        data, dag, variables, missing=missing or MISSING, caution=caution, expansion=expansion or "ballooning"
+    )
+    uncovered = _uncovered(network, limit)
     bn.save(network, output, force=force)
     rows = [
-        (node, ", ".join(frame), number_text(case_b[node]) if case_b else "?")
+        (node, ", ".join(frame), number_text(uncovered[node]) if uncovered else "?")
         for node, frame in network.variables.items()
     ]
-    emit(f"{network.about}\n{Sheet(('node', 'values', 'mass in case [b]'), rows).text()}\n")
+    emit(f"{network.about}\n{Sheet(('node', 'values', 'uncovered mass'), rows).text()}\n")
 
 
 @click.command()
@@ -91,66 +104,65 @@ def compose(
     If SECOND is a network, FIRST becomes the joint prior of the roots that it names, and the result
     is a network.
     """
-    check_writable(output, force=force)
-    left, right = _read_assignment(first, limit), shared.read_model(second, limit, discount, expansion)
+    shared.check_output(output, force, first, second)
+    left, right = shared.read_assignment(first, limit), shared.read_model(second, limit, discount, expansion)
     if isinstance(right, bn.BasicAssignment):
         bn.save(left.compose(right, limit=limit), output, force=force)
         return
     network = right.with_prior(left)
     if left.variables.keys().isdisjoint(right.variables):
         shared.warn(f"{first} and {second} share no variable, so the prior changes nothing in the network")
-    for node, mass in _case_b(network, limit).items():
+    for node, mass in _uncovered(network, limit).items():
         if mass:
             shared.warn(
                 f"node {node}: mass {number_text(mass)} is on sets of parents that its family lacks, where "
-                "the node is vacuous (case [b]); rows and relations cover every set"
+                "the node is vacuous; rows and relations cover every set"
             )
     bn.save(network, output, force=force)
 
 
 @click.command()
-@click.argument("first", type=shared.FILE)
-@click.argument("second", type=shared.FILE)
+@click.argument("files", type=shared.FILE, nargs=-1, required=True)
 @shared.output_option
 @shared.limit_option
 @shared.force_option
-def combine(first: Path, second: Path, output: Path, limit: int, force: bool) -> None:
-    """Combine two assignments by Dempster's rule."""
-    check_writable(output, force=force)
-    left, right = _read_assignment(first, limit), _read_assignment(second, limit)
-    bn.save(left.combine(right, limit=limit), output, force=force)
-    click.echo(f"conflict: {number_text(float(left.conflict(right, limit=limit)))}")
+def assemble(files: tuple[Path, ...], output: Path, limit: int, force: bool) -> None:
+    """Build a decomposable model from its clique marginals.
+
+    Each file is the assignment of one clique. The model is written as a network.
+    """
+    shared.check_output(output, force, *files)
+    model = bn.DecomposableModel([shared.read_assignment(file, limit) for file in files], limit=limit)
+    bn.save(model, output, force=force)
+    emit(f"{model}\n")
 
 
 @click.command()
 @click.argument("file", type=shared.FILE)
 @click.argument("variables", nargs=-1, required=True)
-@shared.output_option
-@click.option("--exact", is_flag=True, help="Compute in fractions.")
+@evidence_options(*MASS_RULES)
+@shared.optional_output_option
+@shared.format_option
+@shared.exact_option
 @shared.bif_options
 @shared.limit_option
 @shared.force_option
 def marginal(
     file: Path,
     variables: tuple[str, ...],
-    output: Path,
+    evidence: Evidence,
+    output: Path | None,
+    style: str,
     exact: bool,
     discount: str | None,
     expansion: Expansion | None,
     limit: int,
     force: bool,
 ) -> None:
-    """Write the joint assignment of some variables."""
-    check_writable(output, force=force)
+    """Give the joint assignment of some variables, given any evidence."""
+    shared.check_output(output, force, file, *evidence.files)
     network = shared.as_network(shared.read_model(file, limit, discount, expansion))
-    bn.save(network.marginal(*variables, exact=exact, limit=limit), output, force=force)
-
-
-def _read_assignment(path: Path, limit: int) -> bn.BasicAssignment:
-    model = shared.read_model(path, limit)
-    if not isinstance(model, bn.BasicAssignment):
-        raise bn.BeliefError(f"{path} is a network, not an assignment; `plp bn marginal` makes one from it")
-    return model
+    shared.deliver(evidence.joint(network, variables, exact, limit), output, force, style, exact)
 
 
 def _read_values(texts: Sequence[str]) -> dict[str, tuple[str, ...]]:
@@ -163,10 +175,10 @@ def _read_values(texts: Sequence[str]) -> dict[str, tuple[str, ...]]:
     return variables
 
 
-def _case_b(network: bn.BeliefNetwork, limit: int) -> Mapping[str, Mass]:
+def _uncovered(network: bn.BeliefNetwork, limit: int) -> Mapping[str, Mass]:
     """A network too large to decompose whole is still worth saving: a query may need only part of it."""
     try:
-        return network.decompose(limit=limit).case_b
+        return network.decompose(limit=limit).uncovered
     except bn.LimitError as error:
-        shared.warn(f"the mass in case [b] was not computed: {error}")
+        shared.warn(f"the uncovered mass was not computed: {error}")
         return {}

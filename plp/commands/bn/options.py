@@ -1,19 +1,22 @@
 """What the `plp bn` commands share: options, reading a model, and reporting errors."""
 
+import sys
 import warnings
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 import bn
-from bn.errors import unknown
+from bn.errors import located
 from bn.inference.factors import EXPANSIONS, Expansion
 from bn.sets.limits import DEFAULT_LIMIT
+from bn.sets.masses import Mass, fraction_text
 from compile.errors import LimitError, PlpError
-from compile.files import check_writable
+from plp.runtime.output import emit, require_distinct, require_writable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,6 +32,11 @@ limit_option = click.option(
     metavar="N",
     help="The most focal sets to hold at once.",
 )
+optional_output_option = click.option("-o", "--output", type=FILE, help="A JSON file to write instead.")
+format_option = click.option(
+    "--format", "style", type=click.Choice(["text", "json"]), default="text", show_default=True
+)
+exact_option = click.option("--exact", is_flag=True, help="Compute in fractions.")
 
 
 def bif_options(function: Function) -> Function:
@@ -72,7 +80,44 @@ def read_model(
         return bn.load_bif(path, discount=discount or 0, expansion=expansion or "ballooning")
     if discount or expansion:
         raise click.UsageError("--discount and --expansion apply only to .bif files")
+    if str(path) == "-":
+        with located("standard input"):
+            return bn.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"), limit=limit)
     return bn.load(path, limit=limit)
+
+
+def read_assignment(path: Path, limit: int) -> bn.BasicAssignment:
+    model = read_model(path, limit)
+    if not isinstance(model, bn.BasicAssignment):
+        raise bn.BeliefError(f"{path} is a network, not an assignment; `plp bn marginal` makes one from it")
+    return model
+
+
+def check_output(output: Path | None, force: bool, *inputs: Path | None) -> None:
+    """Refuse, before the work starts, a file that cannot be written or is one of the inputs."""
+    require_distinct(output, filter(None, inputs))
+    require_writable(output, force)
+
+
+def deliver(
+    assignment: bn.BasicAssignment, output: Path | None, force: bool, style: str, exact: bool
+) -> None:
+    """Write an assignment to a file, or else print it: as a table, or as that file would have it."""
+    if output or style == "json":
+        emit(bn.dumps(assignment), output, force)
+    else:
+        emit(f"{assignment if exact else in_floats(assignment)}\n")
+
+
+def numbers_record(numbers: Mapping[str, Mass], exact: bool) -> dict[str, Any]:
+    """Floats for JSON. `exact` repeats them as fractions, under a key of that name."""
+    fractions = {"exact": {key: fraction_text(Fraction(n)) for key, n in numbers.items()}} if exact else {}
+    return {key: float(number) for key, number in numbers.items()} | fractions
+
+
+def in_floats(assignment: bn.BasicAssignment) -> bn.BasicAssignment:
+    masses = [(focal, float(mass)) for focal, mass in assignment.masses.items()]
+    return bn.BasicAssignment(assignment.variables, masses, open_world=True)
 
 
 def as_network(model: bn.BeliefNetwork | bn.BasicAssignment) -> bn.BeliefNetwork:
@@ -84,41 +129,5 @@ def picture_format(path: Path, formats: Collection[str], force: bool) -> str:
     kind = path.suffix.lower().removeprefix(".")
     if kind not in formats:
         raise click.UsageError(f"{path} must end in one of: {', '.join(f'.{name}' for name in formats)}")
-    check_writable(path, force=force)
+    require_writable(path, force)
     return kind
-
-
-def read_observations(texts: Sequence[str], variables: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
-    """Read each VAR=VALUE or VAR=VALUE,VALUE. Two observations of one variable must both hold."""
-    given: dict[str, list[str]] = {}
-    for text in texts:
-        name, rest = _split_name(text, variables)
-        values = _split_values(rest, variables[name])
-        if stray := [value for value in values if value not in variables[name]]:
-            raise unknown(f"value of {name}:", stray[0], variables[name])
-        given[name] = [value for value in values if value in given.get(name, values)]
-    return given
-
-
-def _split_name(text: str, variables: Collection[str]) -> tuple[str, str]:
-    """Names and values may hold an equals sign, so take the longest name that is a variable."""
-    splits = [(text[:at], text[at + 1 :]) for at, sign in enumerate(text) if sign == "="]
-    if not splits:
-        raise click.UsageError(f"--given takes VAR=VALUE, not {text!r}")
-    for name, rest in reversed(splits):
-        for spelling in (name, name.strip()):
-            if spelling in variables:
-                return spelling, rest
-    raise unknown("variable", splits[0][0], variables)
-
-
-def _split_values(text: str, known: Collection[str]) -> list[str]:
-    """Values may hold commas, so take the longest run of pieces that is a value."""
-    pieces, values = text.split(","), []
-    while pieces:
-        runs = ((end, ",".join(pieces[:end])) for end in range(len(pieces), 0, -1))
-        matches = ((end, value) for end, run in runs for value in (run, run.strip()) if value in known)
-        end, value = next(matches, (1, pieces[0].strip()))
-        values.append(value)
-        del pieces[:end]
-    return values

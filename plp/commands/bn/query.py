@@ -15,6 +15,7 @@ from bn.sets.masses import Mass, fraction_text
 from bn.sets.subset import Configuration
 from compile.files import write_file
 from plp.commands.bn import options as shared
+from plp.commands.bn.evidence import Evidence, evidence_options, read_observations
 from plp.runtime.output import emit
 
 
@@ -23,12 +24,9 @@ from plp.runtime.output import emit
 @click.option(
     "--target", "targets", multiple=True, metavar="VAR", help="A variable to report; by default, all."
 )
-@click.option("--given", multiple=True, metavar="VAR=VALUE", help="An observation. VAR=a,b observes a set.")
-@click.option(
-    "--rule", type=click.Choice(RULES), default="composition", show_default=True, help="How to condition."
-)
-@click.option("--format", "style", type=click.Choice(["text", "json"]), default="text", show_default=True)
-@click.option("--exact", is_flag=True, help="Compute in fractions.")
+@evidence_options(*RULES, "all")
+@shared.format_option
+@shared.exact_option
 @click.option("--pignistic", is_flag=True, help="Add pignistic probabilities.")
 @click.option("--plot", type=shared.FILE, help="Draw the intervals in a .svg, .png or .pdf file.")
 @shared.bif_options
@@ -37,8 +35,7 @@ from plp.runtime.output import emit
 def query(
     file: Path,
     targets: tuple[str, ...],
-    given: tuple[str, ...],
-    rule: Rule,
+    evidence: Evidence,
     style: str,
     exact: bool,
     pignistic: bool,
@@ -51,13 +48,23 @@ def query(
     """Give masses and [Bel, Pl] intervals.
 
     FILE is a network or a joint assignment in JSON, or a Bayesian network in BIF.
+    --rule all shows the rules side by side.
     """
+    rule = evidence.rule
+    if evidence.chosen_rule == "all" and (pignistic or plot or evidence.is_uncertain):
+        raise click.UsageError("--rule all shows intervals alone, and takes no uncertain evidence")
     if pignistic and rule == "fagin-halpern":
         raise click.UsageError("--pignistic needs masses, and the fagin-halpern rule gives only bounds")
     kind = shared.picture_format(plot, ("svg", "png", "pdf"), force) if plot else ""
+    shared.check_output(plot, force, file)
     network = shared.as_network(shared.read_model(file, limit, discount, expansion))
-    observations = shared.read_observations(given, network.variables)
-    posterior = network.condition(observations, rule, targets=targets or None, exact=exact, limit=limit)
+    if evidence.chosen_rule == "all":
+        given = read_observations(evidence.given, network.variables)
+        _compare(
+            network.compare_rules(given, targets=targets or None, exact=exact, limit=limit), style, exact
+        )
+        return
+    posterior = evidence.posterior(network, targets or None, exact, limit)
     if plot:
         from bn.views.plot import render_plot
 
@@ -67,6 +74,17 @@ def query(
         return
     reports = [_report(name, rule, answer, pignistic, exact) for name, answer in posterior.items()]
     click.echo(json.dumps(reports[0] if len(targets) == 1 else {"marginals": reports}))
+
+
+def _compare(comparison: bn.RuleComparison, style: str, exact: bool) -> None:
+    for rule, reason in comparison.refusals.items():
+        shared.warn(f"{rule}: {reason}")
+    if style == "text":
+        emit(f"{comparison}\n")
+        return
+    answers = ((name, rule, answer) for rule in comparison for name, answer in comparison[rule].items())
+    reports = [_report(name, rule, answer, False, exact) for name, rule, answer in answers]
+    click.echo(json.dumps({"marginals": reports, "refusals": comparison.refusals}))
 
 
 def _report(

@@ -44,7 +44,7 @@ def show(
         raise click.UsageError("--dag and --tree need different files")
     kinds = {path: shared.picture_format(path, _FORMATS, force) for path in (dag, tree_file) if path}
     model = shared.read_model(file, limit, discount, expansion)
-    network = shared.as_network(model)
+    network = shared.as_network(model.normalised() if isinstance(model, bn.BasicAssignment) else model)
     tree = network.junction_tree()
     report = str(model) if isinstance(model, bn.BasicAssignment) else _structure(network, tree, start, limit)
     pictures = {}
@@ -65,9 +65,9 @@ def _structure(network: bn.BeliefNetwork, tree: bn.JunctionTree, start: tuple[st
         shared.warn(f"the focal sets were not counted: {error}")
         return clique_sheet(tree, network.variables, {}, start).text()
     cliques = clique_sheet(model.tree, network.variables, model.sizes(), start).text()
-    uncovered = {node: mass for node, mass in model.case_b.items() if mass}
-    return f"{cliques}\n\n{_case_b_text(uncovered)}" if uncovered else cliques
+    uncovered = {node: mass for node, mass in model.uncovered.items() if mass}
+    return f"{cliques}\n\n{_uncovered_text(uncovered)}" if uncovered else cliques
 
 
-def _case_b_text(case_b: Mapping[str, Mass]) -> str:
-    return Sheet(("node", "mass in case [b]"), [(node, number_text(m)) for node, m in case_b.items()]).text()
+def _uncovered_text(uncovered: Mapping[str, Mass]) -> str:
+    return Sheet(("node", "uncovered mass"), [(node, number_text(m)) for node, m in uncovered.items()]).text()
