@@ -25,7 +25,7 @@ class Findings(NamedTuple):
 
     nodes: Ints  # perhaps with more values settled, if that loses no better solution
     bounds: Floats  # no completion has a greater value
-    urgency: Floats  # for each variable of each node: the free one with the most is split
+    urgency: Floats | None  # the free variable with the most is split; with None, the nodes come up again
     guesses: Ints  # a solution for each node, which must be the node itself if that is complete
     values: Floats  # of the guesses, or -inf where they are not allowed
 
@@ -87,6 +87,8 @@ class Search:
 
     def _children(self, found: Findings, bounds: Floats) -> tuple[Ints, Floats]:
         """The child that agrees with its parent's guess comes last, where a dive takes it first."""
+        if found.urgency is None:
+            return found.nodes, bounds
         is_free = found.nodes == FREE
         parents = np.flatnonzero(self._improves(bounds) & is_free.any(axis=1))
         if not len(parents):

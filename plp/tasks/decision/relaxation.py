@@ -54,30 +54,26 @@ class Relaxation:
         found = truth_table(self._program, outcomes, [self._copy(e.atom, e.value) for e in seen])
         return np.asarray((found == [e.value for e in seen]).all(axis=1))
 
-    def bounds(self, nodes: Ints) -> Floats:
-        """No completion has a greater expected utility."""
+    def term_bounds(self, nodes: Ints) -> Floats:
+        """For each node, the most that each term can be worth in any completion."""
         own, no_evidence = own_row(self._program)
         weights, switches = np.repeat(own, len(nodes), axis=0), self._switches(nodes)
         weights[:, -2 * switches.shape[1] :] = np.stack([switches, ~switches], axis=2).reshape(len(nodes), -1)
-        bounds = np.full(
-            len(nodes), sum(max(term.value, 0.0) for term in self._problem.terms if term.is_tied)
-        )
-        for model, values in self._models:
-            bounds = bounds + model.evaluate(weights, no_evidence).probabilities @ values
-        return bounds
+        values = np.array([term.value for term in self._problem.terms])
+        chances = np.tile((values > 0).astype(float), (len(nodes), 1))
+        for model, numbers in self._models:
+            chances[:, numbers] = model.evaluate(weights, no_evidence).probabilities
+        return chances * values
 
     @cached_property
-    def _models(self) -> list[tuple[Model, Floats]]:
+    def _models(self) -> list[tuple[Model, list[int]]]:
         """Gains and losses are compiled apart, since two copies of the same rules are wide together."""
-        untied = [term for term in self._problem.terms if not term.is_tied]
-        sides = [t for t in untied if t.value > 0], [t for t in untied if t.value < 0]
-        return [
-            (
-                planner.build(Request(self._asking(terms), varying=True), Monitor(), self._backend),
-                np.array([term.value for term in terms]),
-            )
-            for terms in filter(None, sides)
-        ]
+        terms, models = self._problem.terms, []
+        for is_gain in True, False:
+            if numbers := [n for n, t in enumerate(terms) if not t.is_tied and (t.value > 0) == is_gain]:
+                request = Request(self._asking([terms[number] for number in numbers]), varying=True)
+                models.append((planner.build(request, Monitor(), self._backend), numbers))
+        return models
 
     def _asking(self, terms: list[Term]) -> GroundProgram:
         program = replace(

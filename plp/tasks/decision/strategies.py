@@ -3,6 +3,7 @@
 from contextlib import suppress
 from functools import cached_property
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +16,17 @@ from plp.tasks.decision.coverage import has_diminishing_returns
 from plp.tasks.decision.evaluation import Evaluator
 from plp.tasks.decision.problem import Problem
 from plp.tasks.decision.relaxation import Relaxation
+from plp.tasks.decision.windows import Windows
 from plp.tasks.searching import FREE, TOLERANCE, Findings
 
 MAX_CLIMBS = 200
+
+
+class _Outlook(NamedTuple):
+    nodes: Ints
+    bounds: Floats
+    urgency: Floats
+    leaning: Ints  # a promising value for each free decision
 
 
 class Strategies:
@@ -29,25 +38,18 @@ class Strategies:
         self._evaluator = Evaluator(problem, atoms, backend, monitor)
         self._problem, self._backend = problem, backend
         self._is_submodular = has_diminishing_returns(problem)
-        self._can_relax = True
+        self._root: Ints = np.full((1, len(problem.sizes)), FREE, np.int16)
         self._best: Ints | None = None
         self.sizes, self.cost = problem.sizes, self._evaluator.cost
 
     def examine(self, nodes: Ints, best: float) -> Findings:
-        is_root = self._best is None
-        self._best = self._climb() if self._best is None else self._best
-        bounds: Floats = np.full(len(nodes), self._values.clip(0).sum())
-        urgency, leaning = np.broadcast_to(self._stakes, nodes.shape), self._best
-        if self._is_submodular:
-            nodes, bounds, gains, losses = self._between_extremes(nodes)
-            urgency, leaning = (
-                np.minimum(gains, losses),
-                leaning if is_root else (gains > losses).astype(nodes.dtype),
-            )
-        elif self._can_relax and not is_root:  # the first solution does not wait for further models
-            self._can_relax = False
-            with suppress(Unsuitable, LimitError):
-                bounds, self._can_relax = self._relaxation.bounds(nodes), True
+        if self._best is None:  # the first solution does not wait for the bounds
+            self._best = self._climb()
+            ceiling = np.array([self._values.clip(0).sum()])
+            return Findings(nodes, ceiling, None, self._best[None], self._utilities(self._best[None]))
+        nodes, bounds, urgency, leaning = (self._between_extremes if self._is_submodular else self._relax)(
+            nodes
+        )
         guesses = np.where(nodes == FREE, leaning, nodes)
         values = self._utilities(guesses)
         if values.max() > best:
@@ -65,11 +67,18 @@ class Strategies:
             else values
         )
 
-    def _between_extremes(self, nodes: Ints) -> tuple[Ints, Floats, Floats, Floats]:
-        """A decision gains most when no other open one is taken, and least when all are.
+    def _relax(self, nodes: Ints) -> _Outlook:
+        assert self._best is not None
+        if not self._can_relax:
+            return _Outlook(nodes, np.full(len(nodes), inf), self._stakes, self._best)
+        terms = self._relaxation.term_bounds(nodes)
+        if self._windows is None:
+            return _Outlook(nodes, terms.sum(axis=1), self._stakes, self._best)
+        bounds = np.minimum(terms.sum(axis=1), self._windows.bounds(nodes, terms))
+        return _Outlook(nodes, bounds, -self._windows.ranks.astype(float), self._windows.complete(nodes))
 
-        Gives the nodes, their bounds, and the most that taking each decision can gain and lose.
-        """
+    def _between_extremes(self, nodes: Ints) -> _Outlook:
+        """A decision gains most when no other open one is taken, and least when all are."""
         is_free = nodes == FREE
         corners = np.concatenate([np.where(is_free, 0, nodes), np.where(is_free, 1, nodes)])
         none, every = np.split(self._evaluator.probabilities(corners) @ self._values, 2)
@@ -77,7 +86,8 @@ class Strategies:
         gains, losses = (most * is_free).clip(0), (-least * is_free).clip(0)
         if not self._problem.constraints:
             nodes = np.where(is_free & (most <= 0), 0, np.where(is_free & (least > 0), 1, nodes))
-        return nodes, np.minimum(none + gains.sum(axis=1), every + losses.sum(axis=1)), gains, losses
+        bounds = np.minimum(none + gains.sum(axis=1), every + losses.sum(axis=1))
+        return _Outlook(nodes, bounds, np.minimum(gains, losses), (gains > losses).astype(nodes.dtype))
 
     def _climb(self) -> Ints:
         """A local optimum. Each step tries the most promising change, the best two, four, and so on."""
@@ -104,3 +114,22 @@ class Strategies:
     @cached_property
     def _relaxation(self) -> Relaxation:
         return Relaxation(self._problem, self._backend)
+
+    @cached_property
+    def _can_relax(self) -> bool:
+        with suppress(Unsuitable, LimitError):
+            self._relaxation.term_bounds(self._root)
+            return True
+        return False
+
+    @cached_property
+    def _windows(self) -> Windows | None:
+        """They dictate the order of the search, so they must close at least half of the gap."""
+        with suppress(Unsuitable):
+            windows, terms = (
+                Windows(self._problem, self._relaxation),
+                self._relaxation.term_bounds(self._root),
+            )
+            reached = self._utilities(windows.complete(self._root))[0]
+            return windows if 2 * windows.bounds(self._root, terms)[0] <= terms.sum() + reached else None
+        return None

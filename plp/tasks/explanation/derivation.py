@@ -71,6 +71,8 @@ class _Derivation:
         conclusion = self._query.name if literal == self._query.atom else self._labels.literal(literal)
         steps = []
         for rule, premises, picks, is_case in self._reasons[literal]:
+            if is_case and literal > 0 and rule and not (picks or self._facts.must_pick(rule, literal)):
+                continue  # the head is itself just a case
             below = reachable(premises, lambda goal: () if self._is_shown(goal) else self.premises(goal))
             names = tuple(self._labels.literal(goal) for goal in below if self._is_shown(goal))
             probability = chance(self._program, picks) if (picks := list(picks)) else None

@@ -1,6 +1,6 @@
 """Reduced, ordered decision diagrams with a branch for each outcome of a choice."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from sys import maxsize
 
 from plp.tasks.explanation.picks import OutOfBudget
@@ -62,3 +62,31 @@ class Diagram:
             children = [self._combine(absorbing, one, rights[index]) for index, one in enumerate(lefts)]
             node = self._combined[key] = self.node(level, children)
         return node
+
+
+class Conjunctions:
+    """Sets of a diagram's nodes, by number. A set takes no work to make, where a node may take millions."""
+
+    def __init__(self, diagram: Diagram) -> None:
+        self.members = [frozenset([FALSE]), frozenset[int]()]
+        self.levels = [maxsize, maxsize]
+        self._diagram = diagram
+        self._numbers = {members: number for number, members in enumerate(self.members)}
+
+    def of(self, nodes: Iterable[int]) -> int:
+        members = frozenset(nodes) - {TRUE}
+        self._diagram.spend(len(members))
+        if FALSE in members:
+            return FALSE
+        if (number := self._numbers.get(members)) is None:
+            number = self._numbers[members] = len(self.members)
+            self.members.append(members)
+            self.levels.append(min(map(self._diagram.levels.__getitem__, members)))
+        return number
+
+    def children(self, number: int) -> list[int]:
+        """What is left of a conjunction on each branch of its first choice."""
+        diagram, members = self._diagram, self.members[number]
+        first = [node for node in members if diagram.levels[node] == self.levels[number]]
+        later, branches = members.difference(first), zip(*(diagram.children[n] for n in first), strict=True)
+        return [self.of(later.union(nodes)) for nodes in branches]

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import reduce
-from heapq import heappop, heappush, nsmallest
+from heapq import heappop, heappush, nlargest, nsmallest
 from itertools import combinations, count
 from math import inf
 from typing import NamedTuple, TypeAlias
@@ -19,9 +19,10 @@ from typing import NamedTuple, TypeAlias
 from compile.logic.formulas import Formulas
 from compile.program.ground import GroundProgram
 from compile.program.structure import components
-from plp.tasks.explanation.diagram import FALSE, TRUE, Diagram
+from plp.tasks.explanation.diagram import FALSE, TRUE, Conjunctions, Diagram
 from plp.tasks.explanation.picks import Pick, Picks, cost
 
+CONJOINED = 2  # members of a conjunction, for its bound: one is far too weak, and three are often too dear
 EXPLORING = 4  # steps of work for each branch
 
 _Branches: TypeAlias = frozenset[int]
@@ -124,57 +125,61 @@ def _deeper(frames: int) -> Iterator[None]:
 class _Search:
     def __init__(self, diagram: Diagram, variables: Sequence[_Variable], wanted: int) -> None:
         self._diagram, self._variables, self._wanted = diagram, variables, wanted
-        self._bounds: dict[int, float] = {FALSE: inf, TRUE: 0}
+        self._sets = Conjunctions(diagram)
+        self._bounds: dict[int, float] = {FALSE: inf, TRUE: 0}  # of the diagram's nodes
         self._explored: dict[int, dict[_Narrowing, int]] = {}  # the conjunction that each narrowing leads to
         self._lists: dict[tuple[tuple[Pick, ...], int], int] = {((), 0): 0}  # linked, and 0 is the empty one
 
-    def run(self, root: int) -> list[Picks]:
-        ages, cheapest, steps = count(0, -1), dict[int, int](), 0
-        pending: list[tuple[float, int, int, int, _Narrowing]] = []
+    def run(self, node: int) -> list[Picks]:
+        root, ages, cheapest, steps = self._sets.of([node]), count(0, -1), dict[int, int](), 0
+        pending: list[tuple[float, int, int, int, _Narrowing, list[int]]] = []
 
-        def reach(node: int, spent: int) -> None:
-            if node > TRUE and spent < cheapest.get(node, inf):
-                cheapest[node] = spent
-                for narrowing, bound in self._options(node):
-                    heappush(pending, (spent + bound, next(ages), spent, node, narrowing))
+        def reach(state: int, spent: int) -> None:
+            if state > TRUE and spent < cheapest.get(state, inf):
+                cheapest[state], children = spent, self._sets.children(state)
+                bounds = list(map(self._joint_bound, children))
+                for narrowing, bound in self._options(self._sets.levels[state], children, bounds):
+                    heappush(pending, (spent + bound, next(ages), spent, state, narrowing, children))
 
         reach(root, 0)
         while True:
             steps = 2 * steps + 1
             for _ in range(steps):
                 if pending:
-                    *_, spent, node, narrowing = heappop(pending)
-                    reach(self._follow(node, narrowing), spent + narrowing.cost)
+                    *_, spent, state, narrowing, children = heappop(pending)
+                    target = self._sets.of(n for b in narrowing.left for n in self._sets.members[children[b]])
+                    self._explored.setdefault(state, {})[narrowing] = target
+                    reach(target, spent + narrowing.cost)
             best = self._best(root)
             if not pending or (len(best) == self._wanted and best[-1][0] <= pending[0][0]):
                 return self._decode([number for _, number in best])
 
-    def _options(self, node: int) -> list[tuple[_Narrowing, float]]:
+    def _options(
+        self, level: int, children: Sequence[int], bounds: Sequence[float]
+    ) -> Iterator[tuple[_Narrowing, float]]:
         """The narrowings that may lead to an implicant, each with a lower bound on its cost."""
-        children, found = self._diagram.children[node], []
-        bounds = [self._bound(child) for child in children]
-        for narrowing in self._variables[self._diagram.levels[node]].narrowings(children):
+        for narrowing in self._variables[level].narrowings(children):
             self._diagram.spend(EXPLORING + len(narrowing.left))
             if (bound := max([bounds[branch] for branch in narrowing.left])) < inf:
-                found.append((narrowing, narrowing.cost + bound))
-        return found
+                yield narrowing, narrowing.cost + bound
+
+    def _joint_bound(self, state: int) -> float:
+        """A conjunction costs at least as much as that of its dearest few members."""
+        dearest = nlargest(CONJOINED, self._sets.members[state], key=self._bound)
+        return self._bound(reduce(self._diagram.conjoin, dearest, TRUE))
 
     def _bound(self, node: int) -> float:
         """The cost of the best implicant, if it could differ with the outcomes that it leaves open."""
         if node not in self._bounds:
-            self._bounds[node] = min([bound for _, bound in self._options(node)], default=inf)
+            children = self._diagram.children[node]
+            options = self._options(self._diagram.levels[node], children, [self._bound(c) for c in children])
+            self._bounds[node] = min([bound for _, bound in options], default=inf)
         return self._bounds[node]
-
-    def _follow(self, node: int, narrowing: _Narrowing) -> int:
-        children = self._diagram.children[node]
-        target = reduce(self._diagram.conjoin, [children[branch] for branch in narrowing.left])
-        self._explored.setdefault(node, {})[narrowing] = target
-        return target
 
     def _best(self, root: int) -> list[tuple[int, int]]:
         """The costs and lists of the best implicants, as far as the diagram has been explored."""
         best = {TRUE: [(0, 0)]}
-        for node in sorted(self._explored, key=self._diagram.levels.__getitem__, reverse=True):
+        for node in sorted(self._explored, key=self._sets.levels.__getitem__, reverse=True):
             tails = {
                 narrowing.left: best.get(target, []) for narrowing, target in self._explored[node].items()
             }

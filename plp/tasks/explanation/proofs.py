@@ -13,7 +13,8 @@ from plp.tasks.explanation.regression import Regression
 
 # Steps of work. A million take a second or two.
 REGRESSION_STEPS, STEPS_FOR_A_PROOF = 300_000, 5_000
-DIAGRAM_STEPS = (100_000, 4_000_000)
+# Whether causes come before their effects, and the steps. That order suits tables, and the other chains.
+DIAGRAMS = ((False, 50_000), (True, 50_000), (False, 400_000), (True, 10_000_000), (False, 5_000_000))
 
 
 class Found(NamedTuple):
@@ -39,10 +40,9 @@ def best_proofs(program: GroundProgram, query: int, wanted: int) -> Found:
     is_plain = not graph.negates_a_cycle and all(_is_one_sided(program, picks) for picks in useful.values())
     if is_plain and derive():
         return Found(derivations, True)
-    for budget in DIAGRAM_STEPS:
-        for causes_on_top in False, True:
-            with suppress(OutOfBudget):
-                return Found(best_implicants(program, query, useful, wanted, causes_on_top, budget), True)
+    for causes_on_top, budget in DIAGRAMS:
+        with suppress(OutOfBudget):
+            return Found(best_implicants(program, query, useful, wanted, causes_on_top, budget), True)
     if not is_plain:
         derive()
     return Found(derivations, False)
