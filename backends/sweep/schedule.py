@@ -63,12 +63,14 @@ def schedule(program: GroundProgram, seconds: float) -> Schedule:
     depths = precedence.earliest(np.zeros(len(everything)), everything)
     require_time(len(np.unique(depths[of_rule[choosing]])), 0, seconds)
     times, has_body = _times(precedence, depths)[of_rule[choosing]], table.bodies.lengths[choosing] > 0
-    times = np.where(has_body, times, times + _slack(table, graph.first_rule)[choosing])
+    times = np.where(has_body, times, times + _slack(table, labels)[choosing])
     order = np.lexsort((of_rule[choosing], times))
     starts = np.zeros(len(everything))
     starts[of_rule[choosing[order]]] = _epochs(times[order], has_body[order])
     epochs = precedence.earliest(starts, everything, gap=0).astype(np.int32)[labels]
     count, settled, by_rule = epochs.max() + 1, epochs[: graph.first_rule], epochs[graph.first_rule :]
+    read = table.bodies.take(choosing)
+    assert (settled[np.abs(read.values)] < by_rule[choosing][read.owners]).all()
     last_read = settled.copy()
     np.maximum.at(last_read, np.abs(table.bodies.values), by_rule[table.bodies.owners])
     certain = np.flatnonzero(table.choices == NO_CHOICE)
@@ -97,13 +99,13 @@ def _times(precedence: Precedence, depths: Times) -> Times:
     return precedence.earliest(np.where(np.isinf(times), depths, times), np.isinf(times))
 
 
-def _slack(table: RuleTable, atom_count: int) -> Times:
+def _slack(table: RuleTable, components: Ints) -> Times:
     """How much longer a fact can wait. Its readers come two steps after it, and it goes before those that
     make a choice, but after the other choices of that time, which may let atoms be forgotten.
     """
-    is_read = np.zeros(atom_count, bool)
-    is_read[np.abs(table.bodies.values[(table.choices != NO_CHOICE)[table.bodies.owners]])] = True
-    return np.where(table.heads.count(is_read[table.heads.values]) > 0, 1.5, 2.5)
+    is_read = np.zeros(len(components), bool)
+    is_read[components[np.abs(table.bodies.values[(table.choices != NO_CHOICE)[table.bodies.owners]])]] = True
+    return np.where(table.heads.count(is_read[components[table.heads.values]]) > 0, 1.5, 2.5)
 
 
 def _epochs(times: Times, has_body: Mask) -> Ints:

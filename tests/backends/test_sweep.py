@@ -48,6 +48,10 @@ def test_a_list_of_outcomes():
     assert swept(":- use_module(library(lists)). " + text) == pytest.approx(expected)
 
 
+def test_a_choice_waits_for_every_fact_of_the_cycle_that_it_reads():
+    assert swept("0.5::a. a :- b. b :- a. 0.4::c :- b. query(c).") == {"c": pytest.approx(0.2)}
+
+
 def test_the_planner_picks_it_for_a_wide_filter():
     text = """at(0,0). 0.5::hop(T,1); 0.5::hop(T,7) :- between(1,60,T).
         at(T,C) :- between(1,60,T), S is T-1, at(S,B), hop(T,D), C is (B+D) mod 101.
