@@ -12,26 +12,30 @@ from compile.errors import InputError
 from compile.files import read_text
 from compile.monitor import Monitor
 from compile.source import Source
-from plp.api.calling import reporting
+from plp.api.calling import reporting, require_one_of
+from plp.language.asp.program import DIALECTS
 from plp.language.loader import load_files, load_text
 from plp.language.program import Program
 
 
-def load(*paths: str | PathLike[str], allow_python: bool = False) -> Program:
+def load(*paths: str | PathLike[str], dialect: str | None = None, allow_python: bool = False) -> Program:
     """Read one program from these files. A `.bif` file is read as the program of its Bayesian network.
 
+    The `dialect` is "problog" or "asp". By default it is "asp" if a file's name ends in `.lp`.
     With `allow_python`, the Python modules that it names in `use_module` are run.
     """
+    require_one_of("dialect", dialect or DIALECTS[0], DIALECTS)
     with reporting() as monitor, no_collection():
-        return _linted(_with_modules(load_files(map(Path, paths)), allow_python), monitor)
+        return _linted(_with_modules(load_files(map(Path, paths), dialect), allow_python), monitor)
 
 
-def parse(text: str, *, allow_python: bool = False) -> Program:
+def parse(text: str, *, dialect: str = "problog", allow_python: bool = False) -> Program:
     """Read a program from a string, as `load` does. Its files are relative to the working directory."""
+    require_one_of("dialect", dialect, DIALECTS)
     if not isinstance(text, str):
         raise TypeError(f"expected a program's text, not {type(text).__name__}: plp.load reads files")
     with reporting() as monitor, no_collection():
-        return _linted(_with_modules(load_text(text), allow_python), monitor)
+        return _linted(_with_modules(load_text(text, dialect=dialect), allow_python), monitor)
 
 
 def load_facts(

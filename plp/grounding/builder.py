@@ -1,7 +1,7 @@
 """The ground program while it grows. Every grounder adds to one builder, so they share atoms and choices."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import chain, count
 
 from compile.program.ground import NO_HEAD, Distribution, GroundProgram, Rule
@@ -91,12 +91,14 @@ class Builder:
         self._batches.append(Batch(location, heads, goals, has_choice))
         return self._batches[-1]
 
-    def add_ground_clause(self, clause: Clause) -> None:
+    def add_ground_clause(self, clause: Clause, bodies: Sequence[Sequence[Term]] | None = None) -> None:
+        """Add a clause of plain literals, or else a rule for each of these bodies in place of its own."""
         if clause not in self._added:
             self._added.add(clause)
             choice = self.ground_choice(clause, clause.location) if clause.labels else None
-            heads, body = tuple(map(self.atom, clause.heads)), tuple(map(self.literal, clause.body))
-            self.rules.append(Rule(heads, body, choice, clause.location))
+            heads = tuple(map(self.atom, clause.heads))
+            for body in bodies or (clause.body,):
+                self.rules.append(Rule(heads, tuple(map(self.literal, body)), choice, clause.location))
 
     def add_outcome(
         self, atom: int, body: tuple[int, ...], choice: int, position: int, location: Location

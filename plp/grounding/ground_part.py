@@ -3,9 +3,13 @@
 Its clauses need no grounder: they are copied. Of a table of facts, only the rows that are read are.
 """
 
+from collections.abc import Iterable, Sequence
+
 from compile.graphs.components import strong_components
 from plp.grounding.builder import Builder
 from plp.grounding.database import Database
+from plp.grounding.datalog.branches import branches
+from plp.language.program import Clause
 from plp.language.tables.facts import Row
 from plp.language.terms import Indicator, Term, arguments, indicator, is_ground, split_sign
 from plp.language.unification import unify
@@ -17,6 +21,7 @@ class GroundPart:
         self._builder = builder
         self._callees: dict[Indicator, list[Indicator] | None] = {}  # None if some clause is not ground
         self._is_ground: dict[Indicator, bool] = {}
+        self._bodies: dict[Clause, Sequence[Sequence[Term]]] = {}  # with their disjunctions multiplied out
         self._copied: dict[Indicator, None] = {}
 
     def takes(self, predicate: Indicator) -> bool:
@@ -54,8 +59,11 @@ class GroundPart:
         if not definition or any(c.variables or (c.labels and not c.distribution) for c in clauses):
             self._callees[predicate] = None
             return []
-        goals = dict.fromkeys(goal for clause in clauses for goal in clause.body)
-        callees = self._callees[predicate] = list(dict.fromkeys(indicator(split_sign(g)[0]) for g in goals))
+        callees = _callees(clause.body for clause in clauses)
+        if (";", 2) in callees:
+            self._bodies.update((clause, branches(clause.body) or [clause.body]) for clause in clauses)
+            callees = _callees(body for clause in clauses for body in self._bodies[clause])
+        self._callees[predicate] = callees
         return [callee for callee in callees if callee not in self._is_ground]
 
     def _copy(self, root: Indicator) -> None:
@@ -66,4 +74,8 @@ class GroundPart:
                 self._copied[predicate] = None
                 pending += self._callees[predicate] or ()
                 for entry in self._own[predicate].written:
-                    self._builder.add_ground_clause(entry.clause)
+                    self._builder.add_ground_clause(entry.clause, self._bodies.get(entry.clause))
+
+
+def _callees(bodies: Iterable[Sequence[Term]]) -> list[Indicator]:
+    return list({indicator(split_sign(goal)[0]): None for body in bodies for goal in body})

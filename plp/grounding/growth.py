@@ -6,6 +6,7 @@ A recursion that makes them is also stopped after too much work, since each may 
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -25,6 +26,7 @@ NEW_TERM = 10  # what a new term costs, where computing a known number again cos
 COPIES = 4
 SLACK = 3  # calls wrap the text's terms a little, even in a finite program
 STEPS = 50  # of compiled clauses, for each new term that the limit allows
+DELEGATION = 15  # steps, for a goal that a compiled clause hands to the resolver
 NUMBERS = 100  # from one `between`, likewise: it always ends, so it may go much further than recursion
 
 
@@ -33,7 +35,7 @@ class Growth:
         self.limit = limit
         self.numbers: set[Term] = set()  # computing one of these again is no growth
         self.made = 0  # new numbers and structures
-        self.counted = 0  # the numbers that `between` has given
+        self.work = 0  # in steps: that of `between`, and of the resolver for compiled clauses
         self._program = program
         self._spent: Counter[Indicator] = Counter()
         self._structures: dict[tuple[Any, ...], Term] = {}
@@ -52,7 +54,7 @@ class Growth:
         if type(low) is not int or type(high) is not int or high - low > NUMBERS * self.limit:
             return None
         numbers = range(low, high + 1)
-        self.counted += len(numbers)
+        self.work += len(numbers)
         self.numbers.update(numbers)
         return numbers
 
@@ -65,6 +67,14 @@ class Growth:
             if term.depth >= SLACK:
                 self.constructed(clause_head, location)
         return term
+
+    def delegated(self, values: Iterable[Term]) -> None:
+        """The resolver has given a compiled clause these values. It may have copied any deep ones."""
+        self.work += DELEGATION
+        for value in values:
+            if type(value) is Struct and value.depth > SLACK and value.depth > self._written_depth + SLACK:
+                self.made += 1
+                self.work += COPIES * value.depth
 
     def check_work(self, steps: int, clause_head: Term, location: Location) -> None:
         """A recursion has taken so many steps, and is still making new terms."""

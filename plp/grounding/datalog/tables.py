@@ -47,7 +47,8 @@ class Agenda:
         self.batches: list[Batch] = []
         self.blamed: Site | None = None
         self.waiting: dict[int, Consumers] = {}  # for each incomplete table, by its id
-        self.steps = 0
+        self.steps = self.next_check = self._made = 0
+        self._before: int | None = None  # the work that had been done at the first check of this run
         self._builder, self._growth = builder, growth
         # Certain answers go first, so that no rule is built for what turns out to hold in every world.
         self.certain: deque[tuple[Resume, Any, Any, int]] = deque()
@@ -70,22 +71,24 @@ class Agenda:
 
     def run(self) -> None:
         """Complete every table."""
-        certain, uncertain, growth = self.certain, self._uncertain, self._growth
-        made, before = growth.made, None
-        while certain or uncertain:
-            for _ in range(STEPS_PER_CHECK):
-                if not (queue := certain or uncertain):
-                    break
-                resume, values, answer, literal = queue.popleft()
-                resume(values, answer, literal)
-            else:
-                self.steps += STEPS_PER_CHECK
-                work = self.steps + growth.counted + sum(map(len, self.batches))
-                before = work if before is None else before
-                if growth.made > made and self.blamed:  # a recursion that makes no new terms must end
-                    made, site = growth.made, self.blamed
-                    growth.check_work(work - before + len(certain) + len(uncertain), site.head, site.location)
+        certain, uncertain = self.certain, self._uncertain
+        self.steps, self.next_check, self._made, self._before = 0, STEPS_PER_CHECK, self._growth.made, None
+        while queue := certain or uncertain:
+            resume, values, answer, literal = queue.popleft()
+            resume(values, answer, literal)
+            self.steps += 1
+            if self.steps >= self.next_check:
+                self.check()
         self.waiting.clear()
+
+    def check(self) -> None:
+        """Stop a recursion that has worked too long. One that makes no more new terms must end by itself."""
+        self.next_check = self.steps + STEPS_PER_CHECK
+        work = self.steps + self._growth.work + sum(map(len, self.batches))
+        self._before = work if self._before is None else self._before
+        if self._growth.made > self._made and self.blamed:
+            self._made, waiting = self._growth.made, len(self.certain) + len(self._uncertain)
+            self._growth.check_work(work - self._before + waiting, self.blamed.head, self.blamed.location)
 
 
 class Tables(dict[Any, Table]):
@@ -121,6 +124,8 @@ class Tables(dict[Any, Table]):
             consumers.append((resume, values))
         if table:
             agenda.steps += len(table)
+            if agenda.steps >= agenda.next_check:
+                agenda.check()
             for answer, literal in table.items() if consumers is None else list(table.items()):
                 resume(values, answer, literal)
 
@@ -165,5 +170,6 @@ class Delegated(dict[Any, Table]):
                 raise OpenAnswer
         if not all(is_ground(value) for values, _ in answers for value in values):
             raise OpenAnswer
+        self._resolver.steps.growth.delegated(value for values, _ in answers for value in values)
         table = self[key] = {packed(values): literal for values, literal in answers}
         return table
