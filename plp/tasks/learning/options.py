@@ -13,5 +13,5 @@ class LearningOptions:
     restarts: int | None = None  # further fits, from random starts; None for a few if they are cheap
     prior: float = 0.0  # a pseudo-count for every outcome
     max_iterations: int = 1_000  # for each start
-    tolerance: float = 1e-10  # on the gain of a round of iterations, as a share of the log-likelihood
+    tolerance: float = 1e-10  # on the gain of three steps, as a share of the log-likelihood
     backend: str = "auto"

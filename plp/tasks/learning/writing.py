@@ -17,7 +17,7 @@ from plp.language.terms import Real, Struct, Term, is_ground, join, variables
 from plp.language.unification import Bindings, substitute
 from plp.tasks.learning.labels import Family, Learnable, is_learnable
 
-DIGITS = 10
+DIGITS = 8
 _TOKEN = re.compile(
     rf"{tokens.COMMENT}|({tokens.QUOTED}|{tokens.STRING}|{tokens.NUMBER}|{tokens.WORD}|::|\S)"
 )

@@ -120,7 +120,7 @@ def test_the_output_keeps_the_users_own_text():
     assert Path("out.plp").read_text() == (
         "% t(_)::frost. is learned\n"
         "0.5 :: frost.  % so is this\n"
-        "0.5::sky(sun);  0.3333333333::sky(rain); 0.1666666667::sky('t(_)::').\n"
+        "0.5::sky(sun);  0.33333333::sky(rain); 0.16666667::sky('t(_)::').\n"
         "  0.5::slips('Bo') :- frost, % P's own\n    person('Bo').\n"
         "  1.0::slips(ann) :- frost, % P's own\n    person(ann).\n"
         "  0.2::slips(P) :- frost, person(P), P\\='Bo', P\\=ann.\n"
