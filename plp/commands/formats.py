@@ -4,15 +4,19 @@ import json
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
+from itertools import chain
+from json.encoder import encode_basestring_ascii as quoted
 from typing import Any
 
 from compile.monitor import Stage
 from plp.language.printing import show_ratio
 from plp.runtime.output import to_csv
 from plp.tasks.answers import Answer, Answers
-from plp.tasks.precision import Reported, is_tiny, logarithm, tidy, to_decimal
+from plp.tasks.precision import Reported, is_tiny, logarithm, rounded, tidy, to_decimal
 
 TEXT_DIGITS = 8
+REMEMBERED = 1 << 14  # numbers, which a large result tends to repeat
 
 
 def show_number(number: Reported) -> str:
@@ -43,24 +47,52 @@ def ratio_cell(ratio: str) -> str:
 
 
 def as_text(answers: Answers) -> str:
-    return "".join(f"{answer.query}:\t{_text(answer)}\n" for answer in answers.values())
+    return "".join(
+        f"{query}:\t{_text(found) if isinstance(found, Answer) else _plain_text(found)}\n"
+        for query, found in answers.entries()
+    )
 
 
 def as_json(answers: Answers, stages: Sequence[Stage] | None = None) -> str:
-    document: dict[str, Any] = {"semantics": answers.semantics, "backend": answers.backend}
-    document["answers"] = [_record(answer) for answer in answers.values()]
+    """Plain answers are written directly, which is several times quicker than through dictionaries."""
+    records = ", ".join(
+        to_json(_record(found)).rstrip()
+        if isinstance(found, Answer)
+        else f'{{"query": {quoted(query)}, "probability": {_plain_json(found)}}}'
+        for query, found in answers.entries()
+    )
+    fields = {"semantics": quoted(answers.semantics), "backend": quoted(answers.backend)}
+    fields["answers"] = f"[{records}]"
     if answers.inconsistent is not None:
-        document["inconsistent"] = float(answers.inconsistent)
+        fields["inconsistent"] = repr(float(answers.inconsistent))
     if stages is not None:
-        document["stats"] = stats_records(stages)
-    return to_json(document)
+        fields["stats"] = json.dumps(stats_records(stages))
+    return "{" + ", ".join(f'"{name}": {text}' for name, text in fields.items()) + "}\n"
 
 
 def as_csv(answers: Answers) -> str:
-    rows = [_flat(_record(answer)) for answer in answers.values()]
-    columns = list(dict.fromkeys(column for row in rows for column in row)) or ["query", "probability"]
-    absent = {column: "" if column.startswith("log_") else 0 for column in columns}
-    return to_csv([columns, *((absent | row).values() for row in rows)])
+    full = {query: _flat(_record(found)) for query, found in answers.entries() if isinstance(found, Answer)}
+    usual = ["query", "probability"] if len(full) < len(answers) or not full else []
+    columns = list(dict.fromkeys(chain(usual, *full.values())))
+    absent: dict[str, Any] = {column: "" if column.startswith("log_") else 0 for column in columns}
+    others = list(absent.values())[2:]
+    rows = (
+        list((absent | full[query]).values())
+        if isinstance(found, Answer)
+        else [query, rounded(found), *others]
+        for query, found in answers.entries()
+    )
+    return to_csv(chain([columns], rows))
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _plain_text(probability: float) -> str:
+    return show_number(rounded(probability))
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _plain_json(probability: float) -> str:
+    return repr(rounded(probability))
 
 
 def _text(answer: Answer) -> str:

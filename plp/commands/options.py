@@ -6,11 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import wraps
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import click
 
-from backends.protocol import Semantics
 from compile.monitor import Monitor
 from plp.grounding.options import DEFAULT_MAX_GROWTH, GroundingOptions
 from plp.language.asking import with_evidence, with_queries
@@ -168,13 +167,6 @@ limit_options = _group(
     click.option("--timeout", type=float, metavar="SECONDS", callback=_seconds, help="Stop after so long."),
     click.option("--memory", metavar="SIZE", callback=_size, help="Stop at so much memory, such as 4G."),
     click.option("--stats", is_flag=True, help="Report each stage's time and size on standard error."),
-)
-semantics_option = click.option(
-    "--semantics",
-    type=click.Choice(get_args(Semantics)),
-    default="well-founded",
-    show_default=True,
-    help="What a cycle through negation means.",
 )
 exact_option = click.option("--exact", is_flag=True, help="Give rational numbers, with no rounding.")
 

@@ -1,15 +1,17 @@
 """What a query returns."""
 
+import math
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from backends.protocol import Bounds, Estimate, Number, Result
+from backends.protocol import Bounds, Estimate, Marginal, Number, Result
 from compile.errors import InputError
 from plp.language.asking import read_goal
 from plp.language.printing import show
-from plp.tasks.precision import DIGITS, Reported, logarithm, tidy
+from plp.tasks.precision import DIGITS, Reported, logarithm, rounded, tidy
 
 __all__ = ["DIGITS", "Answer", "Answers", "canonical", "tidy", "to_answer"]
 
@@ -83,16 +85,36 @@ class Answers(Mapping[str, Answer]):
     def __init__(
         self, answers: Iterable[Answer], semantics: str, backend: str, inconsistent: Number | None = None
     ) -> None:
-        self._answers = {answer.query: answer for answer in answers}
+        self._answers: dict[str, Answer | float] = {answer.query: answer for answer in answers}
         self.semantics = semantics
         self.backend = backend
         self.inconsistent = inconsistent
 
+    @classmethod
+    def of(
+        cls, results: Iterable[tuple[str, Result]], exact: bool, semantics: str, backend: str
+    ) -> "Answers":
+        """There may be millions, so a plain probability becomes an `Answer` only when it is looked up."""
+        answers, least = cls((), semantics, backend), math.inf if exact else sys.float_info.min
+        for query, result in results:
+            number = result[0]
+            if isinstance(number, float) and type(result) is Marginal and number >= least and not result[1]:
+                answers._answers[query] = number
+            else:
+                answers._answers[query] = to_answer(query, result, exact)
+        return answers
+
+    def entries(self) -> Iterable[tuple[str, Answer | float]]:
+        """As `items`, but quicker: an answer that is only a probability may come as a float, not yet tidy."""
+        return self._answers.items()
+
     def __getitem__(self, query: str) -> Answer:
         try:
-            return self._answers.get(query) or self._answers[canonical(query)]
+            name = query if query in self._answers else canonical(query)
+            found = self._answers[name]
         except (InputError, TypeError):
             raise KeyError(query) from None
+        return found if isinstance(found, Answer) else Answer(name, rounded(found), 0.0)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._answers)

@@ -18,7 +18,11 @@ def tidy(number: Reported, exact: bool = False) -> Reported:
         return Fraction(number)
     if is_tiny(number):
         return to_decimal(number, DIGITS)
-    return min(1.0, float(f"{float(number):.{DIGITS}g}")) if number else 0.0
+    return rounded(float(number)) if number else 0.0
+
+
+def rounded(probability: float) -> float:
+    return min(1.0, float(f"{probability:.{DIGITS}g}"))
 
 
 def is_tiny(number: Reported) -> bool:

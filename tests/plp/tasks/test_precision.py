@@ -43,7 +43,7 @@ def test_logarithms_go_both_ways(log):
     assert logarithm(from_logarithm(log)) == pytest.approx(log, abs=1e-9)
 
 
-@pytest.mark.parametrize("backend", ["clingo"])
+@pytest.mark.parametrize("backend", ["auto", "lifted", "sdd", "clingo", "jtree", "sweep", "independence"])
 def test_text(rare, backend):
     assert run(f"query {rare} --backend {backend}").stdout == "x:\t1e-330\ny:\t1e-322\na:\t1e-110\n"
 
