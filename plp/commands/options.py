@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import wraps
@@ -54,6 +55,7 @@ class Inputs:
             if self.allow_python:
                 from plp.language.python.modules import with_python_modules
 
+                sys.stdout = sys.stderr  # in this worker only: what a module prints is no part of the result
                 program = with_python_modules(program)
             for name, column, path in self.facts:
                 from plp.language.csv_facts import read_facts
