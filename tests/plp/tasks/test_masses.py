@@ -23,40 +23,54 @@ def configuration(values):
     return words if len(words) > 1 else words[0]
 
 
-@seeded(30)
-@given(CASES)
-def test_masses_equal_the_oracle(case):
-    try:
-        expected = oracle.masses(case)
-    except (oracle.Impossible, oracle.Inconsistent) as refusal:
-        words = "probability 0" if isinstance(refusal, oracle.Impossible) else "no stable model"
-        with pytest.raises(plp.InputError, match=words):
-            belief(case)
-        return
-    expected = {frozenset(map(configuration, focal)): mass for focal, mass in expected.items()}
-    assert bn.loads(bn.dumps(belief(case, exact=True))).masses == expected
-    assert belief(case).masses == pytest.approx({focal: float(mass) for focal, mass in expected.items()})
+def count_comparisons(strategy, examples, compare):
+    """Compare on each case that the oracle answers. plp must refuse the others, and for the same reason."""
+    compared = []
+
+    @seeded(examples)
+    @given(strategy)
+    def check(case):
+        try:
+            expected = oracle.masses(case)
+        except (oracle.Impossible, oracle.Inconsistent) as refusal:
+            words = "probability 0" if isinstance(refusal, oracle.Impossible) else "no stable model"
+            with pytest.raises(plp.InputError, match=words):
+                belief(case)
+        else:
+            compare(case, expected)
+            compared.append(case)
+
+    check()
+    return len(compared)
 
 
-@seeded(25)
-@given(cases(even_cycles, even_cycles, generate.game, constraints=True))
-def test_belief_and_plausibility_are_the_credal_bounds(case):
+def test_masses_equal_the_oracle():
+    def compare(case, expected):
+        expected = {frozenset(map(configuration, focal)): mass for focal, mass in expected.items()}
+        assert bn.loads(bn.dumps(belief(case, exact=True))).masses == expected
+        assert belief(case).masses == pytest.approx({focal: float(mass) for focal, mass in expected.items()})
+
+    assert count_comparisons(CASES, 30, compare) >= 12
+
+
+def test_belief_and_plausibility_are_the_credal_bounds():
     """Given evidence, the Fagin-Halpern bounds are."""
-    observed = {generate.show_atom(atom): str(sign).lower() for atom, sign in case.evidence}
-    asked = dict.fromkeys([*case.queries[:4], *(((atom, True),) for atom, _ in case.evidence)])
-    bare = case._replace(queries=tuple(asked), evidence=())
-    try:
+
+    def compare(case, _):
+        observed = {generate.show_atom(atom): str(sign).lower() for atom, sign in case.evidence}
+        asked = dict.fromkeys([*case.queries[:4], *(((atom, True),) for atom, _ in case.evidence)])
+        bare = case._replace(queries=tuple(asked), evidence=())
         prior = plp.query(plp.parse(generate.source(bare)), semantics="credal", exact=True)
         posterior = plp.query(plp.parse(generate.source(case)), semantics="credal", exact=True)
-    except plp.InputError:
-        return
-    masses = belief(bare, exact=True)
-    conditioned = bn.BeliefNetwork.from_assignment(masses).condition(
-        observed, rule="fagin-halpern", exact=True
-    )
-    for name in map(generate.show_goal, case.queries[:4]):
-        for found, answer in (masses.marginal(name), prior[name]), (conditioned[name], posterior[name]):
-            assert (found.belief("true"), found.plausibility("true")) == (answer.lower, answer.upper)
+        masses = belief(bare, exact=True)
+        network = bn.BeliefNetwork.from_assignment(masses)
+        conditioned = network.condition(observed, rule="fagin-halpern", exact=True)
+        for name in map(generate.show_goal, case.queries[:4]):
+            for found, answer in (masses.marginal(name), prior[name]), (conditioned[name], posterior[name]):
+                assert (found.belief("true"), found.plausibility("true")) == (answer.lower, answer.upper)
+
+    strategy = cases(even_cycles, even_cycles, generate.game, constraints=True)
+    assert count_comparisons(strategy, 25, compare) >= 10
 
 
 def test_evidence_conditions_by_dempsters_rule():

@@ -1,0 +1,107 @@
+"""Programs with far too many total choices to list, against their closed forms."""
+
+import random
+from fractions import Fraction
+from itertools import product
+from math import comb, prod
+from pathlib import Path
+
+import pytest
+
+import plp
+
+EXPERIMENTS = Path(__file__).parents[3] / "programs/experiments"
+TENTH = Fraction(1, 10)
+
+
+def sized(name, size, **options):
+    program = plp.load(EXPERIMENTS / f"{name}.lp") + plp.parse(f"size({size}).", dialect="asp")
+    answers = plp.query(program, exact=True, **options)
+    assert answers.backend == "sdd"
+    return next(iter(answers.values()))
+
+
+def binomial(count, chance, values):
+    return sum(comb(count, k) * chance**k * (1 - chance) ** (count - k) for k in values)
+
+
+def test_a_ratio_of_counts():
+    answer = sized("rota", 40)  # everyone is on call just where at most three are present
+    assert (answer.lower, answer.upper) == (3 * TENTH * binomial(39, 3 * TENTH, range(3)), 3 * TENTH)
+
+
+def test_maxent_over_a_ratio_of_counts():
+    def share(present):
+        sizes = [k for k in range(present + 1) if 10 * k >= 7 * present]
+        return Fraction(sum(comb(present - 1, k - 1) for k in sizes), sum(comb(present, k) for k in sizes))
+
+    expected = 3 * TENTH * sum(binomial(24, 3 * TENTH, [k]) * share(k + 1) for k in range(25))
+    assert sized("rota", 25, semantics="maxent").probability == expected
+
+
+def test_a_chain_of_head_cycles():
+    answer = sized("relays", 60)
+    assert (answer.lower, answer.upper) == ((1 - 9 * TENTH * TENTH) ** 60, 1)
+
+
+def test_interchangeable_intervals_under_evidence():
+    def posterior(own, others):
+        with_it, without = (binomial(29, others, range(least, 30)) for least in (5, 6))
+        return own * with_it / (own * with_it + (1 - own) * without)
+
+    answer = sized("sensors", 30)
+    assert (answer.lower, answer.upper) == (posterior(TENTH, 3 * TENTH), posterior(3 * TENTH, TENTH))
+
+
+def test_monotone_intervals_need_no_search():
+    causes = "".join(f"[{i}/1000, {i + 5}/1000]::cause({i})." for i in range(1, 101))
+    program = plp.parse(f"{causes} damp :- cause(_). #query(cause(1) | damp).", dialect="asp")
+    others = prod(1 - Fraction(i + 5, 1000) for i in range(2, 101))
+    own = Fraction(1, 1000)
+    assert plp.query(program, exact=True)["cause(1) | damp"].lower == own / (1 - (1 - own) * others)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_search_finds_the_best_corner_of_any_function(seed):
+    draw, count = random.Random(seed), 6
+    ends = [sorted(draw.sample(range(11), 2)) for _ in range(count // 2) for _ in range(2)]
+    ends = [ends[0]] * count if seed % 3 == 0 else ends
+    worlds = list(product([0, 1], repeat=count))
+    classes = {key: draw.choice("qee-") for key in (*worlds, *range(count + 1))}
+    kind = {world: classes[sum(world) if seed % 3 == 0 else world] for world in worlds}
+    lines = [f"[{low}/10, {high}/10]::x({i})." for i, (low, high) in enumerate(ends)]
+    for world in (world for world in worlds if kind[world] != "-"):
+        lines.append(
+            f"{kind[world]} :- {', '.join('not ' * (1 - x) + f'x({i})' for i, x in enumerate(world))}."
+        )
+    ratios = []
+    for corner in product(*ends):
+        weights = {w: prod(p if x else 10 - p for p, x in zip(corner, w, strict=True)) for w in worlds}
+        joint, other = (sum(weights[w] for w in worlds if kind[w] == name) for name in "qe")
+        ratios += [Fraction(joint, joint + other)] if joint + other else []
+    program = plp.parse(f"{' '.join(lines)} e :- q. q :- e, not e. #query(q | e).", dialect="asp")
+    answer = plp.query(program, exact=True, backend="sdd")["q | e"]
+    assert (answer.lower, answer.upper) == (min(ratios), max(ratios))
+
+
+def test_clasp_takes_what_is_too_wide_to_compile():
+    queens = """
+        0.3::blocked(2,1).
+        1 { q(X,1..11) } 1 :- X = 1..11.
+        :- q(X,Y), q(A,B), X < A, (B - Y) * (|A - X| - |B - Y|) = 0.
+        :- q(X,Y), blocked(X,Y).
+    """
+    answers = plp.query(plp.parse(queens, dialect="asp"), "q(2,1)")
+    assert (answers.backend, answers["q(2,1)"].lower, answers["q(2,1)"].upper) == ("clingo", 0, 0.7)
+
+
+def test_maxent_in_the_problog_dialect_counts_the_models_above_the_query():
+    program = plp.parse("a :- \\+ b. b :- \\+ a. c :- a, \\+ d. d :- a, \\+ c.")
+    assert plp.query(program, "a", semantics="maxent", exact=True)["a"].probability == Fraction(2, 3)
+
+
+def test_conditioning_in_the_problog_dialect():
+    program = plp.parse("0.5::a. 0.5::b. :- a, b.")
+    with pytest.warns(plp.PlpWarning, match="with probability 0.25 there is no stable model"):
+        answers = plp.query(program, "a", semantics="credal", inconsistent="condition", exact=True)
+    assert (answers["a"].lower, answers["a"].upper, answers.inconsistent) == (*[Fraction(1, 3)] * 2, 0.25)
