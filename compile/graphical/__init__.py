@@ -1,1 +1,1 @@
-"""The graphical models and the formulas that a ground program specifies, after Cozman and Mauá's slides."""
+"""The graphical models and the formulas that a ground program specifies, after Cozman and Mauá."""

@@ -1,4 +1,4 @@
-"""The completion and the loop formulas, in the notation of Cozman and Mauá's slides."""
+"""The completion and the loop formulas, in the notation of Cozman and Mauá."""
 
 from collections.abc import Iterator, Sequence
 

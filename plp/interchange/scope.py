@@ -39,7 +39,7 @@ def _asked(clause: Clause) -> Indicator | None:
 
 
 def _ask_all_but_tables(program: Program) -> Program:
-    """Predicates that only list certain facts are data, which the slides leave out of their graphs too."""
+    """Predicates that only list certain facts are data, and would only clutter a graph."""
     rules = (clause for clause in program.clauses if clause.body or clause.labels)
     modelled = {indicator(split_sign(head)[0]) for clause in rules for head in clause.heads}
     tables = set(program.predicates) - modelled if modelled else set()

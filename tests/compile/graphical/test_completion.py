@@ -18,7 +18,7 @@ def clique(size):
 
 
 def test_the_smokers_completion_has_a_spurious_model_that_the_loop_formula_removes():
-    smokers = theory(example("slides/smokers"))
+    smokers = theory(example("basics/smokers"))
     supported = {true_atoms(smokers, model) for model in models(smokers, completion(smokers))}
     formulas = [*completion(smokers), *loop_formulas(smokers)]
     stable = {true_atoms(smokers, model) for model in models(smokers, formulas)}

@@ -12,14 +12,14 @@ def families(network):
     return {names[node]: {names[parent] for parent in network.parents(node)} for node in network.order}
 
 
-def test_the_alarm_program_gives_the_network_of_the_slides():
+def test_the_alarm_program_gives_its_bayesian_network():
     roots = {"burglary", "earthquake", "a", "b", "c"}
     expected = {root: set() for root in roots} | {
         "alarm": roots,
         "calls(1)": {"alarm"},
         "calls(2)": {"alarm"},
     }
-    assert families(bayesian_network(theory(example("slides/alarm"), simplified=True))) == expected
+    assert families(bayesian_network(theory(example("basics/alarm"), simplified=True))) == expected
 
 
 def test_probabilistic_rules_make_a_noisy_or_with_no_further_node():
@@ -46,7 +46,7 @@ def test_large_fan_in_is_split_into_few_small_tables():
     assert all(place[parent] < place[node] for node in place for parent in network.parents(node))
 
 
-@pytest.mark.parametrize("text", ["0.5::a. p :- a. p :- p, a.", example("slides/smokers")])
+@pytest.mark.parametrize("text", ["0.5::a. p :- a. p :- p, a.", example("basics/smokers")])
 def test_a_cyclic_program_has_none(text):
     with pytest.raises(InputError, match="depends on itself"):
         bayesian_network(theory(text))

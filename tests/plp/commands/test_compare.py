@@ -32,7 +32,7 @@ def test_the_examples_get_problogs_answers(path):
     assert plp_answers(text) == close_to(problog_answers(text))
 
 
-def test_a_folder_in_the_slides_syntax(run):
+def test_a_folder_in_arrow_syntax(run):
     Path("more").mkdir()
     Path("more/rules.pl").write_text("a.")
     Path("more/notes.txt").write_text("not a program")

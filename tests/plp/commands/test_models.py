@@ -31,7 +31,7 @@ def lines(text, options=""):
     return [" ".join(line.split()) for line in table(text, options).stdout.splitlines()]
 
 
-def test_the_slides_table_is_of_the_whole_program():
+def test_the_table_is_of_the_whole_program():
     assert lines(SLIDES) == [
         "a b model probability",
         "true true {c} 0.28",

@@ -11,7 +11,7 @@ import pytest
 from plp.runtime.output import to_csv
 from tests.terminal import run
 
-ALARM = (Path(__file__).parents[3] / "programs/slides/alarm.plp").read_text(encoding="utf-8")
+ALARM = (Path(__file__).parents[3] / "programs/basics/alarm.plp").read_text(encoding="utf-8")
 UNDECIDED = "0.3::a. 0.2::b.\np :- a, not q.\nq :- a, not p.\np :- b.\nquery(p). query(a).\n"
 
 

@@ -13,7 +13,7 @@ from tests.plp.interchange.test_drawing import needs_graphviz
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(PROGRAMS / "slides", tmp_path / "slides"))
+    monkeypatch.chdir(shutil.copytree(PROGRAMS / "basics", tmp_path / "basics"))
 
 
 def run(line, code=0):

@@ -28,7 +28,7 @@ def symbol(edge):
 
 @needs_graphviz
 def test_the_predicate_graph_is_signed():
-    nodes, edges, frames = read("predicates", example("slides/alarm"))
+    nodes, edges, frames = read("predicates", example("basics/alarm"))
     causes = {f"{cause} -> alarm" for cause in ("burglary", "earthquake", "a", "b", "c")}
     assert edges == causes | {
         "burglary -o alarm",

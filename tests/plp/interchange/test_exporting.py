@@ -36,7 +36,7 @@ def evidence_probability(case):
 
 
 def test_pyagrum_reads_the_alarm_program(tmp_path):
-    marginals = bif_marginals(to_bif(subject(example("slides/alarm"))), tmp_path)
+    marginals = bif_marginals(to_bif(subject(example("basics/alarm"))), tmp_path)
     assert marginals["alarm"] == marginals["calls__1"] == pytest.approx({"true": 0.58, "false": 0.42})
 
 
@@ -95,8 +95,8 @@ def test_cnf(case):
         assert (cnf_count(text, unknown[name]) / total if name in unknown else 0) == pytest.approx(undefined)
 
 
-def test_the_completion_reads_as_on_the_slides():
-    lines = to_completion(subject(example("slides/smokers"))).splitlines()
+def test_the_completion_reads_as_equivalences():
+    lines = to_completion(subject(example("basics/smokers"))).splitlines()
     assert "smokes(a) ⇔ influences(b,a) ∧ smokes(b)." in lines
     assert "smokes(b) ⇔ stress(b) ∨ (influences(a,b) ∧ smokes(a))." in lines
     assert lines[-2] == "% Loop formulas"
@@ -125,7 +125,7 @@ def test_warnings(export, text, warning):
 @pytest.mark.parametrize(
     ("export", "text", "message"),
     [
-        (to_bif, example("slides/smokers"), r"cyclic(?s:.*)smokes\(a\) depends on smokes\(b\)"),
+        (to_bif, example("basics/smokers"), r"cyclic(?s:.*)smokes\(a\) depends on smokes\(b\)"),
         (to_bif, LIAR, "cyclic"),
         (to_uai, LIAR, "not stratified(?s:.*)p depends on not p"),
         (to_bif, "0.5::a. :- a.", "integrity constraint"),
@@ -154,7 +154,7 @@ def test_tables_past_the_limits_are_refused(monkeypatch):
         to_bif(wide)
     monkeypatch.setattr(files, "MAX_TABLES", 30)
     with pytest.raises(LimitError, match="limit is 30"):
-        to_uai(subject(example("slides/smokers")))
+        to_uai(subject(example("basics/smokers")))
 
 
 @pytest.mark.parametrize(

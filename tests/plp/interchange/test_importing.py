@@ -113,7 +113,7 @@ def test_a_variable_that_is_never_true_is_still_defined(path):
 @pytest.mark.parametrize(
     "text",
     [
-        example("slides/alarm"),
+        example("basics/alarm"),
         example("graphical/garden").replace("evidence", "% evidence"),
         r"""0.1::at('New York', [1, 2.5]). 0.2::type. 0.3::a__b. 0.4::a(b). 0.5::'Q'(-1, f("s")).
         0.6::choice_1. 0.2::x; 0.3::y :- at(_, _), \+type.""",
