@@ -15,7 +15,7 @@ from plp.language.asp.program import AnswerSetProgram
 from plp.language.program import QUERY, Program
 from plp.language.terms import indicator
 from plp.lifted.planning import Lifting, plan_lifting
-from plp.tasks.answers import Answers, to_answer
+from plp.tasks.answers import Answers
 
 BACKEND_NAMES = ("auto", "lifted", *BACKENDS)
 
@@ -71,7 +71,7 @@ def _lifting(program: Program, options: GroundingOptions, settings: Settings, me
 def _answers(
     results: Iterable[tuple[str, Result]], settings: Settings, method: str, monitor: Monitor
 ) -> Answers:
-    answers = Answers((to_answer(*pair, settings.exact) for pair in results), settings.semantics, method)
+    answers = Answers.of(results, settings.exact, settings.semantics, method)
     if not answers:
         monitor.warn("no instance of any query can be true, so there is nothing to list")
     return answers
