@@ -13,7 +13,7 @@ from plp.experiments.peers import problog
 from tests.plp.dialect import close_to, plp_answers, problog_answers
 
 EXAMPLES = sorted((Path(__file__).parents[3] / "programs/problog").glob("*.pl"))
-SLIDES = "1/4 :: a. 0.5::b('=x'). c ← a, not b('=x') . query(c). query((a, b(_)))."
+SMALL = "1/4 :: a. 0.5::b('=x'). c ← a, not b('=x') . query(c). query((a, b(_)))."
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_a_folder_in_arrow_syntax(run):
     Path("more").mkdir()
     Path("more/rules.pl").write_text("a.")
     Path("more/notes.txt").write_text("not a program")
-    result = run(SLIDES, "more", "--format", "json")
+    result = run(SMALL, "more", "--format", "json")
     first, second = json.loads(result.stdout)["files"]
     assert (result.exit_code, first["verdict"], second["verdict"]) == (0, "same", "no query")
     assert {a["query"]: a["problog"] for a in first["answers"]} == close_to({"c": 0.125, "a,b('=x')": 0.125})
@@ -74,15 +74,15 @@ def test_a_query_that_one_side_does_not_list_is_0_there(monkeypatch):
 
 
 def test_it_says_what_is_missing(run, monkeypatch):
-    assert "cannot read absent.pl" in run(SLIDES, "absent.pl").stderr
+    assert "cannot read absent.pl" in run(SMALL, "absent.pl").stderr
     monkeypatch.setattr(problog, "find_spec", lambda _: None)
-    result = run(SLIDES)
+    result = run(SMALL)
     assert result.exit_code == 1
     assert "pip install 'plp[problog]'" in result.stderr
 
 
 def test_plp_ground(run):
-    assert run(SLIDES, "-e", "a", "-o", "out.pl", command="ground").exit_code == 0
+    assert run(SMALL, "-e", "a", "-o", "out.pl", command="ground").exit_code == 0
     assert float(plp.query(plp.load("out.pl"))["c"]) == 0.5
-    assert run(SLIDES, "-o", "a.plp", command="ground").exit_code == 1
-    assert Path("a.plp").read_text(encoding="utf-8") == SLIDES
+    assert run(SMALL, "-o", "a.plp", command="ground").exit_code == 1
+    assert Path("a.plp").read_text(encoding="utf-8") == SMALL

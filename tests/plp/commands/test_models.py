@@ -13,7 +13,7 @@ from plp.tasks import total_choices as models
 from tests import generate, oracle
 from tests.terminal import run
 
-SLIDES = "0.7::a. 0.4::b. c :- a. d :- not b. query(c)."
+SMALL = "0.7::a. 0.4::b. c :- a. d :- not b. query(c)."
 UNDECIDED = "0.3::a. p :- a, not q. q :- a, not p. r."
 
 
@@ -32,7 +32,7 @@ def lines(text, options=""):
 
 
 def test_the_table_is_of_the_whole_program():
-    assert lines(SLIDES) == [
+    assert lines(SMALL) == [
         "a b model probability",
         "true true {c} 0.28",
         "true false {c, d} 0.42",
@@ -42,13 +42,13 @@ def test_the_table_is_of_the_whole_program():
 
 
 def test_a_goal_cuts_the_table_down():
-    assert lines(SLIDES, "-q d --exact") == ["b model probability", "true {} 2/5", "false {d} 3/5"]
+    assert lines(SMALL, "-q d --exact") == ["b model probability", "true {} 2/5", "false {d} 3/5"]
 
 
 def test_evidence_drops_rows_and_adds_the_posterior():
     rows = ["a b model probability posterior", "true true {c} 0.28 0.4", "true false {c, d} 0.42 0.6"]
-    assert lines(SLIDES, "-e c") == rows
-    assert "cannot all hold" in table(SLIDES, "-e c -e 'not a'", code=1).stderr
+    assert lines(SMALL, "-e c") == rows
+    assert "cannot all hold" in table(SMALL, "-e c -e 'not a'", code=1).stderr
 
 
 def test_three_valued_models():
