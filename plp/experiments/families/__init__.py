@@ -1,5 +1,6 @@
 """The built-in families, by name."""
 
-from plp.experiments.families import networks, theorems, workloads
+from plp.experiments.families import applications, networks, theorems, workloads
 
-FAMILIES = {family.name: family for module in (theorems, workloads, networks) for family in module.FAMILIES}
+_MODULES = theorems, workloads, applications, networks
+FAMILIES = {family.name: family for module in _MODULES for family in module.FAMILIES}

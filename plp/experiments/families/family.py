@@ -28,3 +28,14 @@ class Family:
 
     def text(self, size: int, seed: int) -> str:
         return "".join(f"{line}\n" for line in self.lines(size, Random(seed)))
+
+
+def round_sizes(first: int, last: int) -> tuple[int, ...]:
+    """The two ends, and between them 1, 2, 3 and 5 times each power of ten. No step more than doubles."""
+    between = (digit * 10**power for power in range(len(str(last))) for digit in (1, 2, 3, 5))
+    return tuple(sorted({first, last, *(size for size in between if first < size < last)}))
+
+
+def percent(low: int, high: int, rng: Random) -> str:
+    """A random probability of two digits."""
+    return f"0.{rng.randint(low, high):02}"

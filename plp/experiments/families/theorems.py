@@ -1,4 +1,4 @@
-"""A family for each theorem of Cozman and Mauá's slides, inside the class that the theorem is about.
+"""A family for each theorem of Cozman and Mauá, inside the class that the theorem is about.
 
 For one seed, a larger input extends a smaller one, so that a curve shows growth and not the luck of the draw.
 """

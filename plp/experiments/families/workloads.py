@@ -1,14 +1,13 @@
-"""The kinds of program that people run, each hard in a way of its own."""
+"""Classic benchmarks of probabilistic logic programming, each hard in a way of its own."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import product
 from random import Random
 
-from plp.experiments.families.family import Family, Lines
+from plp.experiments.families.family import Family, Lines, percent
 
-
-def _percent(low: int, high: int, rng: Random) -> str:
-    return f"0.{rng.randint(low, high):02}"
+Network = Callable[[int, Random], list[tuple[int, int]]]
 
 
 def _friendships(people: int, rng: Random) -> list[tuple[int, int]]:
@@ -22,10 +21,15 @@ def _friendships(people: int, rng: Random) -> list[tuple[int, int]]:
     return pairs
 
 
-def smokers(people: int, rng: Random) -> Lines:
+def _acquaintances(people: int, rng: Random) -> list[tuple[int, int]]:
+    """Each newcomer befriends three others at random. With no hubs, the width grows with the people."""
+    return [(other, new) for new in range(1, people) for other in rng.sample(range(new), min(new, 3))]
+
+
+def smokers(people: int, rng: Random, network: Network = _friendships) -> Lines:
     """Influence runs both ways along every friendship, so all the people share one positive cycle."""
     yield from (f"member({person})." for person in range(people))
-    yield from (f"knows({a},{b}). knows({b},{a})." for a, b in _friendships(people, rng))
+    yield from (f"knows({a},{b}). knows({b},{a})." for a, b in network(people, rng))
     yield "0.25::starts(P) :- member(P)."
     yield "0.15::persuades(P,Q) :- knows(P,Q)."
     yield "smokes(P) :- starts(P)."
@@ -42,7 +46,7 @@ def _lattice(name: str, side: int, diagonals: bool, rng: Random) -> Lines:
         ahead = [(y, x + 1), (y + 1, x)] + [(y + 1, x + 1)] * diagonals
         for v, u in ahead:
             if max(v, u) < side:
-                yield f"{_percent(45, 95, rng)}::{name}({y * side + x},{v * side + u})."
+                yield f"{percent(45, 95, rng)}::{name}({y * side + x},{v * side + u})."
 
 
 def grid(side: int, rng: Random) -> Lines:
@@ -79,12 +83,13 @@ def hmm(days: int, rng: Random) -> Lines:
     yield "query(weather(Day,rain)) :- follows(_,Day)."
 
 
-def diagnosis(faults: int, rng: Random) -> Lines:
-    """Leaky noisy-ors. The faults stand in a ring, and a symptom has three causes among six neighbours."""
-    yield from (f"{_percent(2, 20, rng)}::fault({fault})." for fault in range(faults))
+def diagnosis(faults: int, rng: Random, is_local: bool = True) -> Lines:
+    """Leaky noisy-ors. A symptom has three causes: among six neighbours in a ring of faults, or anywhere."""
+    choices = range(6 if is_local else faults)
+    yield from (f"{percent(2, 20, rng)}::fault({fault})." for fault in range(faults))
     for symptom, start in enumerate(2 * list(range(faults))):
-        for cause in sorted({(start + step) % faults for step in rng.sample(range(6), 3)}):
-            yield f"{_percent(25, 90, rng)}::symptom({symptom}) :- fault({cause})."
+        for cause in sorted({(start + step) % faults for step in rng.sample(choices, 3)}):
+            yield f"{percent(25, 90, rng)}::symptom({symptom}) :- fault({cause})."
         yield f"0.03::symptom({symptom})."
         yield f"evidence(symptom({symptom}),{str(rng.random() < 0.4).lower()})."
     yield "query(fault(_))."
@@ -96,7 +101,7 @@ def alarm(neighbours: int, rng: Random) -> Lines:
     yield "0.97::alarm :- burglary, earthquake."
     yield "0.9::alarm :- burglary, \\+earthquake."
     yield "0.3::alarm :- \\+burglary, earthquake."
-    yield from (f"resident({n}). {_percent(1, 99, rng)}::at_home({n})." for n in range(neighbours))
+    yield from (f"resident({n}). {percent(1, 99, rng)}::at_home({n})." for n in range(neighbours))
     yield "phones(N) :- alarm, resident(N), at_home(N)."
     yield "phone_rings :- phones(_)."
     yield "evidence(phone_rings,true)."
@@ -110,6 +115,8 @@ _Workload = partial(Family, portable=True)
 FAMILIES = (
     _Workload("smokers", smokers, "Influence in a social network",
               "people", (6, 10, 13, 16, 20, 30, 50, 70, 100), 3, 10**6),
+    _Workload("smokers-wide", partial(smokers, network=_acquaintances), "Influence in a network without hubs",
+              "people", (4, 6, 8, 10, 13, 16, 20, 25, 30, 40, 50), 3, 10**6),
     _Workload("grid", grid, "Routes across a directed grid",
               "cells a side", (4, 5, 6, 8, 12, 14, 16, 19, 20, 21, 22), 2, 1000),
     _Workload("reliability", reliability, "Reliability of an undirected grid",
@@ -118,6 +125,8 @@ FAMILIES = (
               "steps", (10, 25, 50, 500, 5000, 20_000, 40_000, 100_000), 1, 10**7),
     _Workload("diagnosis", diagnosis, "Noisy-or diagnosis, every marginal",
               "faults", (6, 14, 30, 1000, 5000, 20_000, 35_000, 50_000), 1, 10**6),
+    _Workload("diagnosis-wide", partial(diagnosis, is_local=False), "Noisy-or diagnosis with random causes",
+              "faults", (4, 6, 8, 10, 14, 20, 30, 40, 50, 60, 80, 100), 3, 10**6),
     _Workload("alarm", alarm, "An alarm with many neighbours, every marginal",
               "neighbours", (10, 1000, 5000, 20_000, 100_000), 1, 10**7),
 )

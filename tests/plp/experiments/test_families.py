@@ -8,7 +8,8 @@ import pyagrum
 import pytest
 
 import plp
-from plp.experiments.families import FAMILIES, networks
+from plp.experiments.families import FAMILIES, applications, networks
+from plp.experiments.peers.problog import run_problog
 from tests.terminal import run
 
 # The narrowest inferential class, and the kind of program.
@@ -84,3 +85,15 @@ def test_networks_have_pyagrums_marginals(family, tmp_path):
     engine = pyagrum.LazyPropagation(network)
     expected = [value for node in sorted(network.nodes()) for value in engine.posterior(node).tolist()]
     assert answers(family, size, tmp_path) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("family", applications.FAMILIES, ids=lambda family: family.name)
+def test_the_applications_have_problogs_answers(family, tmp_path):
+    """ProbLog finishes no size of the doubly recursive closure, so there the worlds are listed."""
+    path = written(family, max(family.smallest, family.sizes[0] // 2), tmp_path)
+    ours = {query: answer.probability for query, answer in plp.query(plp.load(path)).items()}
+    if family.name == "pointers":
+        theirs = {query: a.probability for query, a in plp.query(plp.load(path), backend="clingo").items()}
+    else:
+        theirs = run_problog(path, 60, compiler="sdd").answers
+    assert ours == pytest.approx({query: p for query, p in theirs.items() if p})
