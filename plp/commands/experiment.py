@@ -68,6 +68,7 @@ def _list_families(context: click.Context, _: click.Parameter, wanted: bool) -> 
 @click.option("--axis", type=click.Choice(get_args(Axis)), help="What the size enlarges.")
 @click.option("-q", "--query", metavar="GOAL", help="Ask this. On the query axis, {i} runs up to the size.")
 @click.option("--sizes", metavar="N,N,...", callback=_numbers)
+@click.option("--start", type=click.IntRange(1), metavar="N", help="Search for the largest size, from here.")
 @click.option(
     "--solvers",
     multiple=True,
@@ -93,6 +94,16 @@ def _list_families(context: click.Context, _: click.Parameter, wanted: bool) -> 
 )
 @click.option("--force", is_flag=True, help="Start afresh, and replace the results in the folder.")
 @click.option("--plots", type=click.Choice(["svg", "png", "pdf"]), default="svg", show_default=True)
+@click.option("--no-titles", is_flag=True, help="Leave the titles out of the plots.")
+@click.option("--no-verdicts", is_flag=True, help="Leave the fitted growth out of the plots.")
+@click.option(
+    "--table-in",
+    "pages",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Update the table in this page of Markdown.",
+)
 @click.option("--no-run", is_flag=True, help="Only write the report, from the results so far.")
 def command(
     files: tuple[str, ...],
@@ -105,6 +116,9 @@ def command(
     output: Path | None,
     force: bool,
     plots: str,
+    no_titles: bool,
+    no_verdicts: bool,
+    pages: tuple[Path, ...],
     no_run: bool,
     **settings: Any,
 ) -> None:
@@ -113,8 +127,9 @@ def command(
     The inputs are those of a sweep's TOML file, built-in families, a generator's output, one program that
     grows along --axis, or else each FILE as it stands. The same command again resumes the sweep.
     """
+    from plp.experiments.plots import Look
     from plp.experiments.progress import print_table
-    from plp.experiments.report import REPORT, write_report
+    from plp.experiments.report import REPORT, around_marks, write_report, write_table
     from plp.experiments.store import RESULTS, open_store
 
     if force and no_run:
@@ -123,12 +138,16 @@ def command(
     folder = output or Path("results", name)
     if no_run and not (folder / RESULTS).is_file():
         raise click.UsageError(f"{folder} has no results to report")
+    for page in pages:
+        around_marks(page)  # to refuse it before the work
     # The pool comes first, so that --force deletes nothing if the sweep cannot start.
     pools = nullcontext() if no_run else _pool(sweep, jobs, scheduler)
     with pools as pool, open_store(folder, sweep, force) as store:
         if pool:
             _run(sweep, store, pool)
-        print_table(write_report(sweep, store.rows, folder, plots))
+        print_table(write_report(sweep, store.rows, folder, Look(plots, not no_titles, not no_verdicts)))
+        for page in pages:
+            write_table(sweep, store.rows, page)
     click.echo(f"The report is {folder / REPORT}", err=True)
     if count := sum(bool(row.disagrees_with) for row in store.rows):
         click.echo(Notice(f"answers disagree in {count} of the runs: see the report"), err=True)
@@ -182,10 +201,12 @@ def _run(sweep: Sweep, store: Store, pool: Pool) -> None:
     from plp.experiments.progress import progress
     from plp.experiments.runner import run_sweep
 
-    done, total = len(store.rows), sum(1 for _ in sweep.runs())
+    is_search = any(series.starts is not None for series in sweep.series)
+    done, total = len(store.rows), None if is_search else sum(1 for _ in sweep.runs())
     if done:
-        click.echo(f"{store.folder} already holds {done:,} of the {total:,} runs", err=True)
-    if done < total and not pool.slots():
+        share = f"{done:,} runs" if total is None else f"{done:,} of the {total:,} runs"
+        click.echo(f"{store.folder} already holds {share}", err=True)
+    if done != total and not pool.slots():
         click.echo(Notice("the cluster has no workers, so the sweep waits for one"), err=True)
     # Leaving by an exception removes the temporary files of the runs under way.
     usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

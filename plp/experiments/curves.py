@@ -13,6 +13,33 @@ from plp.experiments.outcome import Status
 from plp.experiments.rows import Row
 from plp.experiments.sweep import Series
 
+RESOLUTION = 0.001  # seconds
+
+# For each backend, the measure of its stages that says how large its result is. They have no common unit.
+COMPILED_SIZES = {
+    "sdd": ("elements", "SDD elements"),
+    "jtree": ("entries", "table entries"),
+    "sweep": ("terms", "terms of a sweep"),
+    "independence": ("products", "products"),
+}
+
+
+def compiled_size(backend: str) -> Callable[[Row], float | None]:
+    """The measure of this backend's result, in the runs that it gave an answer in."""
+
+    def measure(row: Row) -> float | None:
+        own = (stage for name, stage in row.stages.items() if name.partition(":")[0] == backend)
+        sizes = [stage.get(COMPILED_SIZES[backend][0]) for stage in own if backend in row.backend.split("+")]
+        return next((size for size in reversed(sizes) if isinstance(size, int | float)), None)
+
+    return measure
+
+
+def work_seconds(row: Row) -> float:
+    """The time less start-up: that of the stages which the solver timed."""
+    stages = [stage.get("seconds", 0) for stage in row.stages.values()]
+    return float(max(sum(stages) if stages else row.seconds or 0, RESOLUTION))
+
 
 @dataclass(frozen=True)
 class Point:
@@ -57,12 +84,17 @@ class Curve:
         return self.solved[max(self.solved)] if self.solved else None
 
     @cached_property
+    def work(self) -> dict[int, float]:
+        return self.measured(work_seconds)
+
+    @cached_property
     def growth(self) -> Growth:
-        """Of the time."""
+        """Of the time less start-up, which would otherwise hide all that is quicker than itself."""
         reach = max(self.solved, default=0)
         late = [p.size for p in self.points if p.status == "timeout" and p.size > reach]
-        passed = (late[0], self.series.timeout) if late else None
-        return growth(list(self.solved), [point.seconds for point in self.solved.values()], passed)
+        start_up = min((point.seconds - self.work[size] for size, point in self.solved.items()), default=0)
+        passed = (late[0], self.series.timeout - max(start_up, 0)) if late else None
+        return growth(list(self.work), list(self.work.values()), passed)
 
     def measured(self, measure: Callable[[Row], float | None]) -> dict[int, float]:
         return {size: value for size, point in self.solved.items() if (value := point.typical(measure))}

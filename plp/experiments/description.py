@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from compile.errors import InputError, LimitError
+from compile.files import read_text
 from compile.source import Source
 from plp.experiments.origins import Described, describe
-from plp.experiments.settings import SERIES, SHARED, SWEEP, Settings, Table, to_bytes, unknown
+from plp.experiments.settings import SERIES, SHARED, SWEEP, Settings, Table, unknown
 from plp.experiments.solvers import CONTENDERS, PYAGRUM, is_backend
-from plp.experiments.sweep import Series, Sweep
-from plp.language.loader import read_text
+from plp.experiments.sweep import Files, Series, Sweep
+from plp.runtime.limits import parse_size
 
 DEFAULT_TIMEOUT = 20  # seconds
 DEFAULT_MEMORY = "4G"
@@ -60,6 +61,8 @@ def _series(settings: Settings, folder: Path) -> Series:
     described = describe(settings, folder)
     if described.axis == "domain" and settings.get("domain") is not None:
         raise settings.error("domain", "on the domain axis, the sizes give the domain")
+    if not (memory := parse_size(settings.get("memory", DEFAULT_MEMORY))):
+        raise settings.error("memory", f"memory must be {SHARED['memory'].expected}")
     return Series(
         name=settings.get("name", described.name),
         title=settings.get("title", described.title),
@@ -72,17 +75,35 @@ def _series(settings: Settings, folder: Path) -> Series:
         seeds=tuple(dict.fromkeys(settings.get("seeds", [0]))),
         repeats=settings.get("repeats", 1),
         timeout=float(settings.get("timeout", DEFAULT_TIMEOUT)),
-        memory=to_bytes(settings.get("memory", DEFAULT_MEMORY)),
+        memory=memory,
         herbrand=described.herbrand or settings.get("herbrand", False),
         domain=settings.get("domain"),
         semantics=settings.get("semantics"),
         exact=settings.get("exact", False),
         options=tuple(f"--{k}={v}" for k in ("dialect", "inconsistent") if (v := settings.get(k))),
+        starts=_starts(settings, described),
     )
 
 
+def _solver_names(settings: Settings) -> list[str]:
+    return list(dict.fromkeys(settings.get("solvers", ["auto"])))
+
+
+def _starts(settings: Settings, described: Described) -> tuple[int, ...] | None:
+    start, names = settings.get("start"), _solver_names(settings)
+    if start is None or isinstance(described.origin, Files):
+        if "start" in settings.own.values:
+            raise settings.error("start", "files have no sizes to search among")
+        return None
+    if isinstance(start, int):
+        return (start,) * len(names)
+    for name in start.keys() - CONTENDERS.keys():
+        raise settings.error("start", unknown("solver", name, CONTENDERS))
+    return tuple(start.get(name, described.sizes[0]) for name in names)
+
+
 def _contenders(settings: Settings, described: Described) -> tuple[tuple[str, ...], ...]:
-    names = dict.fromkeys(settings.get("solvers", ["auto"]))
+    names = _solver_names(settings)
     for name in names:
         if name not in CONTENDERS:
             raise settings.error("solvers", unknown("solver", name, CONTENDERS))

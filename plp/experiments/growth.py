@@ -1,6 +1,6 @@
 """Whether a polynomial or an exponential fits a curve better.
 
-Both models have a constant, for start-up, and so three parameters: c + a·n^k and c + a·b^n. Errors are
+Both models have a constant, for fixed costs, and so three parameters: c + a·n^k and c + a·b^n. Errors are
 measured between logarithms, as the values span orders of magnitude and their noise is relative.
 """
 

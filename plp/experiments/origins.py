@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from compile.errors import PlpError
 from plp.experiments.families import FAMILIES
-from plp.experiments.families.family import Axis
-from plp.experiments.settings import Settings, unknown
+from plp.experiments.families.family import Axis, round_sizes
+from plp.experiments.settings import Settings, Span, unknown
 from plp.experiments.sweep import BuiltIn, Files, Generator, Origin, OwnProgram, digest, file_digest
 from plp.language.asking import with_queries
 from plp.language.asp.program import AnswerSetProgram
@@ -131,6 +131,10 @@ def _files(settings: Settings, folder: Path) -> Described:
 def _sizes(settings: Settings, default: tuple[int, ...] = ()) -> tuple[int, ...]:
     if not (sizes := settings.get("sizes", default)):
         raise settings.error("sizes", "this series needs sizes")
+    if isinstance(sizes, Span):
+        if sizes.first > sizes.last:
+            raise settings.error("sizes", f"the sizes cannot go from {sizes.first:,} down to {sizes.last:,}")
+        return round_sizes(sizes.first, sizes.last)
     return tuple(sorted(set(sizes)))
 
 

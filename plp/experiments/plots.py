@@ -1,38 +1,43 @@
-"""Curves as pictures. A run that gave no answer is a mark, never a point of its curve."""
+"""Curves as pictures. A run that gave no answer has no time, so its mark stands in a strip of its own."""
 
 from collections.abc import Callable, Sequence
 from io import BytesIO
 from math import ceil
 from operator import attrgetter
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
-from matplotlib.transforms import ScaledTranslation
 
-from plp.experiments.curves import Curve
+from plp.experiments import axes as frames
+from plp.experiments.curves import COMPILED_SIZES, Curve, compiled_size
 from plp.experiments.growth import Growth, growth
 from plp.experiments.rows import Row
 from plp.experiments.solvers import PROBLOG, PYAGRUM, display_name, is_backend
 
-WIDE = 30  # sizes that span this factor get a logarithmic axis
 GREY = "#6b6b6b"
+LANE = 0.045  # of a plot's height, for each solver that has a run with no answer
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart. A solver keeps its own in every plot.
+# Okabe and Ito's colours, and two of Tol's, which colour-blind readers can tell apart. A solver keeps its own
+# colour and marker in every plot, and the markers serve in grey print.
 _COLOURS = {"auto": "#0072b2", "sdd": "#56b4e9", "clingo": "#e69f00", "lifted": "#cc79a7", "jtree": "#332288"}
-_COLOURS |= {"frontier": "#999933", PROBLOG: "#d55e00", PYAGRUM: "#009e73"}
-_COMPILER_MARKERS = {"sdd": "D", "sddx": "p", "fsdd": "h"}
+_COLOURS |= {"sweep": "#999933", "independence": "#882255", PROBLOG: "#d55e00", PYAGRUM: "#009e73"}
+_MARKERS = {"auto": "o", "sdd": "d", "clingo": "<", "lifted": "*", "jtree": "H", "sweep": "8"}
+_MARKERS |= {"problog:sdd": "D", "problog:sddx": "p", "problog:fsdd": "h"}
+_SIZE_LINES = dict(zip(COMPILED_SIZES, ["-", "--", ":", "-."], strict=True))
 _MARKS = {
-    "timeout": ("^", "out of time"),
+    "timeout": ("x", "out of time"),
     "memory": ("X", "out of memory"),
     "limit": (">", "gave up at a limit"),
     "refused": ("v", "refused"),
     "error": ("P", "failed"),
 }
-_STYLE = {
+_RING: dict[str, Any] = {"marker": "o", "ms": 11, "fillstyle": "none", "color": "#cc0000", "linestyle": ""}
+_WORK: dict[str, Any] = {"linestyle": "--", "linewidth": 1, "markerfacecolor": "white", "markersize": 3.5}
+_STYLE: dict[Any, Any] = {
     "font.size": 9,
     "text.parse_math": False,  # titles are the user's text
     "axes.spines.top": False,
@@ -45,166 +50,152 @@ _STYLE = {
     "legend.labelspacing": 0.25,
     "legend.fontsize": 8,
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "svg.fonttype": "none",
     "svg.hashsalt": "plp",  # so that equal results give equal files
 }
 
+Key = dict[str, Line2D]  # what the marks mean
 
-def series_plot(curves: Sequence[Curve], kind: str) -> bytes:
+
+class Look(NamedTuple):
+    format: str = "svg"
+    titles: bool = True
+    verdicts: bool = True  # the fitted growth, as words and as a band
+
+
+def series_plot(curves: Sequence[Curve], look: Look) -> bytes:
     """The time, and beside it the sizes that explain it."""
-    series = curves[0].series
-    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        figure = Figure(figsize=(9, 3.9 + 0.16 * len(curves)), layout="constrained")
-        figure.suptitle(series.title, fontweight="bold", fontsize=11)
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure(figsize=(9, 4.2 + 0.16 * len(curves)), layout="constrained")
+        if look.titles:
+            figure.suptitle(curves[0].series.title, fontweight="bold", fontsize=11)
         times, sizes = figure.subplots(1, 2)
-        _times(times, curves)
-        _sizes(sizes, curves)
-        return _render(figure, kind)
+        _explain(figure, _times(times, curves, look), columns=4)
+        _sizes(sizes, curves, look)
+        return _render(figure, look)
 
 
-def overview_plot(title: str, panels: Sequence[Sequence[Curve]], kind: str) -> bytes:
-    columns = min(len(panels), 2 if len(panels) == 4 else 3)
+def overview_plot(title: str, panels: Sequence[Sequence[Curve]], look: Look) -> bytes:
+    """The time of every series. Each panel keeps its name, since nothing else tells them apart."""
+    columns = min(len(panels), 2 if len(panels) == 4 else 3 if len(panels) <= 12 else 4)
     rows, legend = ceil(len(panels) / columns), 0.16 * max(map(len, panels))
-    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        figure = Figure(figsize=(max(4 * columns, 6), 0.4 + (3.1 + legend) * rows), layout="constrained")
-        figure.suptitle(title, fontweight="bold", fontsize=12)
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure(figsize=(max(3.8 * columns, 6), 0.8 + (3.1 + legend) * rows), layout="constrained")
+        if look.titles:
+            figure.suptitle(title, fontweight="bold", fontsize=12)
+        key: Key = {}
         for position, curves in enumerate(panels, 1):
-            axes = figure.add_subplot(rows, columns, position)
-            axes.set_title(curves[0].series.name, fontweight="bold")
-            _times(axes, curves)
-        return _render(figure, kind)
+            key |= _times(figure.add_subplot(rows, columns, position), curves, look, curves[0].series.name)
+        _explain(figure, key, columns=columns + 1)
+        return _render(figure, look)
 
 
-def _times(axes: Axes, curves: Sequence[Curve]) -> None:
+def _times(axes: Axes, curves: Sequence[Curve], look: Look, title: str = "") -> Key:
     series = curves[0].series
-    _frame(axes, curves, "seconds, whole process")
-    axes.axhline(series.timeout, color=GREY, linewidth=0.8, linestyle="--")
-    key: dict[str, Line2D] = {}
+    frames.frame(axes, curves, "seconds")
+    key = {
+        "whole process": Line2D([], [], color=GREY, marker="o", markersize=4.5),
+        "less start-up": Line2D([], [], color=GREY, marker="o", **_WORK),
+        "time limit": axes.axhline(series.timeout, color=GREY, linewidth=0.8, linestyle=":"),
+    }
     for curve in curves:
-        seconds = {size: point.seconds for size, point in curve.solved.items()}
-        name = display_name(curve.solver)
-        _line(axes, curve, seconds, _labelled(name, curve.growth) if series.grows else name)
-        if series.grows and curve.growth.verdict != "unclear" and (fit := curve.growth.fit):
-            space = np.geomspace if axes.get_xscale() == "log" else np.linspace
-            x = space(min(seconds), max(seconds), 60)
-            axes.plot(x, fit(x), color=_colour(curve), linewidth=4, alpha=0.18, zorder=1)
-        for size, point in curve.solved.items():
-            times = [row.seconds or 0 for row in point.finished]
-            axes.vlines(size, min(times), max(times), color=_colour(curve), linewidth=1)
-    for lane, curve in enumerate(curves):
-        key |= _marks(axes, curve, series.timeout * 1.3 ** (lane + 0.7))
-    quickest = min((point.seconds for curve in curves for point in curve.solved.values()), default=1)
-    axes.set_ylim(min(quickest, series.timeout / 10) / 1.6, series.timeout * 1.3 ** (len(curves) + 0.7))
-    _legend(axes, key)
+        key |= _time_lines(axes, curve, look)
+    quickest = min((seconds for curve in curves for seconds in curve.work.values()), default=1)
+    axes.set_ylim(min(quickest, series.timeout / 10) / 1.6, series.timeout * 1.3)
+    frames.legend(axes)
+    failing = [c for c in curves if any(row.status in _MARKS for point in c.points for row in point.rows)]
+    top = frames.strip(axes, len(failing), LANE, "no answer") if failing else axes
+    for lane, curve in enumerate(failing):
+        key |= _failures(top, curve, lane)
+    top.set_title(title, fontweight="bold")
+    return key
 
 
-def _marks(axes: Axes, curve: Curve, height: float) -> dict[str, Line2D]:
-    """Failures go above the time limit, in a lane for each solver. Returns the legend's entries for them."""
+def _time_lines(axes: Axes, curve: Curve, look: Look) -> Key:
+    key, seconds, colour = {}, {size: point.seconds for size, point in curve.solved.items()}, _colour(curve)
+    is_judged = look.verdicts and curve.series.grows
+    name = display_name(curve.solver)
+    _line(axes, curve, seconds, label=_labelled(name, curve.growth) if is_judged else name)
+    _line(axes, curve, curve.work, **_WORK)
+    if is_judged and curve.growth.verdict != "unclear" and (fit := curve.growth.fit):
+        x = (np.geomspace if axes.get_xscale() == "log" else np.linspace)(min(seconds), max(seconds), 60)
+        band: dict[str, Any] = {"linewidth": 4, "alpha": 0.18, "zorder": 1}
+        axes.plot(x, fit(x), color=colour, **band)
+        key["fitted growth"] = Line2D([], [], color=GREY, **band)
+    for size, point in curve.solved.items():
+        if len(times := [row.seconds or 0 for row in point.finished]) > 1:
+            axes.plot([size] * 2, [min(times), max(times)], color=colour, linewidth=0.9, marker="_", ms=5)
+            bar = Line2D([], [], color=GREY, marker="|", markersize=9, linestyle="")
+            key["least to greatest run; the point is the median"] = bar
+        if point.disputed:
+            axes.plot(size, point.seconds, **_RING)
+            key["answers disagree"] = Line2D([], [], **_RING)
+    return key
+
+
+def _failures(strip: Axes, curve: Curve, lane: int) -> Key:
     key = {}
     for point in curve.points:
         for status in sorted({row.status for row in point.rows} & _MARKS.keys()):
             marker, meaning = _MARKS[status]
-            axes.plot(point.size, height, marker, color=_colour(curve), markersize=6.5, clip_on=False)
+            strip.plot(point.size, lane, marker, color=_colour(curve), markersize=5.5, clip_on=False)
             key[meaning] = Line2D([], [], marker=marker, color=GREY, linestyle="")
-        if point.status == "timeout" and curve.series.grows and curve.last and curve.last.size < point.size:
-            ends = (curve.last.size, point.size), (curve.last.seconds, height)
-            axes.plot(*ends, color=_colour(curve), linewidth=1, linestyle=":")
-        if point.disputed and point.status == "ok":
-            ring = {"marker": "o", "markersize": 11, "fillstyle": "none", "color": "#cc0000", "linestyle": ""}
-            axes.plot(point.size, point.seconds, **ring)  # type: ignore[arg-type]
-            key["answers disagree"] = Line2D([], [], **ring)  # type: ignore[arg-type]
     return key
 
 
-def _sizes(axes: Axes, curves: Sequence[Curve]) -> None:
-    """The ground program and the circuits, or if no solver reported any, the memory."""
+def _sizes(axes: Axes, curves: Sequence[Curve], look: Look) -> None:
+    """The ground program and what it was compiled to, or if no solver reported any, the memory."""
+
+    def line(curve: Curve, measure: Callable[[Row], float | None], name: str, **style: Any) -> None:
+        if values := curve.measured(measure):
+            if look.verdicts and curve.series.grows:
+                name = _labelled(name, growth(list(values), list(values.values())))
+            _line(axes, curve, values, label=name, **style)
+
     rules = attrgetter("ground_rules")
     fullest = max(curves, key=lambda curve: len(curve.measured(rules)))
     if not fullest.measured(rules):
-        _frame(axes, curves, "peak memory, MB")
+        frames.frame(axes, curves, "peak memory, MB")
         for curve in curves:
             megabytes = curve.measured(lambda row: (row.peak_memory or 0) / 2**20)
-            _line(axes, curve, megabytes, display_name(curve.solver))
+            _line(axes, curve, megabytes, label=display_name(curve.solver))
     else:
-        _frame(axes, curves, "size")
-        _size_line(axes, fullest, rules, "ground rules", "black")
+        frames.frame(axes, curves, "count")
+        line(fullest, rules, "ground rules", color="black", marker=".")
         for curve in curves:
-            _size_line(axes, curve, attrgetter("circuit_size"), f"{display_name(curve.solver)}, circuit")
-    if not any(len(np.asarray(line.get_xdata())) for line in axes.lines):
+            for backend, (_, unit) in COMPILED_SIZES.items():
+                style = {"linestyle": _SIZE_LINES[backend]}
+                if curve.solver == "auto":
+                    style |= {"color": _COLOURS[backend], "marker": _MARKERS.get(backend, "^")}
+                line(curve, compiled_size(backend), f"{display_name(curve.solver)}, {unit}", **style)
+    if not any(len(np.asarray(drawn.get_xdata())) for drawn in axes.lines):
         axes.set_ylim(1, 10)  # a logarithmic axis cannot scale itself to nothing
-    _legend(axes, {})
-
-
-def _size_line(
-    axes: Axes, curve: Curve, measure: Callable[[Row], float | None], name: str, colour: str | None = None
-) -> None:
-    if values := curve.measured(measure):
-        label = _labelled(name, growth(list(values), list(values.values()))) if curve.series.grows else name
-        _line(axes, curve, values, label, colour)
+    frames.legend(axes)
 
 
 def _labelled(name: str, found: Growth) -> str:
     return name if found.verdict == "too few sizes" else f"{name}: {found}"
 
 
-def _line(axes: Axes, curve: Curve, values: dict[int, float], label: str, colour: str | None = None) -> None:
-    marker = "o" if is_backend(curve.solver) else _COMPILER_MARKERS.get(curve.solver.partition(":")[2], "s")
-    style = "-" if curve.series.grows else ""
-    shape = {"marker": marker, "markersize": 4.5, "linestyle": style, "linewidth": 1.4, "label": label}
-    axes.plot(list(values), list(values.values()), color=colour or _colour(curve), **shape)  # type: ignore[arg-type]
+def _line(axes: Axes, curve: Curve, values: dict[int, float], **style: Any) -> None:
+    marker = _MARKERS.get(curve.solver, "^" if is_backend(curve.solver) else "s")
+    style = {"color": _colour(curve), "marker": marker, "markersize": 4.5, "linewidth": 1.4} | style
+    if not curve.series.grows:
+        style["linestyle"] = ""
+    axes.plot(list(values), list(values.values()), **style)
 
 
-def _frame(axes: Axes, curves: Sequence[Curve], measure: str) -> None:
-    series = curves[0].series
-    axes.set(yscale="log", ylabel=measure)
-    axes.yaxis.set_major_formatter(FuncFormatter(_tick))
-    axes.yaxis.set_minor_formatter(FuncFormatter(lambda value, _: _minor_tick(axes, value)))
-    if not series.grows:
-        labels = [series.label(size)[-24:] for size in series.sizes]
-        axes.set_xticks(series.sizes, labels, rotation=35, horizontalalignment="right")
-        axes.set_xlim(0.5, len(labels) + 0.5)
-        return
-    tried = [point.size for curve in curves for point in curve.points if point.status != "skipped"]
-    low, high = series.sizes[0], max(tried, default=series.sizes[-1])
-    axes.set_xlabel(f"n = {series.unit}")
-    if high >= WIDE * low:
-        axes.set(xscale="log", xlim=(low / (high / low) ** 0.05, high * (high / low) ** 0.05))
-        axes.xaxis.set_major_locator(LogLocator(numticks=6))
-        axes.xaxis.set_minor_formatter(NullFormatter())
-    else:
-        axes.set_xlim(low - (margin := 0.05 * (high - low) or 1), high + margin)
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    axes.xaxis.set_major_formatter(FuncFormatter(_tick))
-
-
-def _tick(value: float, _: object = None) -> str:
-    for suffix, unit in ("B", 1e9), ("M", 1e6), ("k", 1e3):
-        if value >= unit:
-            return f"{value / unit:g}{suffix}"
-    return f"{value:g}"
-
-
-def _minor_tick(axes: Axes, value: float) -> str:
-    """A short axis may hold hardly a power of ten."""
-    low, high = axes.get_ylim()
-    return _tick(value) if high < 3 * low or (high < 300 * low and f"{value:.0e}"[0] in "25") else ""
-
-
-def _legend(axes: Axes, marks: dict[str, Line2D]) -> None:
-    """Below the axes, where it can hide no curve."""
-    handles, labels = axes.get_legend_handles_labels()
-    drop = -(axes.get_tightbbox() or axes.bbox).y0 + axes.bbox.y0
-    below = axes.transAxes + ScaledTranslation(0, -drop / axes.figure.dpi, axes.figure.dpi_scale_trans)
-    entries = [*handles, *marks.values()], [*labels, *marks]
-    axes.legend(*entries, loc="upper left", bbox_to_anchor=(0, 0), bbox_transform=below)
+def _explain(figure: Figure, key: Key, columns: int) -> None:
+    figure.legend(key.values(), key.keys(), loc="outside lower center", ncols=columns)
 
 
 def _colour(curve: Curve) -> str:
     return _COLOURS.get(curve.solver.partition(":")[0], GREY)
 
 
-def _render(figure: Figure, kind: str) -> bytes:
+def _render(figure: Figure, look: Look) -> bytes:
     output = BytesIO()
-    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
-    figure.savefig(output, format=kind, dpi=130, metadata=undated)
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(look.format)
+    figure.savefig(output, format=look.format, dpi=150, metadata=undated)
     return output.getvalue()

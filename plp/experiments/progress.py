@@ -13,8 +13,8 @@ from plp.experiments.tables import Loss, Table, show_seconds
 
 
 @contextmanager
-def progress(done: int, total: int) -> Iterator[Callable[[Row], None]]:
-    """Gives a function to call with each new row. It all goes to standard error."""
+def progress(done: int, total: int | None) -> Iterator[Callable[[Row], None]]:
+    """Gives a function to call with each new row. It all goes to standard error. A search has no total."""
     console = Console(stderr=True)
     columns = SpinnerColumn(), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
@@ -23,7 +23,8 @@ def progress(done: int, total: int) -> Iterator[Callable[[Row], None]]:
         def show(row: Row) -> None:
             bar.advance(task)
             if row.status != "skipped":
-                console.out(f"[{bar.tasks[0].completed:.0f}/{total}] {_describe(row)}", highlight=False)
+                count = f"{bar.tasks[0].completed:.0f}" + (f"/{total}" if total else "")
+                console.out(f"[{count}] {_describe(row)}", highlight=False)
 
         yield show
 

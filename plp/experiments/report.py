@@ -4,24 +4,29 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from compile.errors import InputError
+from compile.files import read_text
 from plp.experiments import tables
 from plp.experiments.curves import Curve, contenders, curves
-from plp.experiments.plots import overview_plot, series_plot
+from plp.experiments.plots import Look, overview_plot, series_plot
 from plp.experiments.rows import Row
+from plp.experiments.search import next_runs
 from plp.experiments.store import RESULTS
 from plp.experiments.sweep import Key, Series, Sweep
 from plp.runtime.output import emit, to_csv
 
 REPORT, STAGES = "report.md", "stages.csv"
+OPENING, CLOSING = "<!-- plp experiment -->", "<!-- end of plp experiment -->"
 
 
-def write_report(sweep: Sweep, rows: Sequence[Row], folder: Path, kind: str) -> tables.Table:
-    """Returns the summary. `kind` is the plots' file format."""
+def write_report(sweep: Sweep, rows: Sequence[Row], folder: Path, look: Look) -> tables.Table:
+    """Returns the summary."""
+    kind = look.format
     found = [curves(series, rows) for series in sweep.series]
     panels = [contenders(series, own) for series, own in zip(sweep.series, found, strict=True)]
     for panel in panels:
-        emit(series_plot(panel, kind), folder / _plot_name(panel[0].series, kind), force=True)
-    emit(overview_plot(sweep.title, panels, kind), folder / f"overview.{kind}", force=True)
+        emit(series_plot(panel, look), folder / _plot_name(panel[0].series, kind), force=True)
+    emit(overview_plot(sweep.title, panels, look), folder / f"overview.{kind}", force=True)
     emit(to_csv(_stage_rows(rows)), folder / STAGES, force=True)
     paragraphs = [
         *_summary(sweep, rows, panels, kind),
@@ -31,6 +36,31 @@ def write_report(sweep: Sweep, rows: Sequence[Row], folder: Path, kind: str) -> 
     ]
     emit("\n\n".join(paragraphs) + "\n", folder / REPORT, force=True)
     return tables.reach_table(panels)
+
+
+def write_table(sweep: Sweep, rows: Sequence[Row], page: Path) -> None:
+    """Put the table of wins and losses between the two marks in a page of Markdown."""
+    before, after = around_marks(page)
+    panels = [contenders(series, curves(series, rows)) for series in sweep.series]
+    table = duels if (duels := tables.duel_table(panels)).rows else tables.reach_table(panels)
+    text = "\n\n".join([OPENING, *_gaps(sweep, rows), _markdown(table), CLOSING])
+    emit(before + text + after, page, force=True)
+
+
+def around_marks(page: Path) -> tuple[str, str]:
+    """What the page has before and after its table."""
+    before, _, rest = read_text(page).partition(OPENING)
+    _, closing, after = rest.partition(CLOSING)
+    if not closing:
+        raise InputError(f"{page} has no place for the table\nAdd the lines {OPENING} and {CLOSING}")
+    return before, after
+
+
+def _gaps(sweep: Sweep, rows: Sequence[Row]) -> Iterator[str]:
+    if missing := len({run.key for run in sweep.fixed_runs()} - {row.key for row in rows}):
+        yield f"**The sweep is not complete: {missing:,} of its runs are missing.**"
+    if searches := dict.fromkeys(run.series.name for run in next_runs(sweep, rows)):
+        yield f"**The search has not ended for {_escaped(', '.join(searches))}.**"
 
 
 def _plot_name(series: Series, kind: str) -> str:
@@ -53,8 +83,7 @@ def _summary(
         "start-up included, and the median over any seeds and repeats. A `+` marks the largest size of\n"
         "the series: the solver may reach further. Losses and doubtful answers are in bold."
     )
-    if missing := sum(1 for _ in sweep.runs()) - len(rows):
-        yield f"**The sweep is not complete: {missing:,} of its runs are missing.**"
+    yield from _gaps(sweep, rows)
     if (duels := tables.duel_table(panels)).rows:
         yield _markdown(duels)
     if any(len(group) > 1 for series in sweep.series for group in series.contenders):
@@ -64,6 +93,7 @@ def _summary(
         )
     yield f"![Time against size, for each series](overview.{kind})"
     yield "## Reach and growth"
+    yield "Growth is fitted to the time less start-up."
     yield _markdown(tables.reach_table(panels))
 
 

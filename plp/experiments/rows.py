@@ -105,7 +105,7 @@ def to_row(sweep: str, run: Run, outcome: Outcome, **context: Any) -> Row:
         ground_atoms=stages.get("ground", {}).get("atoms"),
         ground_rules=stages.get("ground", {}).get("rules"),
         width=_last_size(stages, "width"),
-        circuit_size=_last_size(stages, "elements", "entries"),
+        circuit_size=_last_size(stages, "elements", "entries", "terms", "products"),
         backend=outcome.backend,
         answers=len(outcome.answers) if outcome.status == "ok" else None,
         query=_line(query, LONGEST_QUERY),

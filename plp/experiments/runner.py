@@ -1,7 +1,7 @@
 """Carry out the runs that a store lacks."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 
@@ -11,6 +11,7 @@ from plp.experiments.measuring import Measured
 from plp.experiments.outcome import AT_A_LIMIT, Outcome
 from plp.experiments.pools import Pool
 from plp.experiments.rows import Row, to_row
+from plp.experiments.search import next_runs
 from plp.experiments.solvers import PROBLOG_COMPILERS
 from plp.experiments.store import Store
 from plp.experiments.sweep import Key, Run, Sweep
@@ -21,17 +22,18 @@ CHECK_INTERVAL = 1.0  # seconds between looks at the pool, while no run ends
 
 
 def run_sweep(sweep: Sweep, store: Store, pool: Pool, show: Callable[[Row], None]) -> None:
-    recorder, queue = _Recorder(sweep, store, show), _Queue(sweep, {row.key for row in store.rows})
+    recorder, queue = _Recorder(sweep, store, show), _Queue(sweep, store.rows)
     under_way: dict[Future[Measured], Run] = {}
-    while queue or under_way:
+    while True:
         slots = max(1, pool.slots())
-        while queue and len(under_way) < slots:
-            run = queue.take(under_way.values())
+        while len(under_way) < slots and (run := queue.take(under_way.values())):
             if reason := recorder.reason_to_skip(run):
                 recorder.record(run, Measured(Outcome("skipped", message=reason)))
             else:
                 under_way[pool.submit(run)] = run
-        while under_way and not wait(under_way, CHECK_INTERVAL, FIRST_COMPLETED).done:
+        if not under_way:
+            return
+        while not wait(under_way, CHECK_INTERVAL, FIRST_COMPLETED).done:
             pool.check()
         # An exception ends the sweep, so it waits for the results that came with it.
         for future in sorted(filter(Future.done, under_way), key=_has_failed):
@@ -49,18 +51,21 @@ def _ladder(key: Key) -> Ladder:
 class _Queue:
     """The runs to come, in the sweep's order. With slots to spare, later ladders go before higher rungs."""
 
-    def __init__(self, sweep: Sweep, done: set[Key]) -> None:
+    def __init__(self, sweep: Sweep, rows: Sequence[Row]) -> None:
+        """The rows grow as runs end, and the searches follow them."""
+        self._sweep, self._rows, done = sweep, rows, {row.key for row in rows}
         self._ladders: dict[Ladder, deque[tuple[int, Run]]] = defaultdict(deque)
-        for position, run in enumerate(sweep.runs()):
+        for position, run in enumerate(sweep.fixed_runs()):
             if run.key not in done:
                 self._ladders[_ladder(run.key)].append((position, run))
 
-    def __bool__(self) -> bool:
-        return bool(self._ladders)
-
-    def take(self, under_way: Iterable[Run]) -> Run:
+    def take(self, under_way: Iterable[Run]) -> Run | None:
+        """None if there is nothing to start before a run has ended."""
+        started = {run.key for run in under_way}
+        if not self._ladders:
+            return next((run for run in next_runs(self._sweep, self._rows) if run.key not in started), None)
         # A higher rung is wasted if the one under way reaches a limit.
-        busy = {_ladder(run.key) for run in under_way}
+        busy = set(map(_ladder, started))
         ladder = min(self._ladders, key=lambda ladder: (ladder in busy, self._ladders[ladder][0][0]))
         _, run = self._ladders[ladder].popleft()
         if not self._ladders[ladder]:

@@ -1,10 +1,13 @@
-"""Checked access to the tables of a sweep's description."""
+"""The settings of a sweep's description, as types that msgspec checks. A fault is shown at its line."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, NamedTuple, get_args
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, get_args
+
+import msgspec
+from msgspec import Meta
 
 from compile.errors import InputError
 from compile.source import Location, Source
@@ -13,67 +16,64 @@ from plp.language.asp.program import DIALECTS
 from plp.tasks.semantics import REMEDIES, SEMANTICS
 
 LONGEST_TIMEOUT = 10**7  # seconds
-MEMORY = re.compile(r"(\d{1,15}(?:\.\d+)?) ?(?:([kmgt])i?b?)?", re.IGNORECASE)
+
+Natural: TypeAlias = Annotated[int, Meta(ge=0)]
+Positive: TypeAlias = Annotated[int, Meta(ge=1)]
+Text: TypeAlias = Annotated[str, Meta(pattern=r"\A[^\0]+\Z")]
+NOT_EMPTY = Meta(min_length=1)
+
+
+class Span(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    first: Positive = msgspec.field(name="from")
+    last: Positive = msgspec.field(name="to")
 
 
 class Kind(NamedTuple):
-    expected: str
-    accepts: Callable[[Any], object]
-
-
-def to_bytes(size: str) -> int:
-    """A size as `--memory` takes it, or 0 if it is none."""
-    match = MEMORY.fullmatch(size)
-    return int(float(match[1]) * 1024 ** " kmgt".index((match[2] or "m").lower())) if match else 0
-
-
-def _whole(least: int) -> Kind:
-    return Kind(f"a whole number, at least {least}", lambda value: type(value) is int and value >= least)
+    type: Any
+    expected: str  # the type in words
 
 
 def _one_of(*choices: str) -> Kind:
-    return Kind(f"one of {', '.join(choices)}", lambda value: value in choices)
+    return Kind(Literal[choices], f"one of {', '.join(choices)}")
 
 
-def _list_of(kind: Kind) -> Kind:
-    return Kind(
-        f"a list of one or more items, each {kind.expected}",
-        lambda value: type(value) is list and value and all(map(kind.accepts, value)),
-    )
-
-
-_TEXT = Kind("a string", lambda value: type(value) is str and value and "\0" not in value)
-_FLAG = Kind("true or false", lambda value: type(value) is bool)
+_LIST = "a list of one or more items, each"
+_TEXT, _TEXTS = Kind(Text, "a string"), Kind(Annotated[list[Text], NOT_EMPTY], f"{_LIST} a string")
+_FLAG = Kind(bool, "true or false")
 
 # These may stand at the top of the file, for every series, or in one series.
 SHARED = {
-    "solvers": _list_of(_TEXT),
-    "sizes": _list_of(_whole(1)),
-    "seeds": _list_of(_whole(0)),
-    "repeats": _whole(1),
-    "timeout": Kind(
-        f"a number of seconds, above 0 and at most {LONGEST_TIMEOUT:,}",
-        lambda value: type(value) in (int, float) and 0 < value <= LONGEST_TIMEOUT,
+    "solvers": _TEXTS,
+    "sizes": Kind(
+        Annotated[list[Positive], NOT_EMPTY] | Span,
+        f"{_LIST} a whole number, at least 1; or a span such as {{ from = 10, to = 1000 }}",
     ),
-    "memory": Kind('a size such as "500M" or "4G"', lambda value: type(value) is str and to_bytes(value)),
+    "start": Kind(
+        Positive | dict[str, Positive], "a size, or one for each solver, as in { auto = 100, problog = 10 }"
+    ),
+    "seeds": Kind(Annotated[list[Natural], NOT_EMPTY], f"{_LIST} a whole number, at least 0"),
+    "repeats": Kind(Positive, "a whole number, at least 1"),
+    "timeout": Kind(
+        Annotated[float, Meta(gt=0, le=LONGEST_TIMEOUT)],
+        f"a number of seconds, above 0 and at most {LONGEST_TIMEOUT:,}",
+    ),
+    "memory": Kind(str, 'a size such as "500M" or "4G"'),
     "herbrand": _FLAG,
-    "domain": _whole(0),
+    "domain": Kind(Natural, "a whole number, at least 0"),
     "semantics": _one_of(*SEMANTICS),
     "dialect": _one_of(*DIALECTS),
     "inconsistent": _one_of(*REMEDIES),
     "exact": _FLAG,
 }
 SWEEP = SHARED | {
-    "version": Kind(
-        "1, the only version that this plp reads", lambda value: type(value) is int and value == 1
-    ),
+    "version": Kind(Annotated[int, Meta(ge=1, le=1)], "1, the only version that this plp reads"),
     "title": _TEXT,
-    "series": _list_of(Kind("a [[series]] table", lambda value: type(value) is dict)),
+    "series": Kind(Annotated[list[dict[str, Any]], NOT_EMPTY], f"{_LIST} a [[series]] table"),
 }
 SERIES = SHARED | {
     "name": Kind(
+        Annotated[str, Meta(pattern=r"\A[A-Za-z][A-Za-z0-9_-]{0,59}\Z")],
         "at most 60 letters, digits, _ and -, and start with a letter",
-        lambda value: type(value) is str and re.fullmatch(r"[A-Za-z][\w-]{0,59}", value, re.ASCII),
     ),
     "title": _TEXT,
     "unit": _TEXT,
@@ -81,9 +81,9 @@ SERIES = SHARED | {
     "family": _TEXT,
     "program": _TEXT,
     "query": _TEXT,
-    "generator": _list_of(_TEXT),
+    "generator": _TEXTS,
     "generates": _one_of("plp", "bif", "lp"),
-    "files": _list_of(_TEXT),
+    "files": _TEXTS,
 }
 
 
@@ -96,12 +96,16 @@ class Table:
     start: int = 0  # of this table in the source
 
     def checked(self, kinds: Mapping[str, Kind]) -> "Table":
+        """The same table, with each value converted to its type."""
+        values = {}
         for key, value in self.values.items():
             if key not in kinds:
                 raise self.error(key, unknown("setting", key, kinds))
-            if not kinds[key].accepts(value):
-                raise self.error(key, f"{key} must be {kinds[key].expected}")
-        return self
+            try:
+                values[key] = msgspec.convert(value, kinds[key].type)
+            except msgspec.ValidationError:
+                raise self.error(key, f"{key} must be {kinds[key].expected}") from None
+        return Table(values, self.source, self.start)
 
     def error(self, key: str, message: str) -> InputError:
         if self.source is None:

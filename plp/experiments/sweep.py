@@ -66,6 +66,7 @@ class Series:
     semantics: str | None  # None leaves it to the program's dialect
     exact: bool
     options: tuple[str, ...] = ()  # further ones of `plp query`
+    starts: tuple[int, ...] | None = None  # for each contender, if the sizes are searched and not all run
 
     @property
     def solvers(self) -> tuple[str, ...]:
@@ -105,11 +106,15 @@ class Sweep:
     series: tuple[Series, ...]
 
     def runs(self) -> Iterator[Run]:
-        """The solvers take turns, so that a machine that slows down for a while slows them all."""
+        """All that there can be. The solvers take turns, so a machine that slows down slows them all."""
         for series in self.series:
             repeats = range(1, series.repeats + 1)
             for size, seed, repeat, solver in product(series.sizes, series.seeds, repeats, series.solvers):
                 yield Run(series, size, seed, solver, repeat)
+
+    def fixed_runs(self) -> Iterator[Run]:
+        """Those that are made whatever the others give."""
+        return (run for run in self.runs() if run.series.starts is None)
 
     @property
     def fingerprint(self) -> str:

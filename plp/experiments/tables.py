@@ -6,6 +6,7 @@ from typing import NamedTuple
 from plp.experiments.curves import Curve, Point
 from plp.experiments.rows import Row
 from plp.experiments.solvers import display_name
+from plp.experiments.sweep import Series
 
 LEVEL = 1.1  # times within this factor are taken for equal
 FAILURES = {"timeout": "out of time", "memory": "out of memory", "limit": "gave up", "error": "failed"}
@@ -46,7 +47,7 @@ def duel_table(panels: Sequence[Sequence[Curve]]) -> Table:
         f"{name} at the largest that both finish",
     ]
     rows = [
-        [a.series.name, _reach(a, b), display_name(b.solver), _reach(b), _at_largest(a, b), _losses(a, b)]
+        [_named(a.series), _reach(a, b), display_name(b.solver), _reach(b), _at_largest(a, b), _losses(a, b)]
         for a, b in pairs
     ]
     return Table([*header, f"{name} loses at"], rows)
@@ -55,7 +56,8 @@ def duel_table(panels: Sequence[Sequence[Curve]]) -> Table:
 def time_table(curves: Sequence[Curve]) -> Table:
     series = curves[0].series
     cells = {(curve.solver, point.size): _cell(point) for curve in curves for point in curve.points}
-    rows = [[series.label(size), *(cells.get((c.solver, size), "") for c in curves)] for size in series.sizes]
+    sizes = series.sizes if series.starts is None else sorted({size for _, size in cells})
+    rows = [[series.label(size), *(cells.get((c.solver, size), "") for c in curves)] for size in sizes]
     return Table([series.unit, *(display_name(curve.solver) for curve in curves)], rows)
 
 
@@ -86,6 +88,10 @@ def failure_table(rows: Iterable[Row]) -> Table:
     return Table(["series", "first at", "solver", "reason"], list(first.values()))
 
 
+def _named(series: Series) -> str:
+    return f"{series.name}, {series.unit}" if series.grows else series.name
+
+
 def _cell(point: Point) -> str:
     text = show_seconds(point.seconds) if point.status == "ok" else FAILURES.get(point.status, point.status)
     if 0 < len(point.finished) < len(point.rows):
@@ -103,7 +109,12 @@ def _reach(curve: Curve, rival: Curve | None = None) -> str:
         text = f"{last.size:,}{'+' if last.size == series.sizes[-1] else ''} in {show_seconds(last.seconds)}"
     if any(point.disputed for point in curve.points):
         return Loss(f"{text}, disagrees")
-    return Loss(text) if rival and rival.solved.keys() - curve.solved.keys() else text
+    # A search leaves out sizes below the reach, and those are no loss.
+    tried, unsolved = (
+        {point.size for point in curve.points},
+        rival.solved.keys() - curve.solved if rival else (),
+    )
+    return Loss(text) if any(size in tried or not last or size > last.size for size in unsolved) else text
 
 
 def _at_largest(ours: Curve, theirs: Curve) -> str:

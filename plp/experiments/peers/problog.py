@@ -6,6 +6,7 @@ from threading import Event
 
 from compile.errors import InputError
 from plp.experiments.peers.driver import PeerRun, run_driver
+from plp.runtime.packages import install_command
 
 # ProbLog's exact compilers that work with what the extra installs. Its two BDD ones need PyEDA as well.
 COMPILERS = ("ddnnf", "sdd", "sddx", "fsdd")
@@ -13,7 +14,7 @@ COMPILERS = ("ddnnf", "sdd", "sddx", "fsdd")
 
 def require_problog() -> None:
     if find_spec("problog") is None:
-        raise InputError("ProbLog is not installed\nInstall it with: pip install 'plp[problog]'")
+        raise InputError(f"ProbLog is not installed\nInstall it with: {install_command('problog')}")
 
 
 def run_problog(

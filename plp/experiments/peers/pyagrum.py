@@ -6,11 +6,12 @@ from threading import Event
 
 from compile.errors import InputError
 from plp.experiments.peers.driver import PeerRun, run_driver
+from plp.runtime.packages import install_command
 
 
 def require_pyagrum() -> None:
     if find_spec("pyagrum") is None:
-        raise InputError("pyAgrum is not installed\nInstall it with: pip install 'plp[pyagrum]'")
+        raise InputError(f"pyAgrum is not installed\nInstall it with: {install_command('pyagrum')}")
 
 
 def run_pyagrum(

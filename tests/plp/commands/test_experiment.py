@@ -13,6 +13,7 @@ from distributed import LocalCluster
 import plp
 from plp.experiments.description import read_sweep
 from plp.experiments.instances import prepare
+from plp.experiments.sweep import Run
 from tests.terminal import run
 
 EXAMPLES = Path(__file__).parents[3] / "programs" / "experiments"
@@ -155,10 +156,8 @@ def test_list():
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.stem)
 def test_the_examples_run_at_a_tiny_size(path, tmp_path):
     """In this process, since a process for each series and solver would take a minute."""
-    sweep = read_sweep(path, {"sizes": [3], "seeds": [0], "solvers": ["auto"]})
-    assert [s.name for s in sweep.series] == [s.name for s in read_sweep(path).series]
-    for tiny in sweep.runs():
-        instance = prepare(tiny, tmp_path, None)
+    for series in read_sweep(path).series:
+        instance = prepare(Run(series, series.sizes[0], 0, "auto", 1), tmp_path, None)
         options = instance.options
         found = plp.query(plp.load(*instance.paths), herbrand=options.herbrand, domain=options.domain)
         assert any(0 < answer.probability < 1 for answer in found.values())

@@ -33,6 +33,11 @@ def test_options_come_before_the_series_and_the_series_before_the_file(read):
     assert (series.timeout, series.repeats, series.memory, series.sizes) == (9, 4, 2**30, (3, 5))
 
 
+def test_a_span_of_sizes_never_more_than_doubles(read):
+    [series] = read('[[series]]\nfamily = "hmm"\nsizes = { from = 4, to = 120 }').series
+    assert series.sizes == (4, 5, 10, 20, 30, 50, 100, 120)
+
+
 @pytest.mark.parametrize(
     ("lines", "line", "message"),
     [
@@ -40,6 +45,11 @@ def test_options_come_before_the_series_and_the_series_before_the_file(read):
         ('family = "hmm"\nsize = [1]', 5, "Did you mean sizes?"),
         ('family = "hmm"\nsizes = []', 5, "sizes must be a list of one or more"),
         ('family = "hmm"\nsizes = [1.5]', 5, "a whole number"),
+        ('family = "hmm"\nsizes = { from = 9 }', 5, "a span such as"),
+        ('family = "hmm"\nsizes = { from = 9, to = 3 }', 5, "from 9 down to 3"),
+        ('family = "hmm"\nstart = 0', 5, "start must be a size"),
+        ('family = "hmm"\nstart = { probolg = 3 }', 5, "Did you mean problog?"),
+        ('files = ["*.plp"]\nstart = 1', 5, "no sizes to search"),
         ('family = "hmm"\nrepeats = true', 5, "a whole number"),
         ('family = "hmm"\ntimeout = nan', 5, "a number of seconds"),
         ('family = "hmm"\nmemory = "lots"', 5, "a size such as"),

@@ -24,7 +24,7 @@ def test_problog_refusal_has_its_message(tmp_path):
 
 def test_missing_problog(monkeypatch):
     monkeypatch.setattr(problog, "find_spec", lambda _: None)
-    with pytest.raises(InputError, match=r"pip install 'plp\[problog\]'"):
+    with pytest.raises(InputError, match='pip install "problog'):
         problog.require_problog()
 
 

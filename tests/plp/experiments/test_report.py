@@ -3,9 +3,13 @@
 from dataclasses import replace
 from xml.etree import ElementTree
 
-from plp.experiments.curves import contenders, curves
+import pytest
+
+from compile.errors import InputError
+from plp.experiments.curves import compiled_size, contenders, curves
 from plp.experiments.outcome import Outcome
-from plp.experiments.report import write_report
+from plp.experiments.plots import Look
+from plp.experiments.report import CLOSING, OPENING, write_report, write_table
 from plp.experiments.tables import duel_table, time_table
 from tests.plp.experiments.fakes import answered, carry_out, sweep_of
 
@@ -56,7 +60,14 @@ def test_a_win_at_the_end_does_not_hide_a_loss_at_the_start(tmp_path):
     sweep = sweep_of(solvers=["auto", "problog"])
     found = panel(sweep, tmp_path, lambda run: answered(3 if run.solver == "auto" else 2 ** (run.size - 1)))
     assert duel_table([found]).rows == [
-        ["grid", "4+ in 3.00 s", "ProbLog", "4+ in 8.00 s", "2.7× faster at 4", "2 (1.5× slower)"]
+        [
+            "grid, cells a side",
+            "4+ in 3.00 s",
+            "ProbLog",
+            "4+ in 8.00 s",
+            "2.7× faster at 4",
+            "2 (1.5× slower)",
+        ]
     ]
 
 
@@ -68,10 +79,12 @@ def test_report_of_a_loss(tmp_path):
 
     title = r"$\bad$ <b>|*"
     sweep = replace(sweep_of(solvers=["auto", "problog"], sizes=[2, 3, 4, 5, 6]), title=title)
-    write_report(sweep, carry_out(sweep, tmp_path, solver)[0], tmp_path, "svg")
+    write_report(sweep, carry_out(sweep, tmp_path, solver)[0], tmp_path, Look())
     report = (tmp_path / "report.md").read_text(encoding="utf-8")
     assert report.startswith(r"# \$\\bad\$ \<b\>\|\*")
-    assert "| grid | **5 in 2.00 s** | ProbLog | 6+ in 0.50 s | **4.0× slower at 5** |" in report
+    assert (
+        "| grid, cells a side | **5 in 2.00 s** | ProbLog | 6+ in 0.50 s | **4.0× slower at 5** |" in report
+    )
     assert "**4 (2.0× slower); 5 (4.0× slower); 6 (no answer)**" in report
     assert "| solver 1.0 | a machine |" in report
     labels = texts(tmp_path / "overview.svg")
@@ -83,9 +96,53 @@ def test_report_of_a_loss(tmp_path):
 def test_report_with_no_answer_and_missing_runs(tmp_path):
     sweep = sweep_of()
     rows, _ = carry_out(sweep, tmp_path, lambda run: Outcome("refused", 0.1, message="=no | thanks"))
-    write_report(sweep, rows[:2], tmp_path, "svg")
+    write_report(sweep, rows[:2], tmp_path, Look())
     report = (tmp_path / "report.md").read_text(encoding="utf-8")
     assert "1 of its runs are missing" in report
     assert r"| grid | 2 | plp | =no \| thanks |" in report
     assert "refused" in texts(tmp_path / "series-grid.svg")
     assert ",'=no | thanks," in (tmp_path / "results.csv").read_text()
+
+
+def test_growth_is_fitted_to_the_time_less_start_up(tmp_path):
+    def solver(run):
+        return Outcome("ok", 1 + run.size**2 / 1000, stages={"count": {"seconds": run.size**2 / 1000}})
+
+    [curve] = panel(sweep_of(sizes=[2, 4, 8, 16]), tmp_path, solver)
+    assert str(curve.growth) == "polynomial, n^2.0"
+
+
+def test_each_backend_has_a_curve_of_its_own_unit(tmp_path):
+    def solver(run):
+        stages = answered().stages | {"jtree: decompose": {"seconds": 0, "entries": 10**run.size}}
+        stages |= {"sdd: compile": {"seconds": 0, "elements": run.size}} if run.size > 2 else {}
+        return replace(answered(), stages=stages, backend="sdd" if run.size > 2 else "jtree")
+
+    [curve] = panel(sweep_of(), tmp_path, solver)
+    assert curve.measured(compiled_size("jtree")) == {2: 100}
+    assert curve.measured(compiled_size("sdd")) == {3: 3, 4: 4}
+
+
+def test_a_plot_explains_its_bars_and_can_go_without_title_and_verdicts(tmp_path):
+    sweep = sweep_of(sizes=[2, 4, 8, 16, 32], seeds=[0, 1])
+    rows, _ = carry_out(sweep, tmp_path, lambda run: answered(run.size**2 / 100 + run.seed / 1000))
+    write_report(sweep, rows, tmp_path, Look())
+    full = set(texts(tmp_path / "series-grid.svg"))
+    write_report(sweep, rows, tmp_path, Look(titles=False, verdicts=False))
+    bare = set(texts(tmp_path / "series-grid.svg"))
+    assert {sweep.series[0].title, "fitted growth", "ground rules: flat"} <= full - bare
+    assert {"plp", "ground rules", "least to greatest run; the point is the median"} <= bare
+
+
+def test_the_table_in_a_page_is_replaced(tmp_path):
+    sweep, page = sweep_of(solvers=["auto", "problog"]), tmp_path / "page.md"
+    rows, _ = carry_out(sweep, tmp_path / "out")
+    page.write_text(f"Before\n{OPENING}\nstale\n{CLOSING}\nAfter\n")
+    write_table(sweep, rows, page)
+    text = page.read_text(encoding="utf-8")
+    assert text.startswith(f"Before\n{OPENING}\n\n| series |") and text.endswith(f"{CLOSING}\nAfter\n")
+    assert "| 4+ in 1.00 s | ProbLog |" in text and "stale" not in text
+    page.write_text(f"Mine\n{OPENING}\n")
+    with pytest.raises(InputError, match="no place for the table"):
+        write_table(sweep, rows, page)
+    assert page.read_text() == f"Mine\n{OPENING}\n"
