@@ -27,7 +27,6 @@ _COLOURS = {"auto": "#0072b2", "sdd": "#56b4e9", "clingo": "#e69f00", "lifted": 
 _COLOURS |= {"sweep": "#999933", "independence": "#882255", PROBLOG: "#d55e00", PYAGRUM: "#009e73"}
 _MARKERS = {"auto": "o", "sdd": "d", "clingo": "<", "lifted": "*", "jtree": "H", "sweep": "8"}
 _MARKERS |= {"problog:sdd": "D", "problog:sddx": "p", "problog:fsdd": "h"}
-_SIZE_LINES = dict(zip(COMPILED_SIZES, ["-", "--", ":", "-."], strict=True))
 _MARKS = {
     "timeout": ("x", "out of time"),
     "memory": ("X", "out of memory"),
@@ -71,7 +70,7 @@ def series_plot(curves: Sequence[Curve], look: Look) -> bytes:
         if look.titles:
             figure.suptitle(curves[0].series.title, fontweight="bold", fontsize=11)
         times, sizes = figure.subplots(1, 2)
-        _explain(figure, _times(times, curves, look), columns=4)
+        _explain(figure, _times(times, curves, look), columns=3)
         _sizes(sizes, curves, look)
         return _render(figure, look)
 
@@ -165,9 +164,9 @@ def _sizes(axes: Axes, curves: Sequence[Curve], look: Look) -> None:
         line(fullest, rules, "ground rules", color="black", marker=".")
         for curve in curves:
             for backend, (_, unit) in COMPILED_SIZES.items():
-                style = {"linestyle": _SIZE_LINES[backend]}
-                if curve.solver == "auto":
-                    style |= {"color": _COLOURS[backend], "marker": _MARKERS.get(backend, "^")}
+                style = {"color": _COLOURS[backend], "marker": _MARKERS.get(backend, "^")}
+                if curve.solver == "auto" and len(curves) > 1:
+                    style["markerfacecolor"] = _colour(curve)
                 line(curve, compiled_size(backend), f"{display_name(curve.solver)}, {unit}", **style)
     if not any(len(np.asarray(drawn.get_xdata())) for drawn in axes.lines):
         axes.set_ylim(1, 10)  # a logarithmic axis cannot scale itself to nothing
