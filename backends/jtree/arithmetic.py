@@ -18,7 +18,7 @@ from compile.program.ragged import Ints
 
 DRIFT = 1e9  # a large table that is this near to 1 is not worth a division
 LOG_FLOOR = -1e300  # stands for the logarithm of 0 where that is subtracted
-NOISE = 1e-14  # some fifty times the rounding of a float
+NOISE = 1e-8
 
 
 class Floats:
@@ -108,7 +108,7 @@ class Logarithms(Floats):
 
     name = "logarithms"
     multiply = np.add
-    add = np.logaddexp
+    add: np.ufunc = np.logaddexp
     zero, one = -inf, 0.0
 
     def encode(self, plain: Array) -> Array:
@@ -121,7 +121,7 @@ class Logarithms(Floats):
         logarithms = self.encode(choices.weights.values)
         if choices.has_tiny_weight:
             tiny = choices.weights.values < float_info.min
-            logarithms[tiny] = list(map(_logarithm, choices.exact_weights()[tiny]))
+            logarithms[tiny] = list(map(logarithm, choices.exact_weights()[tiny]))
         return logarithms
 
     def coefficients(self, integers: Ints) -> Array:
@@ -164,37 +164,6 @@ class Maxima(Logarithms):
     add_at = Floats.add_at
 
 
-class Rationals(Floats):
-    name = "rationals"
-    zero, one = 0, 1
-
-    def encode(self, plain: Array) -> Array:
-        from flint import fmpq
-
-        exact = np.frompyfunc(lambda number: fmpq(*number.as_integer_ratio()), 1, 1)
-        return np.asarray(exact(plain), object)
-
-    def weights(self, choices: ChoiceTable) -> Array:
-        return self.encode(choices.exact_weights())
-
-    def coefficients(self, integers: Ints) -> Array:
-        return integers.astype(object)
-
-    def divide(self, left: Array, right: Array) -> Array:
-        from flint import fmpq
-
-        return np.asarray(np.frompyfunc(lambda a, b: fmpq(a) / (b or 1), 2, 1)(left, right))
-
-    def log(self, values: Array) -> Array:
-        return np.vectorize(_logarithm, [float])(values)  # type: ignore[no-any-return]
-
-    def rescale(self, tables: Array) -> tuple[Array, Array]:
-        return tables, np.zeros(1)
-
-    def answers(self, shares: Array) -> Sequence[Number]:
-        return [Fraction(int(share.numerator), int(share.denominator)) for share in shares.tolist()]
-
-
 def _at(operation: np.ufunc, table: Array, index: Ints, values: Array) -> None:
     """`ufunc.at` is quick only in one dimension. The table must be contiguous."""
     width = prod(table.shape[1:])
@@ -202,5 +171,6 @@ def _at(operation: np.ufunc, table: Array, index: Ints, values: Array) -> None:
     operation.at(table.reshape(-1), places, np.broadcast_to(values, (len(index), *table.shape[1:])).ravel())
 
 
-def _logarithm(number: Any) -> float:
+def logarithm(number: Any) -> float:
+    """Of a rational number's size, however small that is."""
     return log(abs(int(number.numerator))) - log(int(number.denominator)) if number else -inf

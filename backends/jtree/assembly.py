@@ -80,8 +80,8 @@ class Assembly:
             alike: dict[tuple[Template, int], list[Factor]] = {}
             for factor in recipe.draft.factors:
                 alike.setdefault((factor.template, len(factor.scope)), []).append(factor)
-            for key, factors in alike.items():
-                scopes, _, rules = zip(*factors, strict=True)
+            for key, group in alike.items():
+                scopes, _, rules = zip(*group, strict=True)
                 found.setdefault(key, []).append((_copied(variables, scopes), _copied(own, rules)))
         factors = [
             Factors(template, *map(np.concatenate, zip(*parts, strict=True)))

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from backends.jtree.fallbacks import RATIONAL_COST
 from backends.jtree.indicators import with_indicators
-from backends.jtree.model import MAX_MEMORY, RATIONAL_COST, TreeModel
+from backends.jtree.model import MAX_MEMORY, TreeModel
 from backends.jtree.network import Condition, Network
 from backends.jtree.ordering import ADVICE, CYCLE_COST, MAX_TERMS, Elimination, TooWide, eliminate
 from backends.jtree.plan import make_plan
@@ -27,6 +28,7 @@ from compile.program.ground import GroundProgram, Query
 
 COSTLY = 2e8  # entries: enough to be worth a second translation
 EXPECTED_ROWS = 30  # of a model that is built to be run again and again
+WORLD_RUNS = 3  # logarithms are slower, and the way back is another pass
 FOR_A_TABLE = 1e-6  # seconds, to put its steps in batches
 FOR_A_SIGNATURE = 5e-5
 
@@ -138,21 +140,22 @@ def _model(request: Request, translator: Translator, tree: Tree, is_three_valued
 
 def _seconds(request: Request, model: TreeModel, elimination: Elimination) -> float:
     """What is left to do for one row. Raises `TooWide` if that is past the limits."""
-    runs = 2.0 if model.is_signed else 1.0
+    unsigned, signed = fallbacks = model.fallbacks
     if isinstance(model, WorldTreeModel):
-        if model.terms[False] > MAX_TERMS:
+        if unsigned > MAX_TERMS:
             raise TooWide(
                 f"at width {elimination.width}, the junction tree's cycles need signed sums\n{ADVICE}"
             )
-        schedule, runs = model.upward, 3.0
+        schedule, runs = model.upward, WORLD_RUNS
+    elif request.settings.exact:
+        if signed * RATIONAL_COST > MAX_TERMS:
+            raise TooWide.of(elimination)
+        schedule, runs = model.schedule("marginals", signed < unsigned), 1
     else:
-        schedule = model.schedule("gradient" if request.varying else "marginals", model.is_signed)
-    for_a_row = schedule.seconds_for_a_row
-    if request.settings.exact:
-        runs, for_a_row = 1.0, float(schedule.work.sum()) * RATIONAL_COST * FOR_A_LARGE_TERM
-    if schedule.memory(request.worlds) > MAX_MEMORY or (
-        request.settings.exact and elimination.entries * RATIONAL_COST > MAX_TERMS
-    ):
+        schedule = model.schedule("gradient" if request.varying else "marginals", fallbacks.starts_signed)
+        runs = 1 + fallbacks.starts_signed
+    if schedule.memory(request.worlds) > MAX_MEMORY:
         raise TooWide.of(elimination)
+    rationals = request.settings.exact * float(schedule.work.sum()) * RATIONAL_COST * FOR_A_LARGE_TERM
     setup = FOR_A_TABLE * len(schedule.work) + FOR_A_SIGNATURE * len(model.plan.signatures)
-    return setup + runs * (schedule.overhead + for_a_row)
+    return setup + runs * (schedule.overhead + schedule.seconds_for_a_row) + rationals

@@ -10,7 +10,7 @@ for the rows of a batch.
 from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
 from math import prod
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -94,21 +94,20 @@ class Contraction:
 
     def candidates(self, target: Role, entries: Ints | None = None) -> Candidates:
         """The terms of these entries, or else of them all."""
-        ordinary = [self._ordinary_entries(target, role) for role in OTHERS[target]]
+        cells = [self._ordinary_entries(target, role) for role in OTHERS[target]]
         if entries is None:
-            cells = [index.reshape(-1, prod(self.form.shapes[target])) for index in ordinary]
+            cells = [index.reshape(-1, prod(self.form.shapes[target])) for index in cells]
             if not self.form.joins:
                 return Candidates(cells[0], cells[1], None)
-            cell, state = np.divmod(np.arange(self.sizes[target]), self.state_counts[target])
-            cells = [index[:, cell] for index in cells]
-        else:
-            cell, state = np.divmod(entries, self.state_counts[target])
-            own = ordinary[0].shape[len(self._absent(target)) :]
-            cells = [
-                index[..., *np.unravel_index(cell, own)].reshape(-1, *entries.shape) for index in ordinary
-            ]
-            if not self.form.joins:
-                return Candidates(cells[0], cells[1], None)
+            entries = np.arange(self.sizes[target])
+            shape = cells[0].shape[1:]
+        else:  # the product may be too large to list
+            shape = cells[0].shape[len(self._absent(target)) :]
+        cell, state = np.divmod(entries, self.state_counts[target])
+        places: tuple[Any, ...] = ..., *np.unravel_index(cell, shape)
+        cells = [index[places].reshape(-1, *entries.shape) for index in cells]
+        if not self.form.joins:
+            return Candidates(cells[0], cells[1], None)
         *states, coefficients = self._state_candidates(target, state)
         first, second = (
             (index[:, None] * self.state_counts[role] + own).reshape(-1, *state.shape)

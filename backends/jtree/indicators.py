@@ -36,6 +36,10 @@ class Indicators(NamedTuple):
             if len(rows := np.flatnonzero(is_used[leaves.starts[:, 0]])):
                 yield leaves.first + rows, leaves.starts[rows] + np.arange(leaves.template.shape[0])
 
+    def numbers(self, plan: Plan) -> Ints:
+        """The atoms' tables, as the plan numbers them."""
+        return np.concatenate([np.zeros(0, np.intp), *(tables for tables, _ in self.leaves(plan))])
+
     def spread(self, amounts: Array) -> Array:
         """For each entry and row, the sum of the amounts of the atoms that hold in it."""
         return PLAIN.gather(amounts[self.members.owners], self.members.values, len(self.entries.values))

@@ -11,7 +11,7 @@ from backends.jtree.indicators import with_indicators
 from backends.jtree.kernels import Array
 from backends.jtree.model import CHUNK_ENTRIES, MAX_MEMORY
 from backends.jtree.network import Condition, Factors, Network
-from backends.jtree.ordering import MAX_TERMS, TooWide, eliminate
+from backends.jtree.ordering import MAX_TERMS, MAX_WIDTH, TooWide, eliminate
 from backends.jtree.plan import make_plan
 from backends.jtree.propagation import Propagation, guarded
 from backends.jtree.rules import CERTAIN
@@ -179,7 +179,7 @@ def _copying(classes: tuple[int, ...], pairs: Ints) -> Factors:
 
 def _batches(network: Network, maximised: Mask, is_exact: bool) -> Batches:
     elimination = eliminate(network, LOGARITHM_COST, maximised if is_exact else None)
-    if elimination.entries * LOGARITHM_COST <= MAX_TERMS:
+    if elimination.width <= MAX_WIDTH and elimination.entries * LOGARITHM_COST <= MAX_TERMS:
         plan = make_plan(network, elimination, maximised)
         if term_count(plan, signed=False) * LOGARITHM_COST <= MAX_TERMS:
             schedule = Schedule(plan, np.zeros(0, np.intp), signed=False, whole=True)

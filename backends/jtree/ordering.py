@@ -22,7 +22,7 @@ CYCLE_COST = 10  # of an entry on a cycle's axis, which is gathered, and compute
 LEVEL_COST = 5e4  # of each level of the tree, in entries
 EDGES_FOR_A_VARIABLE = 1_000  # a round that eliminates fewer is not worth its time
 MAX_TERMS = 2e10  # a minute or two of work
-MAX_WIDTH = 40
+MAX_WIDTH = 28  # a wider table would not fit in memory
 LARGE_CORE = 3_000  # edges: a search takes longer than a lower bound
 ADVICE = "Use --backend sdd, or --backend sample for an estimate."
 SHIFT, LOW = 32, (1 << 32) - 1  # an arc is one number, with its tail in the high bits
@@ -151,7 +151,7 @@ def _lower_bound(arcs: Ints) -> int:
     for _ in range(4 * round(log2(len(arcs)))):
         tails, heads = arcs >> SHIFT, arcs & LOW
         degrees = np.bincount(tails)
-        bound = max(bound, len(arcs) // (2 * np.count_nonzero(degrees)))
+        bound = max(bound, len(arcs) // (2 * int(np.count_nonzero(degrees))))
         # Half of the vertices of low degree each merge into a neighbour that stays.
         moves = (degrees <= np.median(degrees[degrees > 0])) & (random.random(len(degrees)) < 0.5)
         merged, taken = (

@@ -33,8 +33,8 @@ class Leaves(NamedTuple):
     first: int
 
     @property
-    def tables(self) -> slice:
-        return slice(self.first, self.first + len(self.starts))
+    def tables(self) -> Ints:
+        return np.arange(self.first, self.first + len(self.starts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,7 +147,7 @@ def _steps(waiting: _Waiting, results: Ints, operands: Ints, next_table: int) ->
         )
         places, counts = _runs(waiting.buckets)
         is_final = counts <= operands[waiting.buckets]
-        lefts = np.flatnonzero(is_final & (places == 0))
+        lefts: Ints = np.flatnonzero(is_final & (places == 0))
         left, right, has_right = (
             waiting.take(lefts),
             waiting.take(lefts + counts[lefts] - 1),
@@ -199,4 +199,4 @@ def _levels(tables: Ints) -> Ints:
     levels = [0] * (1 + tables.max(initial=0))
     for left, right, result in zip(*tables.tolist(), strict=True):
         levels[result] = 1 + (levels[left] if levels[left] > levels[right] else levels[right])
-    return np.array(levels)[tables[2]]
+    return np.take(levels, tables[2])

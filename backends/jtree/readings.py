@@ -41,12 +41,16 @@ def uncertain_leaves(plan: Plan) -> list[Leaves]:
     ]
 
 
+def uncertain_tables(plan: Plan) -> Ints:
+    return np.concatenate([np.zeros(0, np.intp), *(leaves.tables for leaves in uncertain_leaves(plan))])
+
+
 def slopes(run: Propagation, parameters: Array) -> Reading:
     """The gradient of the logarithm of the evidence's probability, in these plain parameters of the run."""
     numbers, magnitude, schedule = run.numbers, run.magnitude, run.batches.schedule
     found = np.zeros((len(parameters), len(magnitude)), run.flat.dtype)
     for leaves in uncertain_leaves(schedule.plan):
-        template, tables = leaves.template, np.arange(leaves.tables.start, leaves.tables.stop)
+        template, tables = leaves.template, leaves.tables
         assert isinstance(template, Conditional | Closure)
         size = schedule.leaf_size(leaves)
         contexts = run.contexts(tables, size)

@@ -5,13 +5,13 @@ factors summed onto its scope, with no division and so no trouble with zeros.
 """
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property
 from math import inf, prod
 from typing import NamedTuple
 
 import numpy as np
 
-from backends.jtree.closures import MAX_ATOMS, Closures
+from backends.jtree.closures import Closures
 from backends.jtree.contraction import LEFT, RESULT, RIGHT, Contraction
 from backends.jtree.levels import Levels
 from backends.jtree.plan import ONE, Leaves, Plan, distinct_rows
@@ -25,17 +25,23 @@ MAX_TABLE = 1 << 28  # entries, which take 2 GB
 FOR_A_BATCH = 3e-5
 FOR_A_SMALL_TERM = 1e-8
 FOR_A_LARGE_TERM = 2e-9
+LISTING_COST = 5  # of finding a term of two closures, in uses of it
 CYCLE_FACTOR = 4  # a large table's terms on a cycle are gathered
 
 
+def _states(signed: bool) -> Callable[[Kind], States]:
+    found: dict[Kind, States] = {kind: Levels(kind) if signed else Closures(kind) for kind in Kind}
+    return found.__getitem__
+
+
 def term_count(plan: Plan, signed: bool) -> float:
-    """Of the pass up, with levels or with closures. Those take only so many atoms of a cycle in a table."""
-    if not signed and any(j.atoms > MAX_ATOMS[j.kind] for form in plan.signatures for j in form.joins):
+    """Of the pass up, with levels or with closures. For those, it includes the work of listing the terms."""
+    states = _states(signed)
+    joins = set() if signed else {join for form in plan.signatures for join in form.joins}
+    if not all(Closures(join.kind).takes(join) for join in joins):
         return inf
-    states = cache(Levels if signed else Closures)
-    return float(
-        np.array([float(Contraction(form, states).work) for form in plan.signatures])[plan.forms].sum()
-    )
+    work = np.array([float(Contraction(form, states).work) for form in plan.signatures])
+    return float(work[plan.forms].sum() + LISTING_COST * sum(states(j.kind).term_count(j) for j in joins))
 
 
 class Tasks(NamedTuple):
@@ -58,7 +64,7 @@ class Schedule:
 
     def __init__(self, plan: Plan, wanted: Ints, *, signed: bool, whole: bool) -> None:
         self.plan, self.wanted = plan, wanted
-        self.states: Callable[[Kind], States] = cache(Levels if signed else Closures)
+        self.states = _states(signed)
         self.contractions = [Contraction(form, self.states) for form in plan.signatures]
         is_root = np.ones(plan.table_count, bool)
         is_root[ONE] = is_root[plan.tables[:RESULT]] = False

@@ -66,7 +66,7 @@ def choose_outcomes(leaves: Leaves, entries: Ints, parameters: Array, numbers: F
     )
     cells, value = np.divmod(order[entries], len(template.values))
     value = np.array(template.values)[value]
-    tables, worlds = np.indices(entries.shape)
+    tables, worlds = np.unravel_index(np.arange(entries.size).reshape(entries.shape), entries.shape)
     # Replay the rules of each chosen cell, for the weights of having no head yet, and the chosen one.
     none, fired, turns = np.zeros(entries.shape), np.full(entries.shape, -np.inf), []
     for places, rules in layout.rounds:
@@ -91,4 +91,4 @@ def choose_outcomes(leaves: Leaves, entries: Ints, parameters: Array, numbers: F
 
 
 def _taken(options: Ints, picked: Ints) -> Ints:
-    return np.take_along_axis(options, picked[None], 0)[0]
+    return np.take_along_axis(options, picked[None], 0).squeeze(0)

@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from backends.jtree.arithmetic import Rationals
 from backends.jtree.assembly import Assembly
 from backends.jtree.cycles import Cycles
 from backends.jtree.drafts import Templates
+from backends.jtree.exact import Rationals
 from backends.jtree.gates import MIN_SPOKES
 from backends.jtree.network import ALWAYS, NEVER, Condition, Factors, Network
 from backends.jtree.pieces import Pieces

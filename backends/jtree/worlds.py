@@ -41,7 +41,7 @@ class WorldTreeModel(TreeModel):
 
     def best(self, weights: Array, evidence: Evidence) -> World:
         with guarded(numbers := Maxima()):
-            inputs = self._inputs(numbers, weights, evidence)
+            inputs = self._one_row(numbers, weights, evidence)
             # A choice that is not made takes its best outcome. That weight is refunded, in two steps.
             peaks = np.maximum.reduceat(numbers.encode(weights.ravel()), self.columns[:-1])[
                 self.watched, None
@@ -55,7 +55,7 @@ class WorldTreeModel(TreeModel):
         widest = max((own.most_candidates for own in self.upward.contractions), default=0)
         step = max(1, CHUNK_ENTRIES // 4 // (self.plan.table_count + self.parameters.columns + widest))
         with guarded(numbers := Logarithms()):
-            run = self._run(numbers, self._inputs(numbers, weights, evidence))
+            run = self._run(numbers, self._one_row(numbers, weights, evidence))
             for start in range(0, count, step):
                 found[start : start + step] = self._outcomes(
                     run, min(step, count - start), partial(drawn, random)
@@ -66,8 +66,8 @@ class WorldTreeModel(TreeModel):
     def _upward_batches(self) -> Batches:
         return make_batches(self.upward)
 
-    def _inputs(self, numbers: Floats, weights: Array, evidence: Evidence) -> dict[Source, Array]:
-        return self.inputs(numbers, numbers.encode(weights.reshape(-1, 1)), evidence.reshape(-1, 1))
+    def _one_row(self, numbers: Floats, weights: Array, evidence: Evidence) -> dict[Source, Array]:
+        return self._inputs(numbers, numbers.encode(weights.reshape(-1, 1)), evidence.reshape(-1, 1))
 
     def _run(self, numbers: Floats, inputs: dict[Source, Array]) -> Propagation:
         run = Propagation(self._upward_batches, numbers, inputs, keep=True)

@@ -1,5 +1,6 @@
 """Strong components against networkx, and decompositions against their definition."""
 
+import sys
 from itertools import combinations
 
 import networkx as nx
@@ -49,3 +50,17 @@ def test_a_lattice_is_swept_and_the_search_is_repeatable():
     first, second = (decompose(256, lattice.edges) for _ in range(2))
     assert first == second
     assert first.width <= 21 < decompose(256, lattice.edges, patience=0).width
+
+
+def test_orders_are_as_good_without_goatd(monkeypatch):
+    graphs = [nx.gnm_random_graph(60, 120, 0), nx.convert_node_labels_to_integers(nx.grid_2d_graph(9, 9))]
+    widths = [decompose(len(graph), graph.edges, patience=100).width for graph in graphs]
+    monkeypatch.setitem(sys.modules, "goatd", None)
+    for graph, width in zip(graphs, widths, strict=True):
+        assert decompose(len(graph), graph.edges, patience=100).width <= width + 1
+    assert decompose(200, nx.random_labeled_tree(200, seed=0).edges, patience=0).width == 1
+
+
+def test_the_last_vertices_follow_all_others():
+    graph, last = nx.gnm_random_graph(30, 50, 0), {3, 4, 17}
+    assert set(decompose(30, graph.edges, patience=100, last=last).order[-3:]) == last

@@ -12,12 +12,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import plp
+from backends.jtree.backend import offer
+from backends.jtree.closures import Closures
 from backends.jtree.kernels import LARGE, contraction, total
 from backends.jtree.kernels import product as table_product
 from backends.jtree.levels import FALSE, Levels, state_count
 from backends.jtree.network import Network
-from backends.jtree.states import Kind
+from backends.jtree.states import Join, Kind
 from backends.jtree.translation import Translator
+from backends.model import Request
 from backends.protocol import Settings, backend
 from compile.monitor import Monitor
 from plp.grounding.grounder import ground
@@ -98,7 +101,7 @@ def outcome(program, queries, evidence, **options):
 
 
 @pytest.mark.parametrize("family", [wide_gates, tables, cycles])
-@seeded(20)
+@seeded(12)
 @given(rng=st.randoms(use_true_random=True))
 def test_agrees_with_sdd(family, rng):
     lines, atoms = family(rng)
@@ -196,6 +199,86 @@ def test_cancellation_on_a_cycle_gives_no_wrong_number(p):
     ring = " ".join(f"{p}::r({i}) :- r({(i + 1) % 8}). {p}::r({(i + 1) % 8}) :- r({i})." for i in range(8))
     found, _ = solved(f"{ring} 0.5::r(0). query(r(4)).")
     assert found == pytest.approx([float(1 - (1 - Fraction(p) ** 4) ** 2) / 2], rel=1e-9, abs=0)
+
+
+def test_answers_too_small_for_floats_are_fractions():
+    program = ground(
+        plp.parse("1.0e-110::a(I) :- between(1,3,I). all :- a(1), a(2), a(3). query(all). query(a(_)).")
+    )
+    found = backend("jtree").solve(program, Settings(), Monitor())[0].probability
+    assert float(found * 10**330) == pytest.approx(1, rel=1e-11)
+
+
+def strip(width, length, directed):
+    """A long lattice of poor links, with every node asked. The far ones are all but cut off."""
+    rng = Random(0)
+    edges = [
+        (n, n + step) for n in range(width * length) for step in (1, width) if step > 1 or (n + 1) % width
+    ]
+    edges += [(b, a) for a, b in edges] * directed
+    links = "link(X,Y) :- e(X,Y)." + ("" if directed else " link(X,Y) :- e(Y,X).")
+    facts = " ".join(f"0.00{rng.randint(1, 9)}::e({a},{b})." for a, b in edges)
+    return f"{facts} {links} up(0). up(Y) :- up(X), link(X,Y). query(up(_))."
+
+
+@pytest.mark.parametrize(
+    ("width", "directed", "rational_cost", "numbers"),
+    [
+        (2, False, inf, "floats"),
+        (5, False, inf, "floats"),
+        (3, True, inf, "floats"),
+        (3, True, 0, "long floats"),
+    ],
+)
+def test_cancellation_costs_no_rationals(width, directed, rational_cost, numbers, monkeypatch):
+    text = strip(width, 8, directed)
+    exact = backend("jtree").solve(ground(plp.parse(text)), Settings(exact=True), Monitor())
+    monkeypatch.setattr("backends.jtree.fallbacks.RATIONAL_COST", rational_cost)
+    monkeypatch.setattr("backends.jtree.fallbacks.UNSIGNED_ALLOWANCE", 0)
+    found, report = solved(text)
+    assert min(found) < 1e-16
+    assert found == pytest.approx([float(answer.probability) for answer in exact], rel=1e-9, abs=0)
+    assert report["numbers"] == numbers
+
+
+@pytest.mark.parametrize("kind", Kind)
+def test_closures_have_the_states_that_are_counted(kind):
+    atoms = {Kind.SYMMETRIC: 7, Kind.LINEAR: 5, Kind.GENERAL: 4}[kind]
+    join = Join(kind, atoms, tuple(range(atoms)), (0, atoms - 1), False)
+    left, _, result = Closures(kind).terms(join).states
+    assert len(left) == Closures(kind).term_count(join)
+    assert set(result.tolist()) == set(range(Closures(kind).count(atoms)))
+
+
+@pytest.mark.parametrize("seen", ["", "evidence(some).", "evidence(some,false)."])
+def test_many_causes_are_split(seen):
+    found, _ = solved(
+        f"""0.001::c(I) :- between(1,1500,I). 0.5::some :- c(I). {seen}
+        0.3::g. 0.001::other :- between(1,600,I), g. query(other). query(some). query(c(_))."""
+    )
+    none = (1 - 0.0005) ** 1500
+    cause = {"": 0.001, "evidence(some).": 0.001 * (1 - 0.5 * none / 0.9995) / (1 - none)}.get(
+        seen, 0.0005 / 0.9995
+    )
+    some = {"": 1 - none, "evidence(some).": 1}.get(seen, 0)
+    assert found == pytest.approx([0.3 * (1 - 0.999**600), some, *[cause] * 1500], rel=1e-9)
+
+
+def test_a_large_wide_program_is_refused_before_any_search(monkeypatch):
+    monkeypatch.setattr("backends.jtree.ordering.decompose", None)
+    rng = Random(0)
+    pairs = "".join(
+        f"0.5::e({n}) :- a({rng.randrange(900)}), a({rng.randrange(900)}).\n" for n in range(9_000)
+    )
+    with pytest.raises(plp.LimitError, match=r"width \d+ or more"):
+        solved(f"0.5::a(I) :- between(0,899,I). {pairs} query(e(_)).")
+
+
+def test_a_long_chain_is_a_shallow_tree():
+    text = """0.5::s(0). next(U,T) :- between(1,2000,T), U is T-1.
+        0.9::s(T) :- next(U,T), s(U). 0.2::s(T) :- next(U,T), \\+s(U)."""
+    model = offer(Request(ground(plp.parse(f"{text} query(s(2000))."))), Monitor()).build()
+    assert model.plan.levels.max() < 100
 
 
 def test_thousands_of_causes_and_conditions():

@@ -28,11 +28,16 @@ def refuse(*_):
 PATHS = {
     "usual": {},
     "large tables": {f"{module}.SMALL": 1 for module in ("schedule", "batches", "propagation")},
-    "signed": {"model.UNSIGNED_COST": 0, "model.UNSIGNED_ALLOWANCE": 0},
+    "signed": {"fallbacks.UNSIGNED_COST": 0, "fallbacks.UNSIGNED_ALLOWANCE": 0},
     "logarithms": {"arithmetic.Floats.rescale": refuse},
-    "rationals": {"model.UNSIGNED_COST": 0, "model.UNSIGNED_ALLOWANCE": 0, "model.RATIONAL_COST": 0}
+    "rationals": {
+        "fallbacks.UNSIGNED_COST": 0,
+        "fallbacks.UNSIGNED_ALLOWANCE": 0,
+        "fallbacks.RATIONAL_COST": 0,
+    }
     | {"arithmetic.Floats.rescale": refuse},
 }
+PATHS["long floats"] = PATHS["rationals"] | {"model.BITS_FOR_A_WEIGHT": 100}
 PATHS["large and signed"] = PATHS["large tables"] | PATHS["signed"]
 PATHS["large logarithms"] = PATHS["large tables"] | PATHS["logarithms"]
 

@@ -1,0 +1,91 @@
+"""Which states and which numbers a run takes: the quickest that lose no digit of its results.
+
+Floats may underflow, and then logarithms take over. Signed sums may cancel, and then closures take over,
+or longer numbers if closures would be slower.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from backends.jtree.arithmetic import NOISE, PLAIN, Floats, Logarithms, SignedFloats
+from backends.jtree.exact import Balls, Rationals
+from backends.jtree.kernels import Array
+from backends.jtree.ordering import ADVICE, MAX_TERMS
+from backends.jtree.plan import Plan
+from backends.jtree.propagation import guarded
+from backends.jtree.readings import Reading
+from backends.jtree.schedule import term_count
+from backends.lifted.precision import working_precision
+from backends.protocol import NeedsRationals
+from compile.program.ragged import Mask
+
+Read: TypeAlias = Callable[[Floats, bool], Reading]  # runs the tree in these numbers, with signs or without
+
+RATIONAL_COST = 200  # of a term, in terms of floats
+UNSIGNED_COST, UNSIGNED_ALLOWANCE = 4, 1e5  # closures come first up to so many times the terms of levels
+MAX_SENSITIVITY = 1e6  # of a result to the rounding of the sums behind it
+PRECISIONS = 256, 1_024, 4_096, 16_384  # bits
+
+
+class Fallbacks(NamedTuple):
+    """The terms of the pass up, which differ only if there are cycles."""
+
+    unsigned: float
+    signed: float
+
+    @classmethod
+    def of(cls, plan: Plan) -> "Fallbacks":
+        unsigned, has_cycles = term_count(plan, False), any(form.joins for form in plan.signatures)
+        return cls(unsigned, term_count(plan, True) if has_cycles else unsigned)
+
+    @property
+    def starts_signed(self) -> bool:
+        return self.unsigned > UNSIGNED_COST * self.signed + UNSIGNED_ALLOWANCE
+
+    def run(self, read: Read, size: Callable[[Array], Array] = np.abs) -> Reading:
+        """Each value is right to about ten digits of its `size`."""
+        if (tried := self.with_signs(read, size)) and tried[1].all():
+            return tried[0]
+        return self.without_loss(read)
+
+    def with_signs(self, read: Read, size: Callable[[Array], Array] = np.abs) -> tuple[Reading, Mask] | None:
+        """A run with signs if that comes first and yields anything, and which of its values are sound.
+
+        A second run has noise in its sums, and a value is sound if that moves it by little. The noise is far
+        above rounding, so that the two runs do not agree by chance.
+        """
+        if self.starts_signed:
+            with suppress(FloatingPointError):
+                noisy, clean = (_run(read, SignedFloats(noisy), True) for noisy in (True, False))
+                tolerance = MAX_SENSITIVITY * NOISE
+                if np.allclose(clean.magnitude, noisy.magnitude, rtol=0, atol=tolerance):
+                    is_sound = np.abs(clean.values - noisy.values) <= tolerance * size(clean.values)
+                    return clean, is_sound.all(axis=1)
+        return None
+
+    def without_loss(self, read: Read, budget: float = MAX_TERMS, max_bits: int = 0) -> Reading:
+        """A run in which nothing is lost to cancellation. Long floats of up to so many bits may serve."""
+        rational = RATIONAL_COST * self.signed
+        if self.starts_signed and min(self.unsigned, rational) > budget:
+            raise NeedsRationals(
+                f"floats are too coarse for this junction tree, and rationals slow\n{ADVICE}"
+            )
+        if not self.starts_signed or self.unsigned <= rational:
+            with suppress(FloatingPointError):
+                return _run(read, PLAIN, False)
+            return _run(read, Logarithms(), False)
+        for bits in (bits for bits in PRECISIONS if bits <= max_bits):
+            with suppress(FloatingPointError), working_precision(bits):
+                return _run(read, Balls(), True)
+        return self.exactly(read)
+
+    def exactly(self, read: Read) -> Reading:
+        return _run(read, Rationals(), self.signed < self.unsigned)
+
+
+def _run(read: Read, numbers: Floats, signed: bool) -> Reading:
+    with guarded(numbers):
+        return read(numbers, signed)
