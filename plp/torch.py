@@ -73,9 +73,9 @@ class Layer(torch.nn.Module):
         batch, observed = probabilities.shape[:-1], None
         if evidence is not None:
             _require_columns("evidence", evidence, len(self.observables))
-            batch = torch.broadcast_shapes(batch, evidence.shape[:-1])
+            batch = torch.Size(np.broadcast_shapes(batch, evidence.shape[:-1]))
             observed = _array(_rows(evidence, batch))
-        answers, logs = _Evaluate.apply(_rows(probabilities, batch), observed, self)
+        answers, logs = _Evaluate.apply(_rows(probabilities, batch), observed, self)  # type: ignore[no-untyped-call]
         return Outputs(answers.reshape(*batch, len(self.queries)), logs.reshape(batch))
 
 

@@ -75,7 +75,7 @@ class _Supervision:
         kind, content = self._last or ("stopped", None)
         if kind == "result":
             return content
-        error = content if kind == "error" else LimitError(self._why_stopped(verdict, limits, code))
+        error: Any = content if kind == "error" else LimitError(self._why_stopped(verdict, limits, code))
         if isinstance(error, LimitError):
             error.best = self._best
         raise error

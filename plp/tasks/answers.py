@@ -11,9 +11,7 @@ from backends.protocol import Bounds, Estimate, Marginal, Number, Result
 from compile.errors import InputError
 from plp.language.asking import read_goal
 from plp.language.printing import show
-from plp.tasks.precision import DIGITS, Reported, logarithm, rounded, tidy
-
-__all__ = ["DIGITS", "Answer", "Answers", "canonical", "tidy", "to_answer"]
+from plp.tasks.precision import Reported, logarithm, rounded, tidy
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,4 +148,5 @@ def to_answer(query: str, result: Result, exact: bool) -> Answer:
     if Decimal not in map(type, numbers.values()):
         return Answer(query, **numbers)
     tiny = {name: number for name, number in numbers.items() if isinstance(number, Decimal)}
-    return Answer(query, **numbers | {name: float(n) for name, n in tiny.items()}, _tiny=tuple(tiny.items()))
+    numbers |= {name: float(number) for name, number in tiny.items()}
+    return Answer(query, **numbers, _tiny=tuple(tiny.items()))

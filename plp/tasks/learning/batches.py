@@ -116,7 +116,7 @@ class Compiler:
             shape.inputs,
             uses,
             evidence[:, varies],
-            np.bincount(rows, self.counts[examples]),
+            np.bincount(rows, self.counts[examples]).astype(float),
             examples[first],
         )
 

@@ -66,7 +66,7 @@ class Counter:
         for chunk in self._chunks(values, examples):
             expected = chunk.expected()
             counts += chunk.summed(expected, len(values))
-            forced += chunk.summed(expected > CERTAIN, len(values))
+            forced += chunk.summed(np.where(expected > CERTAIN, 1.0, 0.0), len(values))
         return Survey(counts, forced)
 
     def impossible(self, values: Floats) -> Ints:
@@ -117,6 +117,5 @@ class _Chunk:
     def summed(self, by_row: Floats, size: int) -> Floats:
         """Figures for the outcomes of the learned choices, added up by their parameters."""
         sources = self._sources[:, self._batch.learned.values]
-        return np.bincount(
-            sources.ravel(), (by_row if len(sources) > 1 else by_row.sum(axis=0)).ravel(), size
-        )
+        figures = by_row if len(sources) > 1 else by_row.sum(axis=0)
+        return np.asarray(np.bincount(sources.ravel(), figures.ravel(), size), float)

@@ -53,6 +53,8 @@ def prepare(
     backend: str,
     monitor: Monitor,
 ) -> Problem:
+    if learnables:  # its value would have to change as the parameters do
+        options = replace(options, subqueries=None)
     grounded = _ground(with_stand_ins(program, learnables), examples, options, monitor)
     with monitor.stage("learn: compile") as details:
         chances = {choice: grounded.choices[choice] for choice in grounded.used_choices}

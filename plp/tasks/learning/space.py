@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from compile.program.ragged import Ints, Mask, Ragged
 from plp.tasks.learning.labels import Family, is_learnable
@@ -53,9 +54,9 @@ class Space:
 
     def totals(self, values: Floats) -> Floats:
         """The sum of each family's entries."""
-        return np.bincount(self.stated.owners, values, len(self.stated))
+        return np.asarray(np.bincount(self.stated.owners, values, len(self.stated)), float)
 
-    def spread(self, by_family: Floats) -> Floats:
+    def spread(self, by_family: NDArray[Any]) -> NDArray[Any]:
         return by_family[self.stated.owners]
 
     def shares(self, weights: Floats, otherwise: Floats) -> Floats:

@@ -13,7 +13,7 @@ from plp.language import tokens
 from plp.language.printing import show, show_clause
 from plp.language.probabilities import distribution, probability
 from plp.language.program import Clause, Program, gather
-from plp.language.terms import Real, Struct, Term, is_ground, join, variables
+from plp.language.terms import Real, Struct, Term, arguments, is_ground, join, variables
 from plp.language.unification import Bindings, substitute
 from plp.tasks.learning.labels import Family, Learnable, is_learnable
 
@@ -26,7 +26,7 @@ _TOKEN = re.compile(
 class Instance(NamedTuple):
     """One of the clauses that take the place of a learnable one."""
 
-    numbers: Sequence[Decimal | None]  # for each head, unless its label stays
+    numbers: Sequence[Decimal | None]  # for each head, unless its start or its fixed label stays
     bindings: Bindings
     guards: Sequence[Term] = ()
 
@@ -39,10 +39,19 @@ def instances(learnable: Learnable, learned: Mapping[Family, Sequence[float]]) -
     seen = [family for family in learned if len(family.key) == len(learnable.keys)]
     found = []
     for family, values in learned.items():
-        others = [] if family.key or not learnable.keys else seen
-        guards = [Struct("\\=", (join("-", learnable.keys), join("-", other.key))) for other in others]
-        found.append(Instance(_numbers(learnable.clause, values), family.bindings, guards))
+        numbers, guards = _numbers(learnable.clause, values), []
+        if len(family.key) < len(learnable.keys):
+            guards = [Struct("\\=", (join("-", learnable.keys), join("-", other.key))) for other in seen]
+            is_computed = [
+                any(v in learnable.keys for v in variables(_start(x))) for x in learnable.clause.labels
+            ]
+            numbers = [None if computed else n for n, computed in zip(numbers, is_computed, strict=True)]
+        found.append(Instance(numbers, family.bindings, guards))
     return found
+
+
+def _start(label: Term) -> Term:
+    return arguments(label)[0] if is_learnable(label) else label
 
 
 def _numbers(clause: Clause, values: Sequence[float]) -> list[Decimal | None]:
@@ -72,7 +81,7 @@ def _clause(clause: Clause, instance: Instance) -> Clause:
 
     pairs = zip(instance.numbers, clause.labels, strict=True)
     labels = bound(
-        [label if number is None else Real(float(number), _text(number)) for number, label in pairs]
+        [_start(label) if number is None else Real(float(number), _text(number)) for number, label in pairs]
     )
     heads, body = bound(clause.heads), (*bound(clause.body), *instance.guards)
     chances = distribution(list(map(probability, labels))) if all(map(is_ground, labels)) else None
@@ -96,7 +105,7 @@ def _clause_text(clause: Clause, instance: Instance) -> str:
     text = clause.location.text
     found = [match for match in _TOKEN.finditer(text) if match[1]]
     labels, numbers = list(_label_spans(found)), [n for n in instance.numbers if n is not None]
-    if instance.guards or len(labels) < len(numbers):  # there is no such text to edit
+    if instance.guards or len(labels) != len(numbers):  # there is no such text to edit
         new = _clause(clause, instance)
         return show_clause(list(map(show, new.labels)), new.heads, new.body)
     edits = {span: _text(number) for span, number in zip(labels, numbers, strict=False)}

@@ -167,6 +167,7 @@ def test_a_bad_example_is_named(name, content, message):
         ("t(1.5)::frost.", "the start of t(1.5) is outside"),
         ("t(_,X)::frost.", "X occurs only in the label"),
         ("0.7::a; 0.7::b; t(_)::frost.", "more than 1"),
+        ("t(_)::a. frost :- subquery(a,P), P > 0.4.", "subquery is not available"),
         (":- consult(other).", "-o cannot fill in a file that is consulted"),
     ],
 )
@@ -179,6 +180,13 @@ def test_a_bad_model_is_named(model, message):
 @pytest.mark.parametrize("output", ["model.plp", "a.ev"])
 def test_no_input_is_replaced(output):
     assert "is also an input" in learn("a.ev", "evidence(frost).", f"-o {output} --force", 1).stderr
+
+
+def test_a_start_that_the_body_computes_serves_where_no_example_reaches():
+    program = plp.parse("t(P)::slips(X) :- risk(X,P). risk(ann,0.2). risk(bob,0.7).")
+    learned = plp.learn(program, [{"slips(ann)": True}, {"slips(ann)": False}])
+    for filled in learned.program, plp.parse(learned.text):
+        assert repr(plp.query(filled, "slips(_)")) == "Answers({'slips(ann)': 0.5, 'slips(bob)': 0.7})"
 
 
 def test_wrong_usage():
