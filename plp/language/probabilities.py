@@ -35,6 +35,8 @@ def probability(label: Term) -> Fraction:
         stand_in.terms = label.args[1:]
         return stand_in
     refuse_other_tasks(label)
+    if indicator(label) == (".", 2):
+        raise InputError("a probability interval is answer-set syntax\nTo read it, use --dialect asp.")
     return evaluate_exactly(label)
 
 
