@@ -4,12 +4,21 @@ from collections.abc import Iterable
 
 from compile.errors import InputError
 from compile.source import Location, Source
-from plp.language.goals import indicators
 from plp.language.printing import show
 from plp.language.probabilities import refuse_other_tasks
 from plp.language.program import QUERY, Clause, Program
 from plp.language.reader import read_term
-from plp.language.terms import Indicator, Struct, Term, Var, compound, indicator, operands, split_sign
+from plp.language.terms import (
+    Indicator,
+    Struct,
+    Term,
+    Var,
+    compound,
+    indicator,
+    indicators,
+    operands,
+    split_sign,
+)
 
 DISTRIBUTIONS = indicators(  # the labels of ProbLog's sampler
     "normal/2 uniform/2 exponential/1 gamma/2 beta/2 triangular/3 vonmises/2 weibull/2 poisson/1 "

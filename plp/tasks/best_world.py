@@ -69,7 +69,7 @@ def _truth(program: GroundProgram, outcomes: Ints, atoms: list[int]) -> Callable
 
 def _picked(program: GroundProgram, outcomes: Ints) -> Ints:
     heads, choices = program.table.heads, program.table.choices
-    return heads.values[heads.positions == np.append(outcomes, UNMADE)[choices[heads.owners]]]
+    return heads.values[np.flatnonzero(heads.positions == np.append(outcomes, UNMADE)[choices[heads.owners]])]
 
 
 def _heads(whole: GroundProgram, needed: GroundProgram, outcomes: Ints, source: Program) -> dict[int, str]:

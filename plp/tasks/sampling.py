@@ -1,7 +1,7 @@
 """Independent worlds, drawn exactly from the distribution given the evidence."""
 
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple, cast
 
@@ -101,7 +101,5 @@ def _reject(program: GroundProgram, count: int, rate: float, random: np.random.G
 
 
 def _fitting(program: GroundProgram, outcomes: Ints) -> Ints:
-    values: Sequence[bool] = [seen.value for seen in program.evidence]
-    return outcomes[
-        (truth_table(program, outcomes, [seen.atom for seen in program.evidence]) == values).all(1)
-    ]
+    values = truth_table(program, outcomes, [seen.atom for seen in program.evidence])
+    return outcomes[np.flatnonzero((values == [seen.value for seen in program.evidence]).all(axis=1))]

@@ -59,8 +59,8 @@ class Relaxation:
         own, no_evidence = own_row(self._program)
         weights, switches = np.repeat(own, len(nodes), axis=0), self._switches(nodes)
         weights[:, -2 * switches.shape[1] :] = np.stack([switches, ~switches], axis=2).reshape(len(nodes), -1)
-        values = np.array([term.value for term in self._problem.terms])
-        chances = np.tile((values > 0).astype(float), (len(nodes), 1))
+        values: Floats = np.array([term.value for term in self._problem.terms])
+        chances: Floats = np.tile((values > 0).astype(float), (len(nodes), 1))
         for model, numbers in self._models:
             chances[:, numbers] = model.evaluate(weights, no_evidence).probabilities
         return chances * values

@@ -109,7 +109,8 @@ class Strategies:
         """How much each decision can change the terms, near the first solution."""
         assert self._best is not None
         slopes = self._evaluator.slopes(self._best[None], np.abs(self._values))[0]
-        return np.nan_to_num(np.ptp(slopes, axis=1))
+        stakes: Floats = np.ptp(np.nan_to_num(slopes), axis=1)
+        return stakes
 
     @cached_property
     def _relaxation(self) -> Relaxation:

@@ -28,7 +28,7 @@ class Colouring:
         self.problem = problem
         self.colours: dict[int, int] = {}  # by choice
         self.radices: list[int] = []
-        scopes = dict.fromkeys(item.scope for item in (*problem.terms, *problem.constraints))
+        scopes = dict.fromkeys([*(t.scope for t in problem.terms), *(c.scope for c in problem.constraints)])
         self.is_complete = None not in scopes
         if self.is_complete:
             self._colour([scope for scope in scopes if scope])
