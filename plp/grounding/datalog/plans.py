@@ -12,6 +12,7 @@ from plp.grounding.auxiliary import DOMAIN, NONE, OPEN, auxiliary
 from plp.grounding.database import Database, Entry
 from plp.grounding.datalog.branches import branches
 from plp.grounding.datalog.closure import STEP, closure_of
+from plp.grounding.datalog.heads import Head, merged_heads
 from plp.grounding.datalog.joins import without_products
 from plp.grounding.datalog.patterns import MAX_OPEN_PARTS, Call, Clauses, Pattern, call_of, open_parts
 from plp.grounding.rewrite import instance_variables
@@ -64,9 +65,12 @@ class Plan(NamedTuple):
     site: Site
     inputs: list[Term]  # what the caller's values must match
     outputs: list[Term]
-    heads: list[Term]
+    head: Term
+    heads: list[Term]  # all those of its clause
     chosen: list[Term]  # the values that tell its choices apart
     steps: list[Step]
+    # Terms of a merged head, and the values that they must have together.
+    among: tuple[Sequence[Term], Sequence[tuple[Term, ...]]] = ((), ())
 
 
 class Planner:
@@ -74,25 +78,26 @@ class Planner:
         self._own, self._redefined = database.own, database.redefined
         self._may_rewrite = not database.options.keep_derivations
         self._has_lists = not database.program.unknown_fails or "lists" in database.program.libraries
-        self._goals: dict[Indicator, tuple[Entry, Site]] = {}  # the predicates that `define` has added
+        self._goals: dict[Indicator, tuple[Head, Site]] = {}  # the predicates that `define` has added
+        self._has_many_rules = Memo(lambda p: len({e.clause for e in database.own[p].rules}) > MAX_RULES)
         self.plans = Memo(self._plans)
 
     def define(self, goal: Term, args: Sequence[Var], site: Site) -> Term:
         """An atom of a new predicate, with these arguments, that holds just when a goal does."""
         head = compound(auxiliary("", f"goal {len(self._goals)}"), args)
         clause = Clause((head,), (goal,), site.location, tuple(variables(goal)))
-        self._goals[indicator(head)] = Entry(0, clause, 0, head), site
+        self._goals[indicator(head)] = Head(Entry(0, clause, 0, head)), site
         return head
 
     def _plans(self, pattern: Pattern) -> list[Plan] | None:
         """A plan for each branch of each rule, or None if some rule cannot be compiled."""
         if pattern.predicate in self._goals:
             return self._clause(*self._goals[pattern.predicate], pattern)
-        if pattern.predicate not in self._own or len(self._own[pattern.predicate].rules) > MAX_RULES:
+        if pattern.predicate not in self._own or self._has_many_rules[pattern.predicate]:
             return None
         plans = []
-        for entry in self._rules(pattern):
-            found = self._clause(entry, Site(entry.head, entry.clause.location), pattern)
+        for head in merged_heads(self._rules(pattern)):
+            found = self._clause(head, Site(head.entry.head, head.entry.clause.location), pattern)
             if found is None:
                 return None
             plans += found
@@ -122,7 +127,8 @@ class Planner:
         call = call_of(head, clauses=Clauses.EXITS)
         return call is not None and self.plans[call.pattern] is not None
 
-    def _clause(self, entry: Entry, site: Site, pattern: Pattern) -> list[Plan] | None:
+    def _clause(self, head: Head, site: Site, pattern: Pattern) -> list[Plan] | None:
+        entry = head.entry
         clause, (call, inputs, outputs) = entry.clause, pattern.example()
         bindings: Bindings = {}
         if not unify(call, entry.head, bindings):
@@ -135,7 +141,8 @@ class Planner:
         if "!" in subterms(*body) or any(open_parts(term) > MAX_OPEN_PARTS for term in (*heads, *body)):
             return None
         chosen = instances(instance_variables(clause)) if clause.labels else []
-        plan = Plan(entry, site, instances(inputs), instances(outputs), heads, chosen, [])
+        own, among = substitute(entry.head, bindings), (instances(head.variables), head.values)
+        plan = Plan(entry, site, instances(inputs), instances(outputs), own, heads, chosen, [], among)
         found = [self._joined(plan, goals) for goals in branches(body) or ()]
         plans = [plan._replace(steps=steps) for steps in found if steps is not None]
         return plans if plans and len(plans) == len(found) else None
@@ -170,6 +177,7 @@ class Planner:
             if outputs or indicator(goal)[0] not in (DOMAIN, OPEN):
                 steps.append(self._step(Step(Method.DELEGATE, goal, inputs, outputs), plan.site))
             bound.update(outputs)
+        bound.update(set(variables(*plan.among[0])).difference(variables(*plan.chosen)))
         return steps if bound.issuperset(needed) and len(steps) <= MAX_GOALS else None
 
     def _step(self, step: Step, site: Site) -> Step:

@@ -14,7 +14,7 @@ For `path(X,Y) :- edge(X,Z), path(Z,Y)`, called with X bound, it writes in effec
         emit((table[y], edge, path))
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -23,7 +23,7 @@ from plp.grounding.datalog.integers import comparison_or, value_or
 from plp.grounding.datalog.patterns import Call, Pattern
 from plp.grounding.datalog.plans import IDENTITY, Method, Plan, Step
 from plp.grounding.datalog.source import Source, as_key, as_tuple
-from plp.grounding.datalog.tables import Delegated, Start, Tables
+from plp.grounding.datalog.tables import Delegated, Start, Tables, packed
 from plp.grounding.facts import Facts
 from plp.grounding.growth import Growth
 from plp.grounding.topdown.resolver import Resolver
@@ -58,9 +58,16 @@ def write_plan(plan: Plan, pattern: Pattern, context: Context, atoms: Mapping[An
     """The function that enters a plan's answers in a call's table, and emits their rules for these atoms."""
     writer = _Writer(context.tables[pattern], context, plan.site)
     writer.source.unpack(plan.inputs, "key")
+    terms, values = plan.among
+    is_given = set(variables(*terms)).issubset(variables(*plan.inputs))
+    if terms and is_given:
+        writer.source.fail_if(f"{writer.key(terms)} not in {writer.source.refer(set(map(packed, values)))}")
     for step in plan.steps:
         writer.source.keep_shallow()
         writer.solve(step)
+    if not is_given:
+        writer.source.loop(row := writer.source.fresh(), writer.source.refer(values))
+        writer.source.unpack(terms, row, as_tuple)
     writer.derive(plan, atoms)
     start: Start = writer.source.function()
     return start
@@ -73,7 +80,7 @@ class _Writer:
         self._tables, self._context, self._site = tables, context, site
         self._literals: list[str] = []  # expressions, so that a fact gets its atom only if the body succeeds
 
-    def key(self, terms: list[Any]) -> str:
+    def key(self, terms: Sequence[Term]) -> str:
         return as_key([self.source.build(term) for term in terms])
 
     def solve(self, step: Step) -> None:
@@ -199,7 +206,7 @@ class _Writer:
             return
         if not clause.labels and not keeps:
             source.fail_if(f"not ({' or '.join(self._literals)})", enter_certain)
-        own = self._atom(plan.heads[plan.entry.position], atoms)
+        own = self._atom(plan.head, atoms)
         source.add(
             "if head is None:", f"    head = {own}", f"    {self.enter}(table, consumers, answer, head)"
         )
