@@ -43,12 +43,13 @@ def offer(request: Request, monitor: Monitor) -> Offer:
     """
     program, settings = request.program, request.settings
     with monitor.stage("independence: decompose") as details:
-        asked = _accepted(request)
+        definitions, observations, true, totals, evidence = _accepted(request)
         credit = LEAST_CREDIT + min(request.seconds, LONGEST_SECONDS) / LITERAL_SECONDS
-        gates = search(asked.definitions, asked.true >> 1, asked.evidence >> 1, credit, monitor)
-        draft = Draft(int(asked.definitions.columns[-1]), 0)
-        nodes = gates.circuit(draft, np.concatenate([asked.true, asked.totals, asked.evidence]))
-        true, totals, evidence = np.split(nodes, [len(asked.true), 2 * len(asked.true)])
+        gates = search(definitions, true >> 1, evidence >> 1, credit, monitor)
+        draft = Draft(int(definitions.columns[-1]), 0)
+        del definitions  # it is as large as the circuit will be
+        nodes = gates.circuit(draft, np.concatenate([true, totals, evidence]))
+        true, totals, evidence = np.split(nodes, [len(true), 2 * len(true)])
         covers = np.flatnonzero(true != MISSING)
         products = sum(len(layer.left) for layer in draft.layers)
         details.update(answers=len(covers), products=products, layers=len(draft.layers))
@@ -57,8 +58,8 @@ def offer(request: Request, monitor: Monitor) -> Offer:
     if program.queries and not len(covers):
         raise _refusal(program.queries[0].name)
     circuit = draft.finish(Outputs(true[covers], None, totals[covers], draft.product(evidence)))
-    is_direct = request.observable or len(asked.observations.choices)
-    model: Model = ConditionedModel(circuit, asked.observations) if is_direct else circuit
+    is_direct = request.observable or len(observations.choices)
+    model: Model = ConditionedModel(circuit, observations) if is_direct else circuit
     seconds = PRODUCT_SECONDS * products * (EXACT_FACTOR if settings.exact else 1)
     return Offer(
         seconds + LAYER_SECONDS * len(draft.layers) + ANSWER_SECONDS * len(covers),

@@ -64,18 +64,17 @@ class Gates:
             self._products.append(rows[:, (rows[2] != FALSE) | run_starts(outputs)])
 
     def circuit(self, draft: Draft, literals: Ints) -> Ints:
-        """Add what these literals need to the draft. The result is their nodes, or `MISSING`."""
-        meanings: Ints = 2 * np.arange(self._count, dtype=np.int32)
-        outputs, inputs = np.concatenate(self._equal, axis=1)
-        meanings[outputs >> 1] = inputs ^ (outputs & 1)
-        meanings = followed(meanings)
+        """Add what these literals need to the draft. The result is their nodes, or `MISSING`.
+
+        It uses the gates up, to save memory.
+        """
         outputs, left, right = np.concatenate(self._products, axis=1)
-        literals, left, right = (substituted(some, meanings) for some in (literals, left, right))
+        self._products.clear()
+        self._resolve(literals := literals.copy(), left, right)
+        rows, levels = _Sums(outputs, left, right, 2 * self._first_atom, 2 * self._count).schedule(literals)
         nodes = np.full(2 * self._count, MISSING, np.int32)
         nodes[[FALSE, TRUE]] = ZERO, ONE
         nodes[2 * FIRST_OUTCOME : 2 * self._first_atom : 2] = draft.weights
-        sums = _Sums(outputs, left, right, 2 * self._first_atom, len(nodes))
-        rows, levels = sums.schedule(literals)
         left, right = left[rows.values], right[rows.values]
         self._add_denials(draft, nodes, [literals, left, right])
         nodes[outputs[rows.values[rows.offsets[:-1]]]] = draft.size + np.arange(len(rows))
@@ -85,6 +84,16 @@ class Gates:
             low, high = rows.offsets[start], rows.offsets[end]
             draft.layer(rows.offsets[start:end] - low, left[low:high], right[low:high])
         return nodes[literals]
+
+    def _resolve(self, *arrays: Ints) -> None:
+        """In these arrays, replace each output that merely equals another literal."""
+        meanings: Ints = 2 * np.arange(self._count, dtype=np.int32)
+        outputs, inputs = np.concatenate(self._equal, axis=1)
+        self._equal.clear()
+        meanings[outputs >> 1] = inputs ^ (outputs & 1)
+        meanings = followed(meanings)
+        for literals in arrays:
+            literals[:] = substituted(literals, meanings)
 
     def _both(self, outputs: Ints, left: Ints, right: Ints) -> None:
         always = np.full_like(left, TRUE)
@@ -120,22 +129,19 @@ class _Sums:
         self._numbers = np.zeros(count, np.int32)
         defined = np.flatnonzero(flagged(outputs, count))
         self._numbers[:first], self._numbers[defined] = -1, 1 + np.arange(len(defined))
-        self._rows = Ragged.grouped(self._numbers[outputs], np.arange(len(outputs)), len(defined) + 1)
-        factors = np.column_stack([self._numbers[left], self._numbers[right]])[self._rows.values]
-        is_read = (factors >= 0).ravel()
-        self._inputs = Ragged(
-            offsets_of(is_read.view(np.int8))[2 * self._rows.offsets], factors.ravel()[is_read]
-        )
+        sums, places = self._numbers[outputs], np.arange(len(outputs), dtype=np.int32)
+        self._rows = Ragged.grouped(sums, places, len(defined) + 1)
+        factors = np.append(self._numbers[left], self._numbers[right])
+        is_gate = factors >= 0
+        self._inputs = Ragged.grouped(np.tile(sums, 2)[is_gate], factors[is_gate], len(defined) + 1)
 
     def schedule(self, literals: Ints) -> tuple[Ragged, Ints]:
         """The products and the level of each sum that these literals need and can have, by level."""
         roots = self._numbers[literals]
         is_needed = graphs.reachable(self._inputs, roots[roots >= 0])
         is_needed[0] = False
-        needed = np.flatnonzero(is_needed)
-        inputs = self._inputs.take(needed)
-        readers = Ragged.grouped(inputs.values, needed[inputs.owners], len(is_needed))
-        levels = graphs.levels(readers, np.where(is_needed, self._inputs.lengths, 1))
+        # What is not needed waits for one input more than it has.
+        levels = graphs.levels(graphs.reverse(self._inputs), self._inputs.lengths + ~is_needed)
         order = np.flatnonzero(levels != graphs.UNREACHED)
         order = order[stable_order(levels[order])]
         return self._rows.take(order), levels[order]
