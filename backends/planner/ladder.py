@@ -19,6 +19,7 @@ SMALL_RULES, FEW_WORLDS = 100, 1_024
 
 SHARE_FOR_ASKING = 0.5
 SHARE_FOR_A_TRIAL = 0.1
+GLANCE = 0.03  # only a small program can be decomposed so quickly
 SHORT_TRIAL, LONG_TRIAL = 3.0, 65.0  # an SDD fills about 4 GB in the long one
 SDD_FOR_A_LITERAL = 1e-4
 
@@ -51,8 +52,9 @@ def ladder(literals: int) -> list[Rung]:
     """The rungs for a program with so many literals in its heads and bodies."""
     encoding = literals * SDD_FOR_A_LITERAL
     return [
-        Rung("independence", 0.002 + literals * 5e-7, 0.03 + literals * 1e-6),
-        Rung("sweep", 0.01 + literals * 2e-6, 0.03 + literals * 1e-5),
+        Rung("jtree", 0.01 + literals * 3e-6, GLANCE),
+        Rung("independence", 0.03 + literals * 5e-7, 0.03 + literals * 1e-6),
+        Rung("sweep", 0.03 + literals * 2e-6, 0.03 + literals * 1e-5),
         Rung("jtree", 0.01 + literals * 3e-6),
         Rung(PARTS, 1.0 + literals * 5e-6),
         Rung(APART, 1.0 + literals * 5e-6),

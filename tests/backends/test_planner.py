@@ -11,6 +11,8 @@ from backends.planner.ladder import Rung, next_step
 
 CHAIN = """0.5::on(0). 0.9::on(U) :- between(1,1200,U), T is U-1, on(T).
 0.1::on(U) :- between(1,1200,U), T is U-1, \\+on(T). query(on(1200))."""
+HOPS = """0.5::e(A,B) :- between(1,12,A), between(1,12,B), A \\= B.
+hop(A,C) :- e(A,B), e(B,C). query(hop(_,_))."""
 UNDECIDED = "0.3::r. p :- r, \\+q. q :- r, \\+p. query(p)."
 
 
@@ -27,7 +29,7 @@ def test_each_kind_of_program_goes_to_its_method():
         "0.8::seen(T) :- on(T). 0.3::seen(T) :- between(0,1200,T). evidence(seen(T)) :- between(0,1200,T)."
     )
     assert plp.query(plp.parse("0.5::a. b :- \\+a. query(b).")).backend == "sdd"
-    assert plp.query(plp.parse(CHAIN)).backend == "independence"
+    assert plp.query(plp.parse(HOPS)).backend == "independence"
     assert plp.query(plp.parse(CHAIN + sensed)).backend == "jtree"
 
 
@@ -58,7 +60,7 @@ def test_a_small_negative_cycle_does_not_take_the_rest_from_jtree():
 
 def test_independent_parts_go_to_different_backends():
     answers = plp.query(plp.parse(CHAIN + UNDECIDED), semantics="credal")
-    assert answers.backend == "independence+sdd"
+    assert answers.backend == "jtree+sdd"
     assert [(a.lower, a.upper) for a in answers.values()] == [(0.5, 0.5), (0, 0.3)]
 
 

@@ -78,7 +78,7 @@ def test_it_says_what_is_missing(run, monkeypatch):
     monkeypatch.setattr(problog, "find_spec", lambda _: None)
     result = run(SMALL)
     assert result.exit_code == 1
-    assert "pip install 'plp[problog]'" in result.stderr
+    assert 'pip install "problog' in result.stderr
 
 
 def test_plp_ground(run):
