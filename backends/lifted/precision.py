@@ -29,7 +29,11 @@ def working_precision(bits: int) -> Iterator[None]:
 
 def reported(probability: Decimal) -> Number:
     """A float, unless that would lose digits. Answers take a `Decimal` too, and print it as it is."""
-    return cast(Number, probability) if 0 < probability < float_info.min else float(probability)
+    return (
+        cast(Number, probability)
+        if probability and float(probability) < float_info.min
+        else float(probability)
+    )
 
 
 def require_few_digits(digits: float) -> None:
