@@ -7,13 +7,14 @@ form. Types that do not interact at all are the simplest case.
 
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
-from math import comb, factorial, lcm, prod, sqrt
+from math import comb, lcm, prod, sqrt
 from typing import NamedTuple
 
 from backends.lifted.two_variable.cells import Cells, Group
 
 FEW = 8  # a group of at most so many elements adds few terms, however many classes it spreads over
-DEVIATIONS = 19  # the width of the range of counts that matters, in standard deviations
+BITS = 60  # the accuracy of a sum in which nothing cancels
+DEVIATIONS = 16  # the width of the range of counts that matters, in standard deviations
 
 Matrix = Sequence[Sequence[int]]
 
@@ -75,10 +76,13 @@ class Count(NamedTuple):
         for group in self.groups:
             places = tuple(self.open_to(group))
             sizes[places] = sizes.get(places, 0) + group.size
-        pruned = pruned and not self._cancels()
-        apart = prod(_spreads(size, len(places), pruned) for places, size in sizes.items())
+        apart = prod(_spreads(size, len(places)) for places, size in sizes.items())
         free = sum(size for places, size in sizes.items() if len(places) > 1)
-        return min(apart, _spreads(free, len({c for p in sizes if len(p) > 1 for c in p}), pruned))
+        every = min(apart, _spreads(free, len({c for p in sizes if len(p) > 1 for c in p})))
+        if not pruned or every == 1:
+            return every
+        widths = self._widths()
+        return min(every, prod(prod(sorted(widths[c] for c in part)[:-1]) for part, _ in self.components()))
 
     def steps_a_term(self) -> int:
         """Sharing the sizes out among the groups takes a step for each way to do so for the next group."""
@@ -86,25 +90,31 @@ class Count(NamedTuple):
         steps, ways, spread = sum(map(len, self.classes)), 1, 0
         for number, group in enumerate(self.groups):
             shared = len(places[number] & set().union(*places[number + 1 :]))
-            splits = _spreads(group.size, shared, pruned=False)
+            splits = _spreads(group.size, shared)
             steps += ways * splits * len(places[number])
             spread += group.size * (splits > 1)
-            ways = min(ways * splits, _spreads(spread, len(self.classes), pruned=False))
+            ways = min(ways * splits, _spreads(spread, len(self.classes)))
         return steps
 
-    def _cancels(self) -> bool:
-        """Whether the terms alternate in sign, so that even the small ones matter."""
-        crowds = [group for group in self.groups if group.size > FEW]
-        return any(sum(group.weights[t] for t in types) < 0 for group in crowds for types in self.classes)
+    def _widths(self) -> list[int]:
+        """About how many sizes of each class matter. Where terms cancel, smaller ones do too."""
+        variances, cancelled = [0.0] * len(self.classes), 0.0
+        for group in self.groups:
+            whole = sum(map(abs, group.weights))
+            for c, types in enumerate(self.classes):
+                share = float(sum(abs(group.weights[t]) for t in types) / whole)
+                variances[c] += group.size * share * (1 - share)
+                cancelled += group.size * 4 * max(0.0, float(-sum(group.weights[t] for t in types) / whole))
+        reach = DEVIATIONS * sqrt(1 + cancelled / BITS)
+        return [
+            min(most - least + 1, int(reach * (sqrt(variance) + 1)))
+            for least, most, variance in zip(*self.ranges(), variances, strict=True)
+        ]
 
 
-def _spreads(size: int, classes: int, pruned: bool) -> int:
-    """In how many ways so many elements can be spread over so many classes, or in how many likely ones."""
-    if classes < 2:
-        return 1
-    ways = comb(size + classes - 1, classes - 1)
-    width = int(DEVIATIONS * sqrt(size) / (classes + 1)) + 1
-    return min(ways, width ** (classes - 1) // factorial(classes // 2)) if pruned else ways
+def _spreads(size: int, classes: int) -> int:
+    """In how many ways so many elements can be spread over so many classes."""
+    return comb(size + classes - 1, classes - 1) if classes else 1
 
 
 def arrange(cells: Cells) -> Count:

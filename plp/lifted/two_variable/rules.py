@@ -110,15 +110,17 @@ class Rules:
         predicate = indicator(goal)
         if not is_callable(goal):
             raise Obstacle(f"goals must be atoms, but {show(goal)} is not one", location)
-        _check_flat(goal, location)
         if predicate not in self._parts and (
             predicate in EQUALITIES or predicate in TRUTHS or is_range(goal)
         ):
+            _check_flat(goal, location)
             self.have_ranges |= predicate == BETWEEN
             return False
         if is_builtin(predicate) or predicate in QUESTIONS:
-            message = f"the only built-ins may be =, \\= and between/3 on fixed integers, not {show(goal)}"
+            name = show_indicator(predicate)
+            message = f"the only built-ins may be =, \\= and between/3 on fixed integers, not {name}"
             raise Obstacle(message, location.at(predicate[0]))
+        _check_flat(goal, location)
         if predicate not in self._parts:
             check_is_false(predicate, self._program, location)
         self._check_size(goal, location)
@@ -185,4 +187,5 @@ def _check_heads(clause: Clause) -> None:
 
 def _check_flat(atom: Term, location: Location) -> None:
     if any(map(arguments, arguments(atom))):
-        raise Obstacle(f"arguments must be constants or variables, unlike those of {show(atom)}", location)
+        name = show_indicator(indicator(atom))
+        raise Obstacle(f"arguments must be constants or variables, but {name} has a compound one", location)
