@@ -71,6 +71,7 @@ def offer(request: Request, monitor: Monitor) -> Offer:
         seconds = _seconds(request, model, tree.elimination)
         details.update(steps=len(model.plan.forms))
 
+    @no_collection()
     def solve_once() -> Sequence[Result]:
         unseen = np.full(len(request.observable), UNOBSERVED, np.int8)
         budget = min(MAX_TERMS, max(tree.cost, settings.budget or MAX_TERMS))

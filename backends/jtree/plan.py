@@ -199,4 +199,4 @@ def _levels(tables: Ints) -> Ints:
     levels = [0] * (1 + tables.max(initial=0))
     for left, right, result in zip(*tables.tolist(), strict=True):
         levels[result] = 1 + (levels[left] if levels[left] > levels[right] else levels[right])
-    return np.take(levels, tables[2])
+    return np.asarray(np.take(levels, tables[2]))
