@@ -9,37 +9,24 @@ get a second table of it that keeps those apart.
 """
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
-from compile.errors import LimitError
 from plp.grounding.builder import Builder
-from plp.grounding.database import Entry
 from plp.grounding.topdown.agenda import Agenda
+from plp.grounding.topdown.deriving import Deriver, Proving
 from plp.grounding.topdown.engine import Engine
 from plp.grounding.topdown.rules import Rules
 from plp.grounding.topdown.steps import Goals, Site, Steps, push
-from plp.grounding.topdown.tables import Answer, Condition, Derivation, Job, Suspended, Table
-from plp.grounding.topdown.unbound import instance_values, no_goal
+from plp.grounding.topdown.tables import Answer, Condition, Job, Suspended, Table
+from plp.grounding.topdown.unbound import no_goal
 from plp.language.builtins.registry import Builtin, Equations
 from plp.language.libraries import is_in_library
 from plp.language.printing import show_indicator
 from plp.language.terms import Term, Var, arguments, indicator, is_ground, variables
 from plp.language.unification import Bindings, rename, substitute, unify, unify_all, variant_key, walk
 
-PROOFS_PER_GROWTH = 2
-DERIVATIONS_PER_CHECK = 4096
-STEPS_PER_DERIVATION = 25  # the steps of a compiled clause that take as long
-
 # As a built-in's `Solution`, but its conditions may be answers of open tables.
 _Step: TypeAlias = tuple[Equations, tuple[Condition, ...], Sequence[Term]]
-
-
-class _Proving(NamedTuple):
-    """A clause of a table, or the table's goal, on its way to answers."""
-
-    table: Table
-    entry: Entry | None
-    site: Site
 
 
 class Resolver:
@@ -50,7 +37,7 @@ class Resolver:
         self._engine = Engine(steps, self._rules)
         self._meaning = self._engine.predicates.meaning
         self._agenda = Agenda(self._job_of, self._rules.complete)
-        self._proofs = 0  # in the second tables, for the goal that is being collected
+        self._deriver = Deriver(builder, steps.growth, self._agenda)
 
     def solve(self, goal: Term, outputs: Sequence[Var], site: Site) -> Table:
         """The complete table of a goal. Each answer's arguments are the values of the outputs."""
@@ -75,8 +62,8 @@ class Resolver:
         if table.goal is None:
             return self._resolve(table, table.call)
         if table.counting != "answers":
-            self._proofs = 0
-        return self._search(_Proving(table, None, table.site), (table.goal, None), {}, ())
+            self._deriver.proofs = 0
+        return self._search(Proving(table, None, table.site), (table.goal, None), {}, ())
 
     def _resolve(self, table: Table, call: Term) -> Job:
         """Try each clause on the table's call, or on a tail call that the table has absorbed."""
@@ -91,25 +78,25 @@ class Resolver:
                 continue
             clause = entry.clause
             in_library = is_in_library(clause.location)
-            proving = _Proving(
+            proving = Proving(
                 table, entry, Site(call, caller.location if in_library else clause.location, in_library)
             )
             if clause.body:
                 yield from self._search(proving, push(clause.body, None), bindings, ())
             else:
-                self._derive(proving, bindings, ())
+                self._deriver.derive(proving, bindings, ())
         if table.absorbed:
             table.absorbed[call] = True
 
     def _search(
-        self, proving: _Proving, goals: Goals, bindings: Bindings, conditions: tuple[Condition, ...]
+        self, proving: Proving, goals: Goals, bindings: Bindings, conditions: tuple[Condition, ...]
     ) -> Job:
         """Derive an answer for each way in which the goals succeed. The bindings are their own trail."""
         table, entry, site = proving
         choices: list[tuple[int, Iterator[_Step], Goals, tuple[Condition, ...]]] = []
         while True:
             if goals is None:
-                answer = self._derive(proving, bindings, conditions)
+                answer = self._deriver.derive(proving, bindings, conditions)
                 if answer.certain and entry is None and table.counting == "first":
                     return
             else:
@@ -145,7 +132,7 @@ class Resolver:
                 return
 
     def _run(
-        self, builtin: Builtin, goal: Term, proving: _Proving, later: Goals, bindings: Bindings
+        self, builtin: Builtin, goal: Term, proving: Proving, later: Goals, bindings: Bindings
     ) -> Iterable[_Step] | Table:
         """The solutions of a built-in, or the table that it needs first."""
         engine, table = self._engine, proving.table
@@ -163,7 +150,7 @@ class Resolver:
     def _call(
         self,
         goal: Term,
-        proving: _Proving,
+        proving: Proving,
         later: Goals,
         bindings: Bindings,
         conditions: tuple[Condition, ...],
@@ -193,7 +180,7 @@ class Resolver:
         return [_step(answer, unknown) for answer in callee.answers.values()]
 
     def _resume(
-        self, proving: _Proving, step: _Step, goals: Goals, saved: Bindings, conditions: tuple[Condition, ...]
+        self, proving: Proving, step: _Step, goals: Goals, saved: Bindings, conditions: tuple[Condition, ...]
     ) -> Job:
         bindings = dict(saved)
         for left, right in step[0]:
@@ -214,7 +201,7 @@ class Resolver:
             yield tables.setdefault(callee.call, Table(callee.call, site, table.counting))
         return tables[callee.call]
 
-    def _can_absorb(self, proving: _Proving, goal: Term, bindings: Bindings) -> bool:
+    def _can_absorb(self, proving: Proving, goal: Term, bindings: Bindings) -> bool:
         """Whether all the answers of a last call are the caller's as they stand, so that it needs no table.
 
         Without this, enumerating a list's members would copy each answer through every suffix's table.
@@ -235,44 +222,6 @@ class Resolver:
         else:
             table.absorbed[call] = False
             yield self._resolve(table, call)
-
-    def _derive(self, proving: _Proving, bindings: Bindings, conditions: tuple[Condition, ...]) -> Answer:
-        table, entry, (_, location, _) = proving
-        answer, is_new = table.add(substitute(table.call, bindings))
-        if entry and entry.clause.labels:
-            values = instance_values(self._builder.variables(entry.clause), entry.clause, bindings, location)
-            choice = self._builder.choice(entry.clause, values, location)
-            table.derivations.append(Derivation(answer, conditions, location, choice, entry.position))
-        elif conditions:
-            table.derivations.append(Derivation(answer, conditions, location))
-        else:
-            answer.certain = True
-        if table.cyclic:
-            self._count_work(proving)
-        if is_new:
-            self.steps.growth.built(answer.term, location)
-            if table.consumers:
-                self._agenda.jobs += [resume(answer) for resume in table.consumers]
-            if entry and table.counting != "answers":
-                self._count_proof(table)
-        return answer
-
-    def _count_work(self, proving: _Proving) -> None:
-        """A recursion that still makes new terms may never end, however few it has made so far."""
-        table, growth = proving.table, self.steps.growth
-        table.work += 1
-        if not table.work % DERIVATIONS_PER_CHECK and growth.made > table.made:
-            table.made = growth.made
-            growth.check_work(STEPS_PER_DERIVATION * table.work, proving.site.head, proving.site.location)
-
-    def _count_proof(self, table: Table) -> None:
-        self._proofs += 1
-        if self._proofs > PROOFS_PER_GROWTH * self.steps.growth.limit:
-            raise LimitError(
-                f"{show_indicator(indicator(table.call))} has too many proofs to list\n"
-                "Use all/3, which counts each answer once, or raise the limit with --max-growth.",
-                table.site.location,
-            )
 
     def _note_inspection(self, terms: Sequence[Term], table: Table, bindings: Bindings) -> None:
         if inspected := variables(*(substitute(term, bindings) for term in terms)):

@@ -109,3 +109,7 @@ def test_a_ground_condition_may_be_on_a_cycle_and_deep():
 def test_a_query_for_a_list_that_never_exists_is_listed():
     answers = plp.query(plp.parse("0.5::p(1). q(L) :- findall(X,p(X),L)."), "q([_,_])")
     assert [float(answer) for answer in answers.values()] == [0]
+
+
+def test_a_query_keeps_the_names_of_its_local_variables():
+    assert list(plp.query(plp.parse("0.5::p(1)."), "forall(p(Item), Item > 1)")) == ["forall(p(Item),Item>1)"]
