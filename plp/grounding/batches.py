@@ -1,5 +1,6 @@
-"""Ground rules of one form, as one flat list of numbers, so that a rule is no object of its own."""
+"""Ground rules of one form, as one flat array of numbers, so that a rule is no object of its own."""
 
+from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -25,7 +26,7 @@ class Batch:
     heads: int
     goals: int
     has_choice: bool
-    values: list[int] = field(default_factory=list)
+    values: "array[int]" = field(default_factory=lambda: array("i"))
 
     @property
     def _width(self) -> int:
@@ -56,8 +57,8 @@ class Batch:
         from compile.program.columns import RuleTable
         from compile.program.ragged import Ragged
 
-        rows = np.fromiter(self.values, np.int32, len(self.values)).reshape(-1, self._width)
-        self.values.clear()
+        rows = np.array(self.values, np.int32).reshape(-1, self._width)
+        del self.values[:]
         end = self.heads + self.goals
         bodies = Ragged.from_matrix(rows[:, self.heads : end])
         return RuleTable(

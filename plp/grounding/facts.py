@@ -43,7 +43,7 @@ class TableFacts(Facts):
             choices,
         )
         self._choices = array("i", [NO_CHOICE]) * len(table)
-        self._emit = self.batch.values.extend
+        self._emit = self.batch.values.fromlist
 
     def index(self, columns: tuple[int, ...]) -> Index:
         return self._table.index(columns)
@@ -55,7 +55,7 @@ class TableFacts(Facts):
         if self._chances[row] is None and not named:
             return CERTAIN
         self.atoms[row] = atom = self._numbers[self.rows[row]]
-        self._emit((atom, self.choice(row), row))
+        self._emit([atom, self.choice(row), row])
         return atom
 
     def choice(self, row: int) -> int:

@@ -54,7 +54,7 @@ class Clauses(Sequence[Clause]):
         self.parts = parts
 
     def __len__(self) -> int:
-        return sum(1 if isinstance(part, Clause) else len(part) for part in self.parts)
+        return self._length
 
     def __getitem__(self, index: Any) -> Any:
         return _first(self.parts[0]) if index == 0 else self._all[index]
@@ -67,6 +67,10 @@ class Clauses(Sequence[Clause]):
 
     def __radd__(self, other: Sequence[Clause]) -> Sequence[Clause]:
         return Clauses(_parts(other) + self.parts)
+
+    @cached_property
+    def _length(self) -> int:
+        return sum(1 if isinstance(part, Clause) else len(part) for part in self.parts)
 
     @cached_property
     def _all(self) -> tuple[Clause, ...]:

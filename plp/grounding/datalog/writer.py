@@ -11,7 +11,7 @@ For `path(X,Y) :- edge(X,Z), path(Z,Y)`, called with X bound, it writes in effec
         table, consumers, x, edge = values
         if y not in table:
             enter(table, consumers, y, atoms[x, y])
-        emit((table[y], edge, path))
+        emit([table[y], edge, path])
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -233,7 +233,7 @@ class _Writer:
             heads = ["head"]
         batch = builder.batch(clause.location, len(heads), len(self._literals), bool(clause.labels))
         self._tables.agenda.batches.append(batch)
-        source.add(f"{source.refer(batch.values.extend)}({as_tuple([*heads, *row])})")
+        source.add(f"{source.refer(batch.values.fromlist)}([{', '.join([*heads, *row])}])")
 
     def _atom(self, term: Term, atoms: Mapping[Any, int]) -> str:
         return f"{self.source.refer(atoms)}[{as_tuple([self.source.build(arg) for arg in arguments(term)])}]"

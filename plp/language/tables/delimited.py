@@ -86,7 +86,7 @@ def _chunks(source: Source, start: int, delimiter: str) -> Iterator[_Rows]:
         starts, start = [start, *ends[:-1]], ends[-1]
         filled = list(map(str.strip, map("".join, cells)))
         if any(filled):
-            yield _Rows(*(list(compress(part, filled)) for part in (cells, starts, ends)))
+            yield _Rows._make(list(compress(part, filled)) for part in (cells, starts, ends))
 
 
 def _columns(chunks: Iterator[_Rows], width: int, source: Source) -> tuple[list[list[str]], Spans]:
