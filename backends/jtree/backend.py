@@ -11,7 +11,15 @@ from backends.jtree.fallbacks import RATIONAL_COST
 from backends.jtree.indicators import with_indicators
 from backends.jtree.model import MAX_MEMORY, TreeModel
 from backends.jtree.network import Condition, Network
-from backends.jtree.ordering import ADVICE, CYCLE_COST, MAX_TERMS, Elimination, TooWide, eliminate
+from backends.jtree.ordering import (
+    ADVICE,
+    CYCLE_COST,
+    MAX_TERMS,
+    SHORTEST_SEARCH,
+    Elimination,
+    TooWide,
+    eliminate,
+)
 from backends.jtree.plan import make_plan
 from backends.jtree.rules import FIRST_WEIGHT
 from backends.jtree.schedule import FOR_A_LARGE_TERM
@@ -105,7 +113,7 @@ def _translator(request: Request) -> tuple[Translator, bool]:
 def _tree(request: Request, translator: Translator, network: Network, conditions: list[Condition]) -> Tree:
     rows = EXPECTED_ROWS if request.varying or len(request.observable) else 1
     try:
-        tree = Tree(network, conditions, eliminate(network, rows))
+        tree = Tree(network, conditions, eliminate(network, rows, seconds=request.seconds))
     except TooWide:
         if tree_with_hubs := _with_hubs(request, translator, rows):
             return tree_with_hubs
@@ -115,10 +123,10 @@ def _tree(request: Request, translator: Translator, network: Network, conditions
 
 
 def _with_hubs(request: Request, translator: Translator, rows: int) -> Tree | None:
-    if translator.may_have_hubs and not request.worlds:
+    if request.seconds >= SHORTEST_SEARCH and not request.worlds and translator.may_have_hubs:
         network, conditions = translator.translate(hubs=True)
         with suppress(TooWide):
-            return Tree(network, conditions, eliminate(network, rows))
+            return Tree(network, conditions, eliminate(network, rows, seconds=request.seconds))
     return None
 
 

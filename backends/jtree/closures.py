@@ -70,7 +70,7 @@ class _States(NamedTuple):
         return np.searchsorted(self.hashes, _hashed(words)).astype(np.int32)
 
     def among(self, closed: Mask) -> Mask:
-        return np.isin(self.hashes, _hashed(_packed(closed)))
+        return np.bincount(self.find(_packed(closed)), minlength=len(self.hashes)) > 0
 
 
 @cache

@@ -6,10 +6,11 @@ long network a shallow tree, whose steps run in large batches. What is left, the
 """
 
 from itertools import combinations
-from math import log2
+from math import inf, log2
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from backends.jtree.network import Network
 from backends.protocol import Unsuitable
@@ -23,8 +24,11 @@ LEVEL_COST = 5e4  # of each level of the tree, in entries
 EDGES_FOR_A_VARIABLE = 1_000  # a round that eliminates fewer is not worth its time
 MAX_TERMS = 2e10  # a minute or two of work
 MAX_WIDTH = 28  # a wider table would not fit in memory
+ENTRIES_IN_A_SECOND = 5e8
+SHORTEST_SEARCH = 0.1  # seconds
 LARGE_CORE = 3_000  # edges: a search takes longer than a lower bound
 ADVICE = "Use --backend sdd, or --backend sample for an estimate."
+GOLDEN = np.uint64(0x9E37_79B9_7F4A_7C15)
 SHIFT, LOW = 32, (1 << 32) - 1  # an arc is one number, with its tail in the high bits
 
 
@@ -50,23 +54,33 @@ class TooWide(Unsuitable):
         return cls(f"{cause}\n{ADVICE}")
 
 
-def eliminate(network: Network, rows: float = 1, last: Mask | None = None) -> Elimination:
-    """A cheap order for so many rows in a batch, in which the `last` variables follow all others."""
+def eliminate(
+    network: Network, rows: float = 1, last: Mask | None = None, seconds: float = inf
+) -> Elimination:
+    """A cheap order for so many rows in a batch, in which the `last` variables follow all others.
+
+    The search takes about so many seconds at most. With fewer than `SHORTEST_SEARCH` there is none, and an
+    order that would need one raises `TooWide`.
+    """
     last = np.zeros(len(network.sizes), bool) if last is None else last
-    worth = rows * (CYCLE_COST if network.cycles else 1)
-    arcs = _arcs(network)
+    worth, arcs = rows * (CYCLE_COST if network.cycles else 1), _arcs(network)
     quick = _Graph(network, arcs, last)
     quick.peel(MAX_WIDTH)
+    if len(quick.arcs) > LARGE_CORE and seconds < SHORTEST_SEARCH:
+        raise TooWide("a narrow junction tree would take a search")
     if len(quick.arcs) > LARGE_CORE and (bound := _lower_bound(quick.arcs)) > MAX_WIDTH:
         raise TooWide(f"at width {bound} or more, the junction tree is too large\n{ADVICE}")
-    first = quick.finish(patience=0)
+    first, allowance = quick.finish(patience=0), seconds * ENTRIES_IN_A_SECOND
     if first.entries * worth < TRIAL_COST * (len(last) + len(arcs) / 2) or first.entries > HOPELESS:
+        return first
+    if seconds < SHORTEST_SEARCH:
+        if first.entries * worth > allowance:
+            raise TooWide(f"a junction tree of width less than {first.width} would take a search")
         return first
     careful = _Graph(network, arcs, last)
     careful.peel(2)  # which adds nothing to the width
-    return min(
-        first, careful.finish(worth), key=lambda found: found.entries * worth + found.height * LEVEL_COST
-    )
+    second = careful.finish(worth, allowance)
+    return min(first, second, key=lambda found: found.entries * worth + found.height * LEVEL_COST)
 
 
 class _Graph:
@@ -81,7 +95,6 @@ class _Graph:
         self._orders: list[Ints] = []
         self._separators: list[Ragged] = []
         self._entries = 0.0
-        self._random = np.random.default_rng(0)
 
     def peel(self, max_degree: int) -> None:
         """In each round, eliminate the variables whose tables are small, and less than their neighbours'."""
@@ -91,14 +104,14 @@ class _Graph:
             chosen = ((bits <= SMALL_BITS) & (degrees <= max_degree)) | (degrees <= 1)
             if not (last := self._last[self._left]).all():
                 chosen &= ~last
-            priority = np.where(chosen, bits.round(1) + self._random.random(count) / 20, np.inf)
+            priority = np.where(chosen, bits.round(1) + _scattered(count, len(self._orders)) / 20, np.inf)
             chosen[tails[priority[heads] <= priority[tails]]] = False
             if chosen.sum() * EDGES_FOR_A_VARIABLE <= len(self.arcs):
                 return
             self._entries += np.exp2(bits[chosen]).sum()
             self._remove(chosen, Ragged(offsets_of(degrees[chosen]), heads[chosen[tails]]), tails, heads)
 
-    def finish(self, patience: float) -> Elimination:
+    def finish(self, patience: float, allowance: float = inf) -> Elimination:
         """The whole order, with the core searched for as long as `decompose` finds it worthwhile."""
         orders, separators, height = list(self._orders), list(self._separators), len(self._orders)
         entries, left = self._entries, self._left.tolist()
@@ -109,6 +122,7 @@ class _Graph:
                 zip(tails[tails < heads].tolist(), heads[tails < heads].tolist(), strict=True),
                 lambda vertex, others: self._network.entry_count([left[v] for v in (vertex, *others)]),
                 patience,
+                allowance,
                 limit=MAX_TERMS / (CYCLE_COST if self._network.cycles else 1),
                 last=set(np.flatnonzero(self._last[self._left]).tolist()),
             )
@@ -139,21 +153,31 @@ def _arcs(network: Network) -> Ints:
     return _distinct(np.concatenate(found))
 
 
+def _scattered(count: int, seed: int) -> NDArray[np.float64]:
+    """Numbers from 0 to 1 that break ties as random ones would. `numpy.random` is slow to import."""
+    keys = (np.arange(count, dtype=np.uint64) + np.uint64(seed << SHIFT)) * GOLDEN
+    return np.asarray((keys ^ keys >> np.uint64(29)) * GOLDEN / 2.0**64)
+
+
 def _distinct(keys: Ints) -> Ints:
-    """Sorting is quicker than the hashing of `np.unique`."""
-    keys = np.sort(keys)
+    """Most of the keys are in order already, so a merge sort is quicker than `np.unique`."""
+    keys = np.sort(keys, kind="stable")
     return np.asarray(keys[np.append(True, keys[1:] != keys[:-1])]) if len(keys) else keys
 
 
 def _lower_bound(arcs: Ints) -> int:
-    """A graph of width w has at most w edges for each vertex, and so has whatever it contracts to."""
+    """A graph of width w has a vertex of degree at most w, and at most w edges for each vertex.
+
+    So has whatever it contracts to.
+    """
     bound, random = 0, np.random.default_rng(0)
     for _ in range(4 * round(log2(len(arcs)))):
         tails, heads = arcs >> SHIFT, arcs & LOW
         degrees = np.bincount(tails)
-        bound = max(bound, len(arcs) // (2 * int(np.count_nonzero(degrees))))
+        linked = degrees[degrees > 0]
+        bound = max(bound, int(linked.min()), int(linked.mean() / 2))
         # Half of the vertices of low degree each merge into a neighbour that stays.
-        moves = (degrees <= np.median(degrees[degrees > 0])) & (random.random(len(degrees)) < 0.5)
+        moves = (degrees <= np.median(linked)) & (random.random(len(degrees)) < 0.5)
         merged, taken = (
             np.arange(len(degrees)),
             random.permutation(np.flatnonzero(moves[tails] & ~moves[heads])),

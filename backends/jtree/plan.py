@@ -71,7 +71,8 @@ def make_plan(network: Network, elimination: Elimination, maximised: Mask | None
     separators = elimination.separators
     # A bag is a bucket's variable, and then its separator. Each of these keys is a variable in a bag.
     buckets = np.concatenate([np.arange(len(order)), separators.owners]).astype(np.int64)
-    keys = np.sort(buckets << SHIFT | np.concatenate([np.arange(len(order)), position[separators.values]]))
+    members = np.concatenate([np.arange(len(order)), position[separators.values]])
+    keys = np.sort(buckets << SHIFT | members, kind="stable")
     bags = Ragged(separators.offsets + np.arange(len(order) + 1), keys & (1 << SHIFT) - 1)
     leaves, scopes = _leaves(network, position)
     used = np.zeros(len(order), bool)
@@ -174,7 +175,9 @@ def _pairs(waiting: _Waiting, places: Ints, counts: Ints) -> Ints:
     alike, lengths = _runs(waiting.buckets, waiting.scopes)
     is_twin = (alike % 2 == 0) & (alike + 1 < lengths) & (counts > 3)
     is_small = (places % 2 == 0) & (places < np.where(counts > FEW_TABLES, counts // 2, 1))
-    return np.flatnonzero(is_twin | (is_small & ~np.isin(waiting.buckets, waiting.buckets[is_twin])))
+    firsts = np.arange(len(places)) - places
+    has_twins = np.bincount(firsts[is_twin], minlength=len(places))[firsts] > 0
+    return np.flatnonzero(is_twin | (is_small & ~has_twins))
 
 
 def _runs(*columns: Ints) -> tuple[Ints, Ints]:

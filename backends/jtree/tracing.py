@@ -4,6 +4,8 @@ The run must be in logarithms, without signs, and have kept its tables. Each ste
 its result's chosen entry, which chooses an entry of each of its operands.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import TypeAlias
 
