@@ -42,7 +42,7 @@ class Counter:
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
         self._exact: dict[tuple[Count, Arithmetic], Any] = {}
-        self._balls: dict[tuple[Count, int], Any] = {}
+        self._balls: dict[tuple[Count, int], tuple[float, Any]] = {}
 
     def exact(self, weights: Sum) -> Fraction:
         for count in weights:
@@ -55,7 +55,7 @@ class Counter:
         bits = FIRST_BITS
         while bits <= MAX_BITS:
             with working_precision(bits + 32):
-                total = sum((BALLS.number(w) * self._ball(c, bits) for c, w in weights.items()), flint.arb(0))
+                total = self._enclosure(weights, bits)
                 if total.rel_accuracy_bits() >= ACCURATE_BITS:
                     return _decimal(total)
             if bits >= ZERO_BITS and total.contains(0) and self._vanishes(weights):
@@ -81,16 +81,27 @@ class Counter:
             total += arithmetic.number(weight) * self._exact[count, arithmetic]
         return total
 
-    def _ball(self, count: Count, bits: int) -> Any:
-        if (count, bits) not in self._balls:
-            sizes, rest = _terms(count, bits)
+    def _enclosure(self, weights: Sum, bits: int) -> Any:
+        """The cheap counts come first, since beside them most of a dear one may be negligible."""
+        total, scale = flint.arb(0), -inf
+        for count in sorted(weights, key=lambda count: count.work(pruned=True)):
+            weight = BALLS.number(weights[count])
+            part = weight * self._ball(count, bits, scale - _magnitude(weight))
+            total, scale = total + part, max(scale, _magnitude(part))
+        return total
+
+    def _ball(self, count: Count, bits: int, scale: float) -> Any:
+        """The count, to so many bits of itself or of a number whose logarithm is `scale`."""
+        if (count, bits) not in self._balls or self._balls[count, bits][0] > scale:
+            sizes, rest = _terms(count, bits, scale)
             # A power multiplies the error of its base by its exponent, which is at most the number of pairs.
             with working_precision(bits + 32 + 2 * count.size.bit_length()):
                 error = (
                     flint.arb(0) if rest == -inf else flint.arb(0, 1) * flint.arb(2) ** ceil(rest / log(2))
                 )
-                self._balls[count, bits] = self._add_up(count, sizes, BALLS) + error
-        return self._balls[count, bits]
+                ball = self._add_up(count, sizes, BALLS) + error
+            self._balls[count, bits] = -inf if rest == -inf else scale, ball
+        return self._balls[count, bits][1]
 
     def _add_up(self, count: Count, sizes: Sizes, arithmetic: Arithmetic) -> Any:
         total = arithmetic.number(Fraction(0))
@@ -100,15 +111,21 @@ class Counter:
         return total
 
 
-def _terms(count: Count, bits: int) -> Pruned:
+def _terms(count: Count, bits: int, scale: float) -> Pruned:
     if count.terms(pruned=False) == 1 or count.work(pruned=False) <= FEW_STEPS:
         return Pruned(all_sizes(count), -inf)
     # The more dimensions there are, the more dropped boxes line the edge of what is kept.
     depth = bits * log(2) + count.dimensions * log(4 * count.size) / 2
-    pruned = prune(count, depth, min(MAX_TERMS, MAX_STEPS // count.steps_a_term()))
+    pruned = prune(count, depth, scale, min(MAX_TERMS, MAX_STEPS // count.steps_a_term()))
     if pruned is None:
         raise _too_many_terms(count)
     return pruned
+
+
+def _magnitude(ball: Any) -> float:
+    """The logarithm of the least absolute value in a ball."""
+    least = ball.abs_lower()
+    return float(least.log().mid()) if least > 0 else -inf
 
 
 def _fits(count: Count, terms: int) -> bool:

@@ -31,10 +31,10 @@ class Pruned(NamedTuple):
     rest: float  # bounds the sum of the other terms' absolute values
 
 
-def prune(count: Count, depth: float, most: int) -> Pruned | None:
-    """The terms that may lie within `depth` of the greatest, or None if there are more than `most`."""
+def prune(count: Count, depth: float, scale: float, most: int) -> Pruned | None:
+    """The terms that may lie within `depth` of the greatest and of `scale`, or None if over `most` do."""
     bound = _Bound(count)
-    components, peak = count.components(), -inf
+    components, peak = count.components(), scale
     low, high = _whole(count)
     while len(low):
         bounds, points = bound(low, high), (low == high).all(1)
