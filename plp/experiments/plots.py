@@ -179,7 +179,7 @@ def _labelled(name: str, found: Growth) -> str:
 
 def _line(axes: Axes, curve: Curve, values: dict[int, float], **style: Any) -> None:
     marker = _MARKERS.get(curve.solver, "^" if is_backend(curve.solver) else "s")
-    style = {"color": _colour(curve), "marker": marker, "markersize": 4.5, "linewidth": 1.4} | style
+    style = {"color": _colour(curve), "marker": marker, "markersize": 4.5, "linewidth": 1.4, **style}
     if not curve.series.grows:
         style["linestyle"] = ""
     axes.plot(list(values), list(values.values()), **style)
