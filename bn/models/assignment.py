@@ -1,9 +1,8 @@
 """Basic assignments over several variables, in the user's own names."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cache
-from typing import Any, Literal, overload
+from typing import Literal, overload
 
 from bn.errors import BeliefError, listing, located, unknown
 from bn.graphs.dag import Dag, topological_order
@@ -18,7 +17,7 @@ from bn.sets.focal import FocalSets, compose, summed
 from bn.sets.frame import Frame, Variable, Variables, braces, declare
 from bn.sets.limits import DEFAULT_LIMIT, Budget
 from bn.sets.masses import Mass, MassLike, read_mass, read_number, read_share
-from bn.sets.measures import Expectation, expectation, jousselme_distance
+from bn.sets.measures import Expectation, Utility, by_index, expectation, jousselme_distance
 from bn.sets.stated import Masses, as_pairs, read_pairs, summing_to_one
 from bn.sets.subset import (
     Configuration,
@@ -26,16 +25,12 @@ from bn.sets.subset import (
     aligned,
     decode,
     encode,
-    index_of,
     recode,
     same_variables,
     values_by_name,
 )
 from bn.sets.weights import Weight, as_mass, weigher, wide_floats
 from bn.views.display import Sheet, Tabular, interval_text, number_text, set_text
-
-# A number for each configuration, or a function of the variables' values.
-Utility = Mapping[Any, MassLike] | Callable[..., MassLike]
 
 
 class BasicAssignment(Tabular):
@@ -117,7 +112,7 @@ class BasicAssignment(Tabular):
 
         `utility` maps each plausible configuration to a number, or is a function of the variables' values.
         """
-        table, worth = self.normalised()._table, _by_index(self._frame, utility)
+        table, worth = self.normalised()._table, by_index(self._frame, utility)
         found = expectation(
             table.weighed(read_mass).normalised(), lambda i: read_number(worth(i), "a utility")
         )
@@ -316,20 +311,3 @@ def _on_one_frame(assignments: Sequence[BasicAssignment], limit: int) -> list[Fo
     tables = tables_of(assignments, open_world=True)
     frame = Frame(dict.fromkeys(variable for table in tables for variable in table.frame.variables))
     return [table.extended(frame, Budget(limit)) for table in tables]
-
-
-def _by_index(frame: Frame, utility: Utility) -> Callable[[int], MassLike]:
-    if callable(utility):
-        return cache(lambda index: utility(*frame.configuration(index)))
-    if not isinstance(utility, Mapping):
-        raise BeliefError(
-            f"a utility maps configurations to numbers, or is a function; it is not {utility!r}"
-        )
-    listed = {index_of(frame, configuration): number for configuration, number in utility.items()}
-
-    def look_up(index: int) -> MassLike:
-        if index not in listed:
-            raise BeliefError(f"there is no utility for ({', '.join(frame.configuration(index))})")
-        return listed[index]
-
-    return look_up

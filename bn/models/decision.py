@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Literal, get_args
 
 from bn.errors import BeliefError, located, unknown
-from bn.models.assignment import BasicAssignment, Utility
-from bn.sets.measures import Expectation
+from bn.models.assignment import BasicAssignment
+from bn.sets.measures import Expectation, Utility
 from bn.views.display import Sheet, Tabular, number_text
 
 Criterion = Literal["pignistic", "lower", "upper"]
