@@ -38,7 +38,7 @@ class Growth:
         self.work = 0  # in steps: that of `between`, and of the resolver for compiled clauses
         self._program = program
         self._spent: Counter[Indicator] = Counter()
-        self._structures: dict[tuple[Any, ...], Term] = {}
+        self.structures: dict[tuple[Any, ...], Term] = {}  # each is made once, and then shared
 
     def computed(self, number: Term, clause_head: Term, location: Location) -> None:
         is_new = number not in self.numbers
@@ -59,13 +59,11 @@ class Growth:
         return numbers
 
     def structure(self, clause_head: Term, location: Location, parts: tuple[Any, ...]) -> Term:
-        """The one structure with this name and these ground arguments, which a clause has put together."""
-        term = self._structures.get(parts)
-        if term is None:
-            term = self._structures[parts] = Struct(parts[0], parts[1:])
-            self.made += 1
-            if term.depth >= SLACK:
-                self.constructed(clause_head, location)
+        """Add to the `structures` one that a clause has put together from a name and ground arguments."""
+        term = self.structures[parts] = Struct(parts[0], parts[1:])
+        self.made += 1
+        if term.depth >= SLACK:
+            self.constructed(clause_head, location)
         return term
 
     def delegated(self, values: Iterable[Term]) -> None:
@@ -94,7 +92,7 @@ class Growth:
 
     def release(self) -> None:
         self.numbers.clear()
-        self._structures.clear()
+        self.structures.clear()
 
     def exceeded(self, cause: str, location: Location) -> LimitError:
         return LimitError(

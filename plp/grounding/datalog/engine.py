@@ -1,8 +1,9 @@
 """Compiles the patterns that a goal reaches, from the bottom up, and answers the goal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import repeat
+from typing import Any
 
 from compile.graphs.components import strong_components
 from plp.grounding.auxiliary import auxiliary
@@ -16,6 +17,7 @@ from plp.grounding.facts import Facts
 from plp.grounding.topdown.resolver import Resolver
 from plp.grounding.topdown.steps import Site
 from plp.language.tables.facts import Row
+from plp.language.tables.memo import Memo
 from plp.language.terms import NOT, Indicator, Struct, Term, Var, arguments, indicator, is_ground
 
 MAX_PATTERNS = 5_000  # further calls are delegated, since each pattern costs a millisecond to compile
@@ -32,6 +34,7 @@ class Engine:
         self._plans: dict[Pattern, list[Plan]] = {}
         self._tables: dict[Pattern, Tables] = {}
         self._ground: dict[Indicator, Tables | None] = {}
+        self._structures = Memo(lambda parts: Struct(parts[0], parts[1:]))  # in the answers
         self._facts = cache(lambda p: builder.facts(database.own[p]) if p in database.own else [])
         keeps = database.options.keep_derivations
         self._context = Context(
@@ -49,7 +52,7 @@ class Engine:
         call = call_of(goal)
         if (tables := self._compiled(call)) is None or call is None:
             return None
-        return list(_instances(args, call.outputs, tables[packed(call.inputs)]))
+        return list(_instances(args, call.outputs, tables[packed(call.inputs)], self._structures.__getitem__))
 
     def solutions(self, goal: Term, outputs: Sequence[Var], site: Site) -> Sequence[tuple[Row, int]] | None:
         """The values of some variables for which a goal may hold. None unless it finds exactly those."""
@@ -166,7 +169,10 @@ class Engine:
                 self._resolver.steps.check_negation(step.goal, plan.site, dict.fromkeys(step.inputs, ""))
 
 
-def _instances(args: Row, outputs: list[Var], table: Table) -> Iterator[tuple[Row, int]]:
+def _instances(
+    args: Row, outputs: list[Var], table: Table, structure: Callable[[Any], Term]
+) -> Iterator[tuple[Row, int]]:
+    """A goal's arguments with each answer's values for the outputs, and that answer's literal."""
     if list(args) == outputs:
         return zip(zip(table) if len(args) == 1 else table, table.values(), strict=True)
     columns = dict(zip(outputs, [table] if len(outputs) == 1 else zip(*table, strict=True), strict=False))
@@ -176,6 +182,6 @@ def _instances(args: Row, outputs: list[Var], table: Table) -> Iterator[tuple[Ro
             return iter(columns[arg])
         if is_ground(arg):
             return repeat(arg, len(table))
-        return map(Struct, repeat(indicator(arg)[0]), zip(*map(column, arguments(arg)), strict=True))
+        return map(structure, zip(repeat(indicator(arg)[0]), *map(column, arguments(arg))))
 
     return zip(zip(*map(column, args), strict=True), table.values(), strict=True) if table else iter(())

@@ -5,7 +5,7 @@ clauses of the same form have the same text and are compiled once.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from types import CodeType
 from typing import Any
@@ -29,9 +29,9 @@ def as_key(items: Sequence[str]) -> str:
 class Source:
     """Every statement is inside all the loops before it, so a name, once set, can be read until the end."""
 
-    def __init__(self, structure: Callable[[tuple[Any, ...]], Term]) -> None:
-        self._structure = structure  # makes a term from a tuple of its name and arguments
-        self._globals: dict[str, Any] = {"Struct": Struct}
+    def __init__(self, made: Mapping[Any, Term], make: Callable[[Any], Term]) -> None:
+        """A structure is looked up in `made` by its name and arguments, or else given to `make`."""
+        self._globals: dict[str, Any] = {"Struct": Struct, "made": made.get, "make": make}
         self._functions = [["def start(key, table, consumers):"]]
         self._locals_before = [0]  # how many there are when each function starts
         self._locals = 0
@@ -82,7 +82,7 @@ class Source:
                 return self.refer(term)
             assert type(term) is Struct
             parts = as_tuple([self.refer(term.name), *map(self.build, term.args)])
-            self._names[term] = self.assign(f"{self.refer(self._structure)}({parts})")
+            self._names[term] = self.assign(f"made({parts}) or make({parts})")
         return self._names[term]
 
     def match(self, term: Term, value: str) -> None:

@@ -75,7 +75,8 @@ def write_plan(plan: Plan, pattern: Pattern, context: Context, atoms: Mapping[An
 
 class _Writer:
     def __init__(self, tables: Tables, context: Context, site: Site) -> None:
-        self.source = Source(partial(context.growth.structure, site.head, site.location))
+        growth = context.growth
+        self.source = Source(growth.structures, partial(growth.structure, site.head, site.location))
         self.enter = self.source.refer(tables.agenda.enter)
         self._tables, self._context, self._site = tables, context, site
         self._literals: list[str] = []  # expressions, so that a fact gets its atom only if the body succeeds
