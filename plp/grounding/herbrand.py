@@ -29,7 +29,7 @@ def domain(program: Program, options: GroundingOptions) -> list[Term]:
     if options.domain > options.max_growth * CONSTANTS_PER_GROWTH:
         raise LimitError(
             f"a domain of {options.domain:,} constants is too large to ground\n"
-            "Only the tractable fragment avoids grounding: 'plp check' says what keeps a program out of it.\n"
+            "Only a lifted program avoids grounding: 'plp check' says whether this one can be lifted.\n"
             "To ground it all the same, raise --max-growth."
         )
     taken = set(constants)
