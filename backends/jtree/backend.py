@@ -37,8 +37,8 @@ from compile.program.ground import GroundProgram, Query
 COSTLY = 2e8  # entries: enough to be worth a second translation
 EXPECTED_ROWS = 30  # of a model that is built to be run again and again
 WORLD_RUNS = 3  # logarithms are slower, and the way back is another pass
-FOR_A_TABLE = 1e-6  # seconds, to put its steps in batches
-FOR_A_SIGNATURE = 5e-5
+FOR_A_TABLE = 5e-7  # seconds, to put its steps in batches
+FOR_A_SIGNATURE = 2e-4
 
 
 class Tree(NamedTuple):

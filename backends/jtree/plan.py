@@ -6,7 +6,7 @@ each follow the order in which their variables are eliminated.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +14,9 @@ import numpy as np
 from backends.jtree.contraction import Signature, signature
 from backends.jtree.network import Network
 from backends.jtree.ordering import SHIFT, Elimination
+from backends.jtree.rules import CERTAIN
 from backends.jtree.states import Kind
-from backends.jtree.templates import Template
+from backends.jtree.templates import Given, Template
 from compile.program.ragged import Ints, Mask, Ragged
 
 ONE = 0  # the table with no variable, whose entry is 1
@@ -23,14 +24,19 @@ FEW_TABLES = 8  # a bucket of so many is multiplied from its smallest table up
 
 
 class Leaves(NamedTuple):
-    """Factors that are alike, and have consecutive numbers."""
+    """Factors of one template, which have consecutive numbers."""
 
     template: Template
-    axes: tuple[int, ...]  # the template's axes, in the order of the table's
+    runs: Sequence[tuple[slice, list[int]]]  # some of the tables, and the template's axes in their order
     places: tuple[int, ...]  # of the template's atoms on a cycle, among those of a state
     kind: Kind | None
     starts: Ints
     first: int
+
+    @property
+    def is_certain(self) -> bool:
+        """Then the tables are equal, but for the order of their axes."""
+        return not isinstance(self.template, Given) and bool((self.starts == CERTAIN).all())
 
     @property
     def tables(self) -> Ints:
@@ -112,18 +118,28 @@ def _leaves(network: Network, position: Ints) -> tuple[list[Leaves], Ragged]:
     """The factors in groups, and their sorted scopes."""
     found, first, scopes = [], 1, [Ragged.of([], np.int64)]
     for template, variables, starts in network.factors:
-        own, axes = position[variables], len(template.shape)
-        kind = network.cycles[variables[0, -1]].kind if own.shape[1] > axes else None
-        orders = np.column_stack([own[:, :axes].argsort(), (-own[:, axes:]).argsort().argsort()])
-        firsts, kinds = distinct_rows(np.zeros(len(own), int), *orders.T)
-        groups = Ragged.grouped(kinds, np.arange(len(own)), len(firsts))
-        for number, row in enumerate(orders[firsts].tolist()):
-            found.append(
-                Leaves(template, tuple(row[:axes]), tuple(row[axes:]), kind, starts[groups[number]], first)
-            )
-            first += len(groups[number])
-        scopes.append(Ragged.from_matrix(np.sort(own[groups.values])))
+        own, count = position[variables], len(template.shape)
+        kind = network.cycles[variables[0, -1]].kind if own.shape[1] > count else None
+        axes, places = own[:, :count].argsort(), (-own[:, count:]).argsort().argsort()
+        for rows in _alike(places):
+            runs = _alike(axes[rows])
+            ends = pairwise(accumulate(map(len, runs), initial=0))
+            orders = [
+                (slice(*span), axes[rows[run[0]]].tolist()) for span, run in zip(ends, runs, strict=True)
+            ]
+            rows = rows[np.concatenate(runs)]
+            found.append(Leaves(template, orders, tuple(places[rows[0]].tolist()), kind, starts[rows], first))
+            scopes.append(Ragged.from_matrix(np.sort(own[rows])))
+            first += len(rows)
     return found, Ragged.concatenate(scopes)
+
+
+def _alike(matrix: Ints) -> list[Ints]:
+    """The numbers of the rows, in groups of equal rows."""
+    if len(matrix) == 1 or matrix.shape[1] <= 1:  # these rows are permutations
+        return [np.arange(len(matrix))]
+    groups = Ragged.grouped(distinct_rows(*matrix.T)[1], np.arange(len(matrix)), 0)
+    return [groups[number] for number in range(len(groups))]
 
 
 def _place(scopes: Ragged, keys: Ints, bags: Ragged) -> _Waiting:

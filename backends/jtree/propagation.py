@@ -11,7 +11,6 @@ from backends.jtree.batches import Bank, Batch, Batches
 from backends.jtree.contraction import RESULT
 from backends.jtree.kernels import Array
 from backends.jtree.plan import ONE, Leaves
-from backends.jtree.rules import CERTAIN
 from backends.jtree.schedule import SMALL
 from backends.jtree.templates import Given, Placing, Source, parameter_columns
 from compile.monitor import Monitor
@@ -89,20 +88,20 @@ class Propagation:
     def _fill(self, leaves: Leaves) -> None:
         template, starts, size = leaves.template, leaves.starts, self._schedule.leaf_size(leaves)
         source = self.inputs[template.source if isinstance(template, Given) else Source.PARAMETERS]
-        if not isinstance(template, Given) and (starts == CERTAIN).all():  # then one table serves for all
+        if leaves.is_certain:
             starts, source = starts[:1], source[:, :1]
         parameters = source[parameter_columns(template, starts)].reshape(-1, len(starts) * source.shape[1])
         table = template.fill(parameters, self.numbers, self.placing(leaves))
         table = table.reshape(*table.shape[:-1], len(starts), -1)
-        table = table.transpose(-2, *leaves.axes, -3, -1).reshape(len(starts), size, -1)
-        if size > SMALL:
-            tables = np.broadcast_to(np.ascontiguousarray(table), (len(leaves.starts), *table.shape[1:]))
-            self._large.update(enumerate(tables, leaves.first))
-        else:
-            start = self.batches.offsets[leaves.first]
-            self.flat[start : start + size * len(leaves.starts)].reshape(len(leaves.starts), size, -1)[:] = (
-                table
-            )
+        for run, axes in leaves.runs:
+            own = (table[..., run, :] if len(starts) > 1 else table).transpose(-2, *axes, -3, -1)
+            own, count = own.reshape(len(own), size, -1), run.stop - run.start
+            if size > SMALL:
+                tables = np.broadcast_to(np.ascontiguousarray(own), (count, *own.shape[1:]))
+                self._large.update(enumerate(tables, leaves.first + run.start))
+            else:
+                start = self.batches.offsets[leaves.first + run.start]
+                self.flat[start : start + size * count].reshape(count, size, -1)[:] = own
 
     def _run_batch(self, batch: Batch, bank: Bank) -> None:
         numbers, flat, (first, second, coefficients) = (

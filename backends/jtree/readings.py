@@ -1,5 +1,6 @@
 """What one run of a junction tree gives, in one kind of number: marginals, or a gradient."""
 
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,7 @@ from backends.jtree.indicators import Indicators
 from backends.jtree.kernels import Array
 from backends.jtree.plan import Leaves, Plan
 from backends.jtree.propagation import Propagation
-from backends.jtree.rules import CERTAIN
-from backends.jtree.templates import Closure, Conditional, parameter_columns
+from backends.jtree.templates import Closure, Conditional, Given, parameter_columns
 from compile.program.ragged import Ints
 
 
@@ -34,11 +34,7 @@ def marginals(run: Propagation, asked: Indicators) -> Reading:
 
 
 def uncertain_leaves(plan: Plan) -> list[Leaves]:
-    return [
-        leaves
-        for leaves in plan.leaves
-        if isinstance(leaves.template, Conditional | Closure) and (leaves.starts != CERTAIN).any()
-    ]
+    return [own for own in plan.leaves if not isinstance(own.template, Given) and not own.is_certain]
 
 
 def uncertain_tables(plan: Plan) -> Ints:
@@ -66,7 +62,8 @@ def slopes(run: Propagation, parameters: Array) -> Reading:
 
 def _in_template_order(tables: Array, leaves: Leaves, rows: int) -> Array:
     shape, count = leaves.template.shape, len(tables)
-    tables = np.broadcast_to(tables, (*tables.shape[:2], rows))
-    tables = tables.reshape(count, *(shape[axis] for axis in leaves.axes), -1, rows)
-    places: Ints = 1 + np.argsort(np.array(leaves.axes, np.intp))
-    return tables.transpose(*places, -2, 0, -1).reshape(*shape, -1, count * rows)
+    found = np.empty((*shape, tables.shape[1] // prod(shape), count, rows), tables.dtype)
+    for run, axes in leaves.runs:
+        own = found[..., run, :].transpose(-2, *axes, -3, -1)
+        own[:] = tables[run].reshape(*own.shape[:-1], -1)
+    return found.reshape(*shape, -1, count * rows)

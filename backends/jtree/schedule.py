@@ -25,8 +25,9 @@ MAX_TABLE = 1 << 28  # entries, which take 2 GB
 FOR_A_BATCH = 3e-5
 FOR_A_SMALL_TERM = 1e-8
 FOR_A_LARGE_TERM = 2e-9
+FOR_A_LEAF_ENTRY = 1e-8
 LISTING_COST = 5  # of finding a term of two closures, in uses of it
-CYCLE_FACTOR = 4  # a large table's terms on a cycle are gathered
+CYCLE_FACTOR = 7  # a large table's terms on a cycle are gathered
 
 
 def _states(signed: bool) -> Callable[[Kind], States]:
@@ -109,7 +110,10 @@ class Schedule:
     def seconds_for_a_row(self) -> float:
         factors = np.array([CYCLE_FACTOR if c.form.joins else 1 for c in self.contractions])
         rates = np.where(self.work <= SMALL, FOR_A_SMALL_TERM, FOR_A_LARGE_TERM * factors[self.tasks.forms])
-        return float(self.work @ rates)
+        filled = sum(
+            self.leaf_size(own) * (1 if own.is_certain else len(own.starts)) for own in self.plan.leaves
+        )
+        return float(self.work @ rates + FOR_A_LEAF_ENTRY * filled)
 
     def memory(self, keep: bool = False) -> float:
         """The most entries that a row needs at once. Large tables are freed, unless they are to be kept."""

@@ -63,10 +63,9 @@ def choose_outcomes(leaves: Leaves, entries: Ints, parameters: Array, numbers: F
     template = leaves.template
     assert isinstance(template, Conditional)
     layout, outcomes = template.layout, template.layout.outcomes
-    order = (
-        np.arange(np.prod(template.shape, dtype=int)).reshape(template.shape).transpose(leaves.axes).ravel()
-    )
-    cells, value = np.divmod(order[entries], len(template.values))
+    numbered = np.arange(np.prod(template.shape, dtype=int)).reshape(template.shape)
+    entries = np.concatenate([numbered.transpose(axes).ravel()[entries[run]] for run, axes in leaves.runs])
+    cells, value = np.divmod(entries, len(template.values))
     value = np.array(template.values)[value]
     tables, worlds = np.unravel_index(np.arange(entries.size).reshape(entries.shape), entries.shape)
     # Replay the rules of each chosen cell, for the weights of having no head yet, and the chosen one.

@@ -98,10 +98,10 @@ class Translator:
     def _label(self) -> Callable[[int], Hashable]:
         @cache
         def values() -> list[Hashable]:
-            weights = Rationals().weights(self._program.choice_table)
+            weights = self._program.choice_table.exact_weights()
             return list(self.parameters.compute(weights[:, None], Rationals())[:, 0])
 
-        return lambda start: start if self._varying else str(values()[start])
+        return lambda start: start if self._varying else values()[start]
 
 
 def _impossible() -> Network:
