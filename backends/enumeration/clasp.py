@@ -22,9 +22,10 @@ class Solver:
         rules: Iterable[NormalRule],
         switches: Sequence[int],
         shown: Collection[int],
-        extended: Iterable[ExtendedRule] = (),
+        extended: Sequence[ExtendedRule] = (),
     ) -> None:
-        self._control = clingo.Control(["--warn=none", "--models=0"])
+        # clasp's preprocessing of equivalences can lose a stable model of a disjunctive program.
+        self._control = clingo.Control(["--warn=none", "--models=0", *["--eq=0"] * bool(extended)])
         self._shown = shown
         with self._control.backend() as backend:
             for _ in range(atom_count):  # a new program numbers its atoms from 1, too

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from compile.errors import InputError, PlpError
 from compile.monitor import Monitor
@@ -84,9 +85,11 @@ def _placed(counterexample: Counterexample, predicates: Dependencies) -> Counter
 
     def placed(step: Step) -> Step:
         ends = [*signatures(step.head), *signatures(step.goal)]
-        edges = predicates.graph.get_edge_data(*ends, default={}) if len(ends) == 2 else {}
-        edge = edges.get(step.negations) or next(iter(edges.values()), None)
-        return step._replace(place=Place.of(edge["location"])) if edge else step
+        if len(ends) != 2 or not predicates.graph.has_edge(ends[0], ends[1]):
+            return step
+        edges: dict[Any, Any] = dict(predicates.graph[ends[0]][ends[1]])
+        edge = edges.get(step.negations) or next(iter(edges.values()))
+        return step._replace(place=Place.of(edge["location"]))
 
     return tuple(tuple(map(placed, path)) for path in counterexample)
 
@@ -94,7 +97,7 @@ def _placed(counterexample: Counterexample, predicates: Dependencies) -> Counter
 def _of_predicates(rules: Sequence[Shape]) -> Dependencies:
     """A head of a choice rule depends on its own double negation, and one of a disjunction on the others'."""
     edges: list[tuple[Indicator, Indicator, int, Location]] = []
-    for kind, heads, goals, location, _ in rules:
+    for kind, heads, goals, location, *_ in rules:
         for place, head in enumerate(heads):
             edges += [(head, goal, int(is_negated), location) for goal, is_negated in goals]
             edges += [(head, head, 2, location)] if kind == "choice" else []

@@ -5,13 +5,12 @@ each of its instances. Both hold the number of their statement, so they can be r
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
 
-from compile.graphs.components import reachable
+from compile.errors import InputError
 from plp.grounding.asp.ratios import as_sums
-from plp.language.asp.dependencies import shapes
+from plp.language.asp.dependencies import Outline, shapes
 from plp.language.asp.gringo import HIDDEN, Piece
 from plp.language.asp.labels import names_in
 from plp.language.asp.program import Plain, Probabilistic, Question, Statement, Statistical
@@ -22,15 +21,17 @@ OUTCOME = f"{HIDDEN}outcome"  # (statement, index of the head, its name, the hea
 ASKED = f"{HIDDEN}asked"  # (statement, atoms of the goal, atoms that are given)
 
 _CONSTANT = re.compile(rf"#const\s+({IDENTIFIER})\s*=\s*(-?\d+)\s*\.\s*")
+_CONDITION = re.compile(r":(?!-)")
 _ASSIGNMENT = re.compile(r"\}\s*==?\s*_*[A-Z]|=\s*#(?:count|sum)")
 
 
 def translate(statements: Sequence[Statement]) -> Iterator[Piece]:
-    sums, derived = _Sums(statements), set[Indicator]()
+    outline, constants, derived = Outline(statements), _constants(statements), set[Indicator]()
+    _refuse_recursive_conditional_heads(statements, outline)
     for number, statement in enumerate(statements):
         match statement:
             case Plain(text, location):
-                rewritten = sums.of(statement) if "#" in text and _ASSIGNMENT.search(text) else None
+                rewritten = _as_sums(statement, constants, outline)
                 yield Piece(rewritten or text, location, is_aligned=not rewritten)
             case Probabilistic():
                 yield Piece(_outcomes(number, statement), statement.location)
@@ -95,35 +96,31 @@ def _tuple(terms: Iterable[str]) -> str:
     return f"({''.join(f'{term},' for term in terms)})"
 
 
-class _Sums:
-    """Applies `as_sums` to the rules whose meaning it keeps."""
+def _as_sums(rule: Plain, constants: Mapping[str, int], outline: Outline) -> str | None:
+    if "#" not in rule.text or not _ASSIGNMENT.search(rule.text):
+        return None
+    (shape,) = shapes([rule])
+    return None if shape.heads and outline.is_recursive(shape) else as_sums(rule.text, constants)
 
-    def __init__(self, statements: Sequence[Statement]) -> None:
-        self._statements = statements
 
-    def of(self, rule: Plain) -> str | None:
-        rewritten = as_sums(rule.text, self._constants)
-        return None if rewritten is None or self._is_recursive(rule) else rewritten
+def _constants(statements: Sequence[Statement]) -> dict[str, int]:
+    texts = [s.text for s in statements if type(s) is Plain and s.text.startswith("#const")]
+    if any("[" in text for text in texts):  # one may override another
+        return {}
+    return {match[1]: int(match[2]) for match in map(_CONSTANT.fullmatch, texts) if match}
 
-    def _is_recursive(self, rule: Plain) -> bool:
-        (shape,) = shapes([rule])
-        below = reachable((goal for goal, _ in shape.goals), self._goals_of) if shape.heads else ()
-        return not set(shape.heads).isdisjoint(below)
 
-    def _goals_of(self, predicate: Indicator) -> Iterable[Indicator]:
-        return self._goals.get(predicate, ())
+def _refuse_recursive_conditional_heads(statements: Sequence[Statement], outline: Outline) -> None:
+    """clingo 5.8 can lose instances in a recursion through such a rule, and so give wrong models.
 
-    @cached_property
-    def _goals(self) -> dict[Indicator, set[Indicator]]:
-        found: dict[Indicator, set[Indicator]] = {}
-        for shape in shapes(self._statements):
-            for head in shape.heads:
-                found.setdefault(head, set()).update(goal for goal, _ in shape.goals)
-        return found
+    Here it grounds the last rule as if q(2) were false:
 
-    @cached_property
-    def _constants(self) -> dict[str, int]:
-        texts = [s.text for s in self._statements if type(s) is Plain and s.text.startswith("#const")]
-        if any("[" in text for text in texts):  # one may override another
-            return {}
-        return {match[1]: int(match[2]) for match in map(_CONSTANT.fullmatch, texts) if match}
+        { s; q(2) }.  p(2) :- s.  q(X) : p(X) :- s.  p(3) :- q(X) : p(X), X < 3.
+    """
+    for rule in shapes(s for s in statements if type(s) is Plain and _CONDITION.search(s.text)):
+        if rule.has_conditional_head and outline.is_recursive(rule):
+            raise InputError(
+                "this disjunction is conditional and recursive, and clingo may ground it wrongly\n"
+                "Write out its heads, or use a choice rule such as 1 { a(X) : b(X) } 1.",
+                rule.location,
+            )

@@ -1,10 +1,12 @@
 """Which predicates of an answer-set program depend on which."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from clingo import ast
 
+from compile.graphs.components import reachable
 from compile.source import Location
 from plp.language.asp.program import Plain, Probabilistic, Statement, Statistical
 from plp.language.asp.text import signatures
@@ -19,6 +21,26 @@ class Shape(NamedTuple):
     goals: list[tuple[Indicator, bool]]  # each with whether it is negated
     location: Location
     is_bounded: bool = False  # its head has bounds
+    has_conditional_head: bool = False  # in a disjunction
+
+
+class Outline:
+    """The dependencies of a program's predicates. Reading them is slow, so it waits until they are needed."""
+
+    def __init__(self, statements: Sequence[Statement]) -> None:
+        self._statements = statements
+
+    def is_recursive(self, rule: Shape) -> bool:
+        below = reachable((goal for goal, _ in rule.goals), lambda predicate: self._goals.get(predicate, ()))
+        return not set(rule.heads).isdisjoint(below)
+
+    @cached_property
+    def _goals(self) -> dict[Indicator, set[Indicator]]:
+        found: dict[Indicator, set[Indicator]] = {}
+        for rule in shapes(self._statements):
+            for head in rule.heads:
+                found.setdefault(head, set()).update(goal for goal, _ in rule.goals)
+        return found
 
 
 def shapes(statements: Iterable[Statement]) -> Iterator[Shape]:
@@ -65,7 +87,8 @@ def _shapes(text: str, location: Location) -> Iterator[Shape]:
         derived = [pair for literal in literals for pair in _predicates(literal)]
         goals = [pair for literal in (*conditions, *rule.body) for pair in _predicates(literal)]
         heads = [predicate for predicate, is_negated in derived if not is_negated]
-        yield Shape(kind, heads, goals + [pair for pair in derived if pair[1]], location, is_bounded)
+        goals += [pair for pair in derived if pair[1]]
+        yield Shape(kind, heads, goals, location, is_bounded, kind == "disjunctive" and bool(conditions))
 
 
 def _predicates(literal: ast.AST) -> Iterator[tuple[Indicator, bool]]:

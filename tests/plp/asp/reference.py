@@ -59,7 +59,7 @@ def random_case(seed):
         case.add(draw.choice(draw.certain_rules)())
     if draw.random() < 0.25:
         draw.statistical(case)
-    queries = [((draw.atom(),), ()) for _ in range(3)]
+    queries = [((draw.atom(),), ()) for _ in range(3)] + [(("r(1)",), ())]
     queries += [(draw.literals(1, 2), draw.literals(0, 1)) for _ in range(draw.randint(0, 2))]
     case.queries, case.evidence = list(dict.fromkeys(queries)), draw.literals(0, draw.random() < 0.4)
     return case
@@ -75,10 +75,10 @@ class Draw(random.Random):
             lambda: f"{{ {self.atom()}; {self.atom()} }} :- {self.body(0)}.",
             lambda: f"{self.randint(0, 1)} {{ {self.unary()}(X) : item(X) }} 2 :- {self.body(0)}.",
             lambda: f"{self.unary()}(1;2) :- {self.body()}.",
-            lambda: f"q(X) : p(X) ; {self.atom()} :- {self.body(0)}.",
+            lambda: f"r(X) : {self.unary()}(X) ; s :- {self.body(0)}.",  # plp refuses a recursive one
+            lambda: f"{self.atom()} :- {self.unary()}(X) : {self.unary()}(X), X < n.",
             lambda: f"{self.atom()} :- {self.aggregate()}.",
             lambda: f"{self.atom()} :- {self.aggregate()}, {self.body()}.",
-            lambda: f"{self.atom()} :- {self.unary()}(X) : {self.unary()}(X), X < n.",
             lambda: f"{self.atom()} :- not not {self.atom()}.",
             lambda: f"{self.choice(['', self.atom(), self.atom()])} :- {self.comparison()}.",
             lambda: f":- {self.body(2)}.",
@@ -160,7 +160,7 @@ class Draw(random.Random):
 
 
 def stable_models(text):
-    control = clingo.Control(["0", "--warn=none"])
+    control = clingo.Control(["0", "--warn=none", "--eq=0"])  # that preprocessing can lose models
     control.add("base", [], text)
     control.ground([("base", [])])
     with control.solve(yield_=True) as models:

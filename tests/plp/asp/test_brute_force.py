@@ -82,7 +82,7 @@ def test_maxent(backend):
 
 
 def test_the_programs_have_head_cycles_and_intervals():
-    assert sum(bool(head_cycles(grounded(seed))) for seed in SEEDS) >= 30
+    assert sum(bool(head_cycles(grounded(seed))) for seed in SEEDS) >= 20
     assert sum(bool(grounded(seed).intervals) for seed in SEEDS) >= 15
 
 

@@ -142,6 +142,7 @@ def test_a_stratified_program_compiles():
         ("[0.1, 0.2]::a; 0.3::b.", "1:1", "cannot have an interval"),
         ("(f(X) | b(X))[0.8, 0.6].", "1:1", "lower <= upper"),
         ("0.5::a. evidence(b) :- a.", "1:9", "uncertain"),
+        ("{ q(2) }.\nq(X) : p(X).\np(3) :- q(X) : p(X).", "2:1", "conditional and recursive"),
         ("query(3).", "1:1", "not an atom"),
         ('#include "absent.lp".', "1:1", "cannot read"),
     ],

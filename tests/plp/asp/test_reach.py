@@ -105,3 +105,14 @@ def test_conditioning_in_the_problog_dialect():
     with pytest.warns(plp.PlpWarning, match="with probability 0.25 there is no stable model"):
         answers = plp.query(program, "a", semantics="credal", inconsistent="condition", exact=True)
     assert (answers["a"].lower, answers["a"].upper, answers.inconsistent) == (*[Fraction(1, 3)] * 2, 0.25)
+
+
+@pytest.mark.filterwarnings("ignore::plp.PlpWarning")
+def test_clasp_keeps_every_model_of_a_disjunctive_program():
+    text = """
+        p(2) :- q(2).  -a ; q(2) :- c.  a ; c ; q(2).  c :- not p(2), -a.  -a :- p(2), not p(2).
+        a ; p(3) :- p(1).  a :- p(3).  p(3) :- a, not p(2).  1 { q(1..3) } 2 :- not d.
+        d :- #sum { X : q(X) } = A, B = #sum { X : p(X); -1,z : q(2) }, A - B >= -A.
+    """
+    for backend in ("sdd", "clingo"):
+        assert plp.query(plp.parse(text, dialect="asp"), "a, q(1)", backend=backend)["a, q(1)"].upper == 1
