@@ -65,7 +65,8 @@ def _cliques(program: GroundProgram) -> Iterator[list[Vertex]]:
             yield from _joined({*other.heads, *map(abs, other.body)}, other)
     for (body, _), group in weight_rules(program).items():
         yield from ([("counter", body), atom] for atom in (*map(abs, body), *(rule.head for rule in group)))
-    yield from ([atom] for atom in program.targets)
+    for atom in program.targets:
+        yield [atom]
 
 
 def _joined(members: Collection[Vertex], hub: Vertex) -> list[list[Vertex]]:

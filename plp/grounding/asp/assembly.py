@@ -1,6 +1,7 @@
 """From what clingo has grounded to a `GroundProgram`."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
 
@@ -8,6 +9,7 @@ import clingo
 
 from compile.errors import InputError
 from compile.monitor import Monitor
+from compile.program.extended import Scope, relevant_part
 from compile.program.ground import (
     NO_HEAD,
     ChoiceRule,
@@ -26,7 +28,11 @@ from plp.language.asp.text import signatures
 
 
 def assemble(
-    statements: Sequence[Statement], observer: Observer, atoms: clingo.SymbolicAtoms, monitor: Monitor
+    statements: Sequence[Statement],
+    observer: Observer,
+    atoms: clingo.SymbolicAtoms,
+    scope: Scope,
+    monitor: Monitor,
 ) -> GroundProgram:
     """What a `ShowingObserver` has seen shown is asked, in place of the program's own queries."""
     assembly = _Assembly(statements, observer, atoms)
@@ -35,7 +41,10 @@ def assemble(
     assembly.read_questions(monitor)
     if isinstance(observer, ShowingObserver):
         assembly.ask_about(observer.shown)
-    return assembly.program()
+    program = relevant_part(assembly.program(), scope)
+    used = chain(program.targets, *(rule.heads + rule.body for rule in (*program.rules, *program.extended)))
+    names = {atom: str(assembly.symbols[atom]) for atom in set(map(abs, used)) if atom in assembly.symbols}
+    return replace(program, names=names)
 
 
 class _Assembly:
@@ -44,15 +53,15 @@ class _Assembly:
     ) -> None:
         self._statements, self._observer, self._atoms = statements, observer, atoms
         self._rules, self._extended = observer.rules, observer.extended
-        self._names = {
-            atom.literal: str(atom.symbol)
+        self.symbols = {
+            atom.literal: atom.symbol
             for signature in atoms.signatures
             if not signature[0].startswith(HIDDEN)
             for atom in atoms.by_signature(*signature)
-            if atom.literal
         }
+        self.symbols.pop(NO_HEAD, None)  # clingo's number for the atoms that it has found false
         in_rules = (rule.heads + rule.body for rule in (*self._rules, *self._extended))
-        used = chain(*in_rules, *observer.constraints, observer.externals, self._names)
+        used = chain(*in_rules, *observer.constraints, observer.externals, self.symbols)
         self._count = max(map(abs, used), default=0)
         self._choices: list[Distribution] = []
         self._intervals: dict[int, tuple[Fraction, Fraction]] = {}
@@ -66,7 +75,7 @@ class _Assembly:
         constraints = [self._defined_by(body) for body in dict.fromkeys(self._observer.constraints)]
         return GroundProgram(
             self._count,
-            self._names,
+            {},
             self._rules,
             self._choices,
             [Query(*pair) for pair in self._queries.items()],
@@ -180,14 +189,16 @@ class _Assembly:
         for symbol, bodies in sorted(shown.items()):
             if not (name := str(symbol)).startswith(HIDDEN):
                 atom = self._equal_to(bodies)  # a term gets an atom of its own, to have its own name
-                self._queries[name] = atom if self._names.get(atom) == name else self._defined_by((atom,))
+                self._queries[name] = (
+                    atom if str(self.symbols.get(atom)) == name else self._defined_by((atom,))
+                )
 
     def _atom(self, symbol: clingo.Symbol) -> int:
         if (known := self._atoms[symbol]) and known.literal:
             return known.literal
         if (name := str(symbol)) not in self._underivable:
             self._underivable[name] = atom = self._defined_by()
-            self._names[atom] = name
+            self.symbols[atom] = symbol
         return self._underivable[name]
 
     def _equal_to(self, bodies: list[tuple[int, ...]]) -> int:

@@ -3,7 +3,7 @@
 from compile.errors import InputError
 from compile.monitor import Monitor
 from compile.passes.normalising import without_weight_rules
-from compile.program.extended import Scope, relevant_part
+from compile.program.extended import Scope
 from compile.program.ground import ChoiceRule, DisjunctiveRule, GroundProgram
 from plp.grounding.asp.assembly import assemble
 from plp.grounding.asp.clauses import as_statement
@@ -45,9 +45,7 @@ def ground_answer_sets(
             raise (observer.failure or error) from None
         for notice in gringo.warnings():
             monitor.warn(*notice)
-        grounded = relevant_part(
-            assemble(statements, observer, gringo.control.symbolic_atoms, monitor), scope
-        )
+        grounded = assemble(statements, observer, gringo.control.symbolic_atoms, scope, monitor)
         details.update(atoms=grounded.atom_count, rules=len(grounded.rules) + len(grounded.extended))
     return grounded
 
