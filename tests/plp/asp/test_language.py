@@ -182,6 +182,7 @@ def test_an_endless_grounding_is_stopped():
         ("#query(cold).", "the directive #query"),
         ("p(1..3).", "a range"),
         ("a :- p(X), X != 1.", "the comparison !="),
+        ("[0.2, 0.7]::a.", "a probability interval"),
         ("(fly(X) | bird(X))[0.6, 1].", "a statistical statement"),
         ("bus ; train :- cold.", "a disjunctive head"),
     ],
