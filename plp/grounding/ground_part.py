@@ -61,7 +61,7 @@ class GroundPart:
             return []
         callees = _callees(clause.body for clause in clauses)
         if (";", 2) in callees:
-            self._bodies.update((clause, branches(clause.body) or [clause.body]) for clause in clauses)
+            self._bodies.update((clause, branches(clause.body) or [list(clause.body)]) for clause in clauses)
             callees = _callees(body for clause in clauses for body in self._bodies[clause])
         self._callees[predicate] = callees
         return [callee for callee in callees if callee not in self._is_ground]

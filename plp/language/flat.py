@@ -48,7 +48,7 @@ class FlatReader:
         self.labels = Memo(self._new_labels)  # from their texts, to their terms and their distribution
         self._source = source
         self._terms: dict[str, Term] = {}
-        self._ratios = Memo(lambda text: Fraction(Decimal(text)))
+        self._ratios = Memo[str, Fraction](lambda text: Fraction(Decimal(text)))
         self._variables: dict[str | int, Var] = {}
 
     def read(self, start: int) -> Clause | None:

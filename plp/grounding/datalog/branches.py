@@ -16,7 +16,7 @@ _TESTS = ARITHMETIC_TESTS | indicators(r"=/2 \=/2 ==/2 \==/2")
 
 def branches(body: Sequence[Term], depth: int = 0) -> list[list[Term]] | None:
     """The conjunctions, or None if there are too many."""
-    options = []
+    options: list[list[list[Term]]] = []
     for goal in (part for whole in body for part in operands(whole, ",") if part != "true"):
         options.append([])
         for alternative in _alternatives(goal):
@@ -26,7 +26,7 @@ def branches(body: Sequence[Term], depth: int = 0) -> list[list[Term]] | None:
                 options[-1] += found
             else:
                 return None
-    if prod(map(len, options)) > MAX_BRANCHES:
+    if prod(len(option) for option in options) > MAX_BRANCHES:
         return None
     return [[goal for part in parts for goal in part] for parts in product(*options)]
 

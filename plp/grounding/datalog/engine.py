@@ -34,7 +34,7 @@ class Engine:
         self._plans: dict[Pattern, list[Plan]] = {}
         self._tables: dict[Pattern, Tables] = {}
         self._ground: dict[Indicator, Tables | None] = {}
-        self._structures = Memo(lambda parts: Struct(parts[0], parts[1:]))  # in the answers
+        self._structures = Memo[Any, Term](lambda parts: Struct(parts[0], parts[1:]))  # in the answers
         self._facts = cache(lambda p: builder.facts(database.own[p]) if p in database.own else [])
         keeps = database.options.keep_derivations
         self._context = Context(

@@ -79,7 +79,9 @@ class Planner:
         self._may_rewrite = not database.options.keep_derivations
         self._has_lists = not database.program.unknown_fails or "lists" in database.program.libraries
         self._goals: dict[Indicator, tuple[Head, Site]] = {}  # the predicates that `define` has added
-        self._has_many_rules = Memo(lambda p: len({e.clause for e in database.own[p].rules}) > MAX_RULES)
+        self._has_many_rules = Memo[Indicator, bool](
+            lambda p: len({e.clause for e in database.own[p].rules}) > MAX_RULES
+        )
         self.plans = Memo(self._plans)
 
     def define(self, goal: Term, args: Sequence[Var], site: Site) -> Term:
