@@ -64,6 +64,8 @@ Result: TypeAlias = Marginal | Bounds | Estimate
 class Unsuitable(InputError):
     """This backend does not take this kind of program or question. `sdd` takes them all."""
 
+    is_hopeless = False  # the program is so wide that a long trial of another method would be wasted
+
 
 class NeedsRationals(LimitError):
     """Floats are too coarse for this backend on this program, and rationals would pass its budget."""

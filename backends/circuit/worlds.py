@@ -95,7 +95,8 @@ def _first_peaks(rows: Ragged) -> Ints:
     """Where in the values each row has its first maximum."""
     peaks = np.maximum.reduceat(rows.values, rows.offsets[:-1])
     places = np.flatnonzero(rows.values == peaks[rows.owners])
-    return np.asarray(places[np.searchsorted(places, rows.offsets[:-1])])
+    firsts: Ints = places[np.searchsorted(places, rows.offsets[:-1])]
+    return firsts
 
 
 def _drawing(shares: Ragged, random: np.random.Generator) -> Callable[[Ints], Ints]:

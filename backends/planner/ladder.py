@@ -17,6 +17,8 @@ APART = "each query apart"
 TINY_LITERALS = 40
 SMALL_RULES, FEW_WORLDS = 100, 1_024
 
+FEW_CHOICES = 40  # an SDD over so few may be small, whatever the width
+
 SHARE_FOR_ASKING = 0.5
 SHARE_FOR_A_TRIAL = 0.1
 GLANCE = 0.03  # only a small program can be decomposed so quickly

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import insort
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
 from math import inf
@@ -12,9 +13,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from backends import protocol
 from backends.model import Model, Offer, Request, require_two_values
 from backends.planner import advice
-from backends.planner.ladder import APART, PARTS, Rung, Step, is_tiny, ladder, next_step
+from backends.planner.ladder import APART, FEW_CHOICES, PARTS, Rung, Step, is_tiny, ladder, next_step
 from backends.protocol import Bounds, Result, Settings, Unsuitable
-from compile.errors import LimitError
+from compile.errors import LimitError, PlpError
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
 from compile.program.structure import is_stratified
@@ -82,6 +83,21 @@ class Bid(NamedTuple):
     run: Callable[[], Done]
 
 
+@dataclass
+class _Climb:
+    """What has been learned about one request."""
+
+    rungs: Sequence[Rung]
+    climbed: set[Rung] = field(default_factory=set)
+    bids: list[Bid] = field(default_factory=list)  # the cheapest first
+    refusals: dict[str, str] = field(default_factory=dict)
+
+    def next_step(self) -> Step | None:
+        if step := next_step(self.rungs, self.climbed, self.bids[0].seconds if self.bids else inf):
+            self.climbed.add(step.rung)
+        return step
+
+
 class _Planner:
     def __init__(self, monitor: Monitor, builds: bool) -> None:
         self._monitor = monitor
@@ -101,29 +117,36 @@ class _Planner:
         return self._climb(request, [rung for rung in rungs if rung.way not in barred])
 
     def _climb(self, request: Request, rungs: Sequence[Rung]) -> Done:
-        climbed, bids, refusals = set[Rung](), list[Bid](), dict[str, str]()
+        """Gather bids while that is worthwhile, and run the best. If it fails, go on climbing."""
+        climb = _Climb(rungs)
         while True:
-            best = min(bids, key=lambda bid: bid.seconds, default=None)
-            if step := next_step(rungs, climbed, best.seconds if best else inf):
-                climbed.add(step.rung)
-                way = step.rung.way
-                if step.rung.is_last_resort and way == "sdd":
-                    self._monitor.warn(advice.warning(request, refusals))
-            elif best:
-                bids.remove(best)
-                way = best.way
-                self._note(chose=way, because=best.reason)
-            else:
-                raise advice.out_of_reach(request, refusals)
+            while step := climb.next_step():
+                self._ask(request, step, climb)
+            if not climb.bids:
+                raise advice.out_of_reach(request, climb.refusals)
+            best = climb.bids.pop(0)
+            self._note(chose=best.way, because=best.reason)
+            if best.way in (PARTS, APART):
+                return best.run()  # if a part is out of reach by every method, so is the whole
             try:
-                if not step and best:
-                    return best.run()
-                bids.append(self._bid(request, step))  # type: ignore[arg-type]
+                return best.run()
             except (Unsuitable, LimitError) as refusal:
-                if not step and way in (PARTS, APART):
-                    raise  # some part is out of reach by every method, and so is the whole
-                refusals[way] = refusal.message.splitlines()[0]
-                self._note(passed_over=way, because=refusals[way])
+                self._pass_over(best.way, refusal, climb)
+
+    def _ask(self, request: Request, step: Step, climb: _Climb) -> None:
+        if step.rung == climb.rungs[-1]:
+            self._monitor.warn(advice.warning(request, climb.refusals))
+        try:
+            insort(climb.bids, self._bid(request, step), key=lambda bid: bid.seconds)
+        except (Unsuitable, LimitError) as refusal:
+            self._pass_over(step.rung.way, refusal, climb)
+            is_hopeless = isinstance(refusal, Unsuitable) and refusal.is_hopeless
+            if is_hopeless and len(request.program.used_choices) > FEW_CHOICES:
+                climb.climbed.add(climb.rungs[-1])
+
+    def _pass_over(self, way: str, refusal: PlpError, climb: _Climb) -> None:
+        climb.refusals[way] = refusal.message.splitlines()[0]
+        self._note(passed_over=way, because=climb.refusals[way])
 
     def _bid(self, request: Request, step: Step) -> Bid:
         way = step.rung.way

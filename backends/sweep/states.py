@@ -5,7 +5,6 @@ of a row is the product of two nodes of a circuit, which grows as the sweep goes
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import repeat
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -123,7 +122,7 @@ class States:
 
 
 def _integers(packed: Bits) -> list[int]:
-    return list(map(int.from_bytes, _strings(packed), repeat("little")))
+    return [int.from_bytes(row, "little") for row in _strings(packed)]
 
 
 def _kinds(columns: Bits) -> Ints:
