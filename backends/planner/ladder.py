@@ -21,6 +21,7 @@ FEW_CHOICES = 40  # an SDD over so few may be small, whatever the width
 
 SHARE_FOR_ASKING = 0.5
 SHARE_FOR_A_TRIAL = 0.1
+EXPECTED_RUNS = 100  # of a model whose probabilities vary, which makes a cheaper one worth looking for
 GLANCE = 0.03  # only a small program can be decomposed so quickly
 SHORT_TRIAL, LONG_TRIAL = 3.0, 65.0  # an SDD fills about 4 GB in the long one
 SDD_FOR_A_LITERAL = 1e-4
@@ -50,13 +51,14 @@ def is_tiny(program: GroundProgram) -> bool:
     return literals <= TINY_LITERALS or worlds <= FEW_WORLDS
 
 
-def ladder(literals: int) -> list[Rung]:
+def ladder(literals: int, is_reused: bool) -> list[Rung]:
     """The rungs for a program with so many literals in its heads and bodies."""
     encoding = literals * SDD_FOR_A_LITERAL
+    share = SHARE_FOR_ASKING * (EXPECTED_RUNS if is_reused else 1)
     return [
         Rung("jtree", 0.01 + literals * 3e-6, GLANCE),
-        Rung("independence", 0.03 + literals * 5e-7, 0.03 + literals * 1e-6),
-        Rung("sweep", 0.03 + literals * 2e-6, 0.03 + literals * 1e-5),
+        Rung("independence", 0.03 + literals * 5e-7, 0.03 + literals * 1e-6, share),
+        Rung("sweep", 0.03 + literals * 2e-6, 0.03 + literals * 1e-5, share),
         Rung("jtree", 0.01 + literals * 3e-6),
         Rung(PARTS, 1.0 + literals * 5e-6),
         Rung(APART, 1.0 + literals * 5e-6),

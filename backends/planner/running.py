@@ -108,7 +108,7 @@ class _Planner:
         if is_tiny(program):
             self._note(chose="sdd", because="the program is tiny")
             return self._take("sdd", _offer("sdd", request, self._monitor))
-        rungs = ladder(len(program.table.heads.values) + len(program.table.bodies.values))
+        rungs = ladder(len(program.table.heads.values) + len(program.table.bodies.values), request.varying)
         if settings.semantics == "credal" and not self._builds:
             if program.constraints or not is_stratified(program):
                 return self._climb(request, [rung for rung in rungs if rung.way in CREDAL_WAYS])

@@ -92,7 +92,11 @@ def compiled(method, case, random, worlds=False):
         return pickle.loads(pickle.dumps(planner.build(request, Monitor(), method))), listed
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(running, "is_tiny", lambda _: False)
-        patch.setattr(running, "ladder", lambda _: [Rung(method, 0, is_last_resort=True), Rung("sdd", 1), Rung("sdd", 2)])
+        patch.setattr(
+            running,
+            "ladder",
+            lambda *_: [Rung(method, 0, is_last_resort=True), Rung("sdd", 1), Rung("sdd", 2)],
+        )
         model = planner.build(request, Monitor())
     assume(isinstance(model, Pieced))
     return model, listed
