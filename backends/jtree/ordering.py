@@ -46,12 +46,17 @@ class Elimination(NamedTuple):
 class TooWide(Unsuitable):
     """The tables would take too much time or memory."""
 
-    @classmethod
-    def of(cls, elimination: Elimination) -> "TooWide":
-        cause = (
-            f"at width {elimination.width}, the junction tree is too large: {elimination.entries:.2g} entries"
-        )
-        return cls(f"{cause}\n{ADVICE}")
+    @staticmethod
+    def of(elimination: Elimination) -> "TooWide":
+        cause = f"the junction tree is too large: {elimination.entries:.2g} entries"
+        kind = FarTooWide if elimination.entries > HOPELESS else TooWide
+        return kind(f"at width {elimination.width}, {cause}\n{ADVICE}")
+
+
+class FarTooWide(TooWide):
+    """So wide that no other method is worth a long trial."""
+
+    is_hopeless = True
 
 
 def eliminate(
@@ -69,7 +74,7 @@ def eliminate(
     if len(quick.arcs) > LARGE_CORE and seconds < SHORTEST_SEARCH:
         raise TooWide("a narrow junction tree would take a search")
     if len(quick.arcs) > LARGE_CORE and (bound := _lower_bound(quick.arcs)) > MAX_WIDTH:
-        raise TooWide(f"at width {bound} or more, the junction tree is too large\n{ADVICE}")
+        raise FarTooWide(f"at width {bound} or more, the junction tree is too large\n{ADVICE}")
     first, allowance = quick.finish(patience=0), seconds * ENTRIES_IN_A_SECOND
     if first.entries * worth < TRIAL_COST * (len(last) + len(arcs) / 2) or first.entries > HOPELESS:
         return first

@@ -61,5 +61,6 @@ def test_the_best_sum(seed):
 
 def test_a_wide_sum_is_refused():
     scopes = [(a, b) for a in range(60) for b in range(a)]
-    with pytest.raises(Unsuitable, match="width 59"):
+    with pytest.raises(Unsuitable, match="width 59") as refusal:
         best_sum([2] * 60, scopes, [np.zeros((2, 2))] * len(scopes), Monitor())
+    assert refusal.value.is_hopeless
