@@ -89,6 +89,7 @@ class Climber:
             least = tolerance * max(1, abs(point.score))
             if len(scores) > PLAIN_STEPS + ROUND and point.score - scores[-1 - ROUND] <= least:
                 if (lifted := self._lifted(point)) is None or lifted.score - point.score <= least:
+                    yield from self._plain_step(point)  # which makes exact whatever is simply counted
                     return
                 curvature, scores = Curvature(), [lifted.score]
                 yield (point := lifted)
