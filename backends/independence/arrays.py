@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from compile.program.ragged import Ints, Mask, Ragged, offsets_of, ranges
+from compile.program.ragged import Ints, Mask, Ragged, offsets_of, ranges, run_starts
 
 HALF = 32  # two numbers below 2³¹ share one sort key
 
@@ -25,18 +25,6 @@ def stable_order(keys: Ints) -> Ints:
 
 def sorted_rows(rows: Ragged) -> Ragged:
     return rows.with_values(unpaired(np.sort(paired(rows.owners, rows.values), kind="stable"))[1])
-
-
-def run_starts(values: Ints) -> Mask:
-    """Whether each value differs from the one before it."""
-    starts = np.ones(len(values), bool)
-    np.not_equal(values[1:], values[:-1], out=starts[1:])
-    return starts
-
-
-def distinct(values: Ints) -> Ints:
-    ordered = np.sort(values, kind="stable")
-    return ordered[run_starts(ordered)]
 
 
 def ranked(values: Ints) -> tuple[Ints, Ints]:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from backends.circuit.model import Draft, Outputs
-from backends.independence import graphs
 from backends.independence.evidence import MAX_CONNECTED, Ratios, ratios
 from backends.independence.gates import MISSING
 from backends.independence.model import ConditionedModel
@@ -13,7 +12,8 @@ from backends.independence.search import search
 from backends.model import UNOBSERVED, Model, Offer, Request
 from backends.protocol import Bounds, Result, Settings, Unsuitable
 from compile.monitor import Monitor
-from compile.program.dependency import dependencies, reached
+from compile.program import searches
+from compile.program.dependency import dependencies
 from compile.program.ground import GroundProgram
 
 # The credit counts literals that are worked on, beyond a fixed multiple of each atom's own.
@@ -80,7 +80,7 @@ def _accepted(request: Request) -> Ratios:
         raise Unsuitable("the evidence depends on most of the program")
     asked = ratios(request)
     # A cycle may rule out stable models even if no query reads it.
-    if request.settings.semantics == "credal" and (asked.definitions.levels == graphs.UNREACHED).any():
+    if request.settings.semantics == "credal" and (asked.definitions.levels == searches.UNREACHED).any():
         raise Unsuitable("under the credal semantics, the independence backend takes no cycles")
     return asked
 
@@ -94,7 +94,9 @@ def _is_mostly_evidence(request: Request) -> bool:
     if goals.sum() < max(MANY_GOALS, request.seconds / GOAL_SECONDS):
         return False
     graph = dependencies(program)
-    return bool(2 * goals[reached(graph.edges, np.array(observed))[graph.first_rule :]].sum() > goals.sum())
+    return bool(
+        2 * goals[searches.reachable(graph.edges, np.array(observed))[graph.first_rule :]].sum() > goals.sum()
+    )
 
 
 def _refusal(subject: str) -> Unsuitable:

@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from backends.independence import graphs
-from backends.independence.arrays import flagged, paired, ranked, renumbering, run_starts, unpaired
+from backends.independence.arrays import flagged, paired, ranked, renumbering, unpaired
 from backends.independence.formulas import Formulas
 from backends.independence.supports import Supports
-from compile.program.ragged import Ints, Mask
+from compile.program import searches
+from compile.program.ragged import Ints, Mask, run_starts
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,7 @@ class Blocks:
         """The groups of terms that share no block, as formulas; and the formula that each is a part of."""
         terms = self.formulas.terms
         leaders = self.of_values[terms.offsets[:-1]]
-        labels = graphs.components(len(self), leaders.repeat(terms.lengths), self.of_values)
+        labels = searches.components(len(self), leaders.repeat(terms.lengths), self.of_values)
         is_first = labels == np.arange(len(self))
         parts = renumbering(is_first)[labels]
         formulas = Formulas(int(is_first.sum()), parts[leaders], terms)

@@ -19,16 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backends.independence import splits
-from backends.independence.arrays import (
-    best,
-    distinct,
-    flagged,
-    greatest,
-    paired,
-    ranked,
-    run_starts,
-    uniform,
-)
+from backends.independence.arrays import best, flagged, greatest, paired, ranked, uniform
 from backends.independence.blocks import Blocks
 from backends.independence.budget import Budget
 from backends.independence.definitions import Definitions
@@ -36,7 +27,7 @@ from backends.independence.formulas import COMPOUND, Formulas
 from backends.independence.gates import Gates
 from backends.independence.supports import Supports
 from backends.independence.variables import Variables
-from compile.program.ragged import Ints, Mask, Ragged
+from compile.program.ragged import Ints, Mask, Ragged, distinct, run_starts
 
 VALUE_COST = 0.2  # of a value that a decision only lists, beside a literal's 1
 PURE_FIRST = 1.001  # of two blocks that are read as much, one that can be decided is taken

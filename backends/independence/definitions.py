@@ -11,9 +11,9 @@ from functools import cached_property
 
 import numpy as np
 
-from backends.independence import graphs
 from backends.independence.arrays import flagged, side_by_side, stable_order
 from backends.independence.formulas import Formulas
+from compile.program import searches
 from compile.program.ragged import Ints, Mask, Ragged, offsets_of, ranges
 
 FIRST_OUTCOME = 1
@@ -68,12 +68,12 @@ class Definitions:
 
     @cached_property
     def readers(self) -> Ragged:
-        return graphs.reverse(self.goals)
+        return searches.reverse(self.goals)
 
     @cached_property
     def levels(self) -> Ints:
         """Each atom is above all that it reads, or else `UNREACHED`: then it depends on a cycle."""
-        return graphs.levels(self.readers, self.goals.lengths)
+        return searches.levels(self.readers, self.goals.lengths)
 
     def formulas(self, atoms: Ints) -> Formulas:
         counts = self.starts[atoms + 1] - self.starts[atoms]

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backends.independence import graphs
 from backends.independence.arrays import greatest, least
 from backends.independence.definitions import Definitions
+from compile.program import searches
 from compile.program.ragged import Ints, Mask, Ragged
 
 ANYWHERE = -1  # in place of a region
@@ -28,7 +28,7 @@ class Order(NamedTuple):
 class Depths:
     def __init__(self, definitions: Definitions, is_deep: Mask, lists: Callable[[Ints], Ragged]) -> None:
         self._definitions, self._is_deep = definitions, is_deep
-        atoms = np.flatnonzero(is_deep & (definitions.levels != graphs.UNREACHED))
+        atoms = np.flatnonzero(is_deep & (definitions.levels != searches.UNREACHED))
         goals = definitions.goals.take(atoms)
         self._readers, self._goals, self._lists = atoms[goals.owners], goals.values, lists
 
@@ -52,9 +52,11 @@ class Depths:
         has_several = least(readers, deep, count) < greatest(readers, deep, count)
         if not has_several.any():
             return np.broadcast_to(ANYWHERE, count)
-        inside = graphs.reachable(goals, deep[has_several[readers]])
+        inside = searches.reachable(goals, deep[has_several[readers]])
         edges = inside[goals.owners]
-        return np.where(inside, graphs.components(count, goals.owners[edges], goals.values[edges]), ANYWHERE)
+        return np.where(
+            inside, searches.components(count, goals.owners[edges], goals.values[edges]), ANYWHERE
+        )
 
     @cached_property
     def _intake(self) -> tuple[Ints, Ints]:
@@ -82,10 +84,10 @@ class Depths:
         # The vertex `count + a` stands for all the deep goals of the atom `a`.
         sources = np.concatenate([goals, count + readers, count + takers, nodes])
         targets = np.concatenate([count + readers, readers, nodes, takers])
-        places = graphs.levels(
+        places = searches.levels(
             Ragged.grouped(sources, targets, 2 * count), np.bincount(targets, minlength=2 * count)
         )
-        return self._order(np.where(places == graphs.UNREACHED, LAST, places)[:count])
+        return self._order(np.where(places == searches.UNREACHED, LAST, places)[:count])
 
     def _order(self, places: Ints) -> Order:
         takers, nodes = self._intake

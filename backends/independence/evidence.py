@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backends.independence import graphs
 from backends.independence.arrays import ranked
 from backends.independence.definitions import FIRST_OUTCOME, Definitions
 from backends.independence.formulas import TRUE, Formulas
@@ -16,6 +15,7 @@ from backends.independence.model import READINGS, Observations
 from backends.independence.translation import define
 from backends.model import Request
 from backends.protocol import Unsuitable
+from compile.program import searches
 from compile.program.ragged import Ints, Ragged
 
 MAX_CONNECTED = 32  # observations of derived atoms
@@ -61,7 +61,7 @@ def _agreements(literals: Ints, readings: Ints) -> Formulas:
 
 def _joined(definitions: Definitions, observations: Observations, queries: Ints, seen: Ints) -> Ratios:
     goals = definitions.goals
-    labels = graphs.components(len(goals), goals.owners, goals.values)
+    labels = searches.components(len(goals), goals.owners, goals.values)
     parts, members = ranked(labels[seen >> 1])
     conjunctions = Ragged.grouped(members, seen, len(parts))
     if (most := conjunctions.lengths.max()) > MAX_CONNECTED:

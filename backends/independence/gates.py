@@ -10,17 +10,11 @@ import numpy as np
 
 from backends.circuit.layers import ONE, ZERO, Builder
 from backends.circuit.model import Draft
-from backends.independence import graphs
-from backends.independence.arrays import (
-    distinct,
-    flagged,
-    pairs_within,
-    run_starts,
-    stable_order,
-)
+from backends.independence.arrays import flagged, pairs_within, stable_order
 from backends.independence.definitions import FIRST_OUTCOME, Definitions
 from backends.independence.formulas import FALSE, TRUE, followed, substituted
-from compile.program.ragged import Ints, Ragged, offsets_of, ranges
+from compile.program import searches
+from compile.program.ragged import Ints, Ragged, distinct, offsets_of, ranges, run_starts
 
 MISSING = -1  # in place of a node of the circuit, for a literal that some gate is lacking for
 
@@ -138,11 +132,11 @@ class _Sums:
     def schedule(self, literals: Ints) -> tuple[Ragged, Ints]:
         """The products and the level of each sum that these literals need and can have, by level."""
         roots = self._numbers[literals]
-        is_needed = graphs.reachable(self._inputs, roots[roots >= 0])
+        is_needed = searches.reachable(self._inputs, roots[roots >= 0])
         is_needed[0] = False
         # What is not needed waits for one input more than it has.
-        levels = graphs.levels(graphs.reverse(self._inputs), self._inputs.lengths + ~is_needed)
-        order = np.flatnonzero(levels != graphs.UNREACHED)
+        levels = searches.levels(searches.reverse(self._inputs), self._inputs.lengths + ~is_needed)
+        order = np.flatnonzero(levels != searches.UNREACHED)
         order = order[stable_order(levels[order])]
         return self._rows.take(order), levels[order]
 

@@ -6,7 +6,6 @@ shows it early: an atom that fails dooms all that read it, and what only those n
 
 import numpy as np
 
-from backends.independence import graphs
 from backends.independence.arrays import flagged, stable_order
 from backends.independence.budget import Budget
 from backends.independence.decomposition import Decomposition
@@ -15,6 +14,7 @@ from backends.independence.formulas import Formulas
 from backends.independence.gates import Gates
 from backends.independence.supports import Supports
 from compile.monitor import Monitor
+from compile.program import searches
 from compile.program.ragged import Ints, Mask
 
 FIRST_BATCH, LARGEST_BATCH = 4_000, 120_000  # goals; the arrays of a batch should stay in the cache
@@ -24,7 +24,7 @@ LISTED_SHARE = 0.4  # of the credit, as entries in the lists of supports
 
 def search(definitions: Definitions, wanted: Ints, required: Ints, credit: float, monitor: Monitor) -> Gates:
     """Gates for as many of the wanted nodes as can be had. If a required node fails, none is of use."""
-    is_doomed = definitions.levels == graphs.UNREACHED
+    is_doomed = definitions.levels == searches.UNREACHED
     atoms = np.flatnonzero(_needed(definitions, wanted, required, is_doomed))
     if not len(atoms):
         return Gates(definitions)
@@ -37,7 +37,7 @@ def search(definitions: Definitions, wanted: Ints, required: Ints, credit: float
         if work.credit < 0 and 2 * len(failed) > len(batch) > 1:
             break
         if len(failed) and len(atoms) and definitions.readers.lengths[failed].any():
-            is_doomed |= graphs.reachable(definitions.readers, failed)
+            is_doomed |= searches.reachable(definitions.readers, failed)
             atoms = atoms[_needed(definitions, wanted, required, is_doomed)[atoms]]
         monitor.progress(total - len(atoms), total)
     return work.decomposition.gates
@@ -47,7 +47,7 @@ def _needed(definitions: Definitions, wanted: Ints, required: Ints, is_doomed: M
     """The atoms beneath the nodes that are still of use."""
     if is_doomed[required].any() or (len(wanted) and is_doomed[wanted].all()):
         return np.zeros_like(is_doomed)
-    needed = graphs.reachable(definitions.goals, np.append(wanted[~is_doomed[wanted]], required))
+    needed = searches.reachable(definitions.goals, np.append(wanted[~is_doomed[wanted]], required))
     needed[: definitions.first_atom] = False
     return needed
 

@@ -11,12 +11,12 @@ To list every support would take quadratic time, so a node is of one of three ki
 
 import numpy as np
 
-from backends.independence import graphs
-from backends.independence.arrays import distinct, flagged, paired, stable_order, unpaired
+from backends.independence.arrays import flagged, paired, stable_order, unpaired
 from backends.independence.definitions import Definitions
 from backends.independence.depths import ANYWHERE, Depths
 from backends.independence.formulas import Costs, Formulas
-from compile.program.ragged import Ints, Mask, Ragged, offsets_of, ranges
+from compile.program import searches
+from compile.program.ragged import Ints, Mask, Ragged, distinct, offsets_of, ranges
 
 SHORT = 8  # a list of this length is always affordable
 LISTED_LEVELS = 64
@@ -27,7 +27,7 @@ class Supports:
         """The longer lists may have so many `entries`, where each list counts as often as it is read."""
         self._definitions, self._is_shared = definitions, _shared(definitions.readers)
         above_shared = definitions.readers.take(np.flatnonzero(self._is_shared)).values
-        self._is_basic = ~graphs.reachable(definitions.readers, above_shared)
+        self._is_basic = ~searches.reachable(definitions.readers, above_shared)
         levels = np.where(self._is_basic, 0, np.maximum(definitions.levels, 1))
         # A term stands as high as its atom, and a basic node has height 0.
         self.heights = np.append(levels, levels.repeat(np.diff(definitions.starts)).clip(1))
@@ -68,7 +68,7 @@ class Supports:
             regions = np.append(np.where(is_merged[groups[items]], 0, regions), np.zeros_like(beneath))
             items = np.append(items, beneath)
             edges.append(_equal(paired(groups[items], regions), items))
-        return graphs.components(len(nodes), *np.concatenate(edges, axis=1))
+        return searches.components(len(nodes), *np.concatenate(edges, axis=1))
 
     def _without_terms(self, nodes: Ints) -> tuple[Ints, Ints]:
         """The nodes with each term replaced by its goals: the index that each one had, and the nodes."""
@@ -84,7 +84,7 @@ class Supports:
     def _list(self, entries: float) -> None:
         """List the supports of as many goals as is affordable, from the bottom up."""
         levels, reads = self._definitions.levels, self._definitions.readers.lengths
-        atoms = np.flatnonzero(~self._is_basic & (reads > 0) & (levels != graphs.UNREACHED))
+        atoms = np.flatnonzero(~self._is_basic & (reads > 0) & (levels != searches.UNREACHED))
         atoms = atoms[stable_order(levels[atoms])]
         cuts = np.flatnonzero(np.diff(levels[atoms], prepend=-1, append=-1))[: LISTED_LEVELS + 1]
         for level in np.split(atoms, cuts)[1:-1]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from backends.independence import graphs
 from backends.independence.arrays import flagged, renumbering, side_by_side
 from backends.independence.definitions import FIRST_OUTCOME, Definitions
 from backends.independence.formulas import COMPOUND, FALSE, Formulas, followed, substituted
+from compile.program import searches
 from compile.program.columns import NO_CHOICE
 from compile.program.dependency import strong_labels
 from compile.program.ground import NO_HEAD, GroundProgram
@@ -62,7 +62,7 @@ def _without_aliases(
 
 def _short_cycles(definitions: Definitions) -> Ints:
     """For each node, the number of its strong component, if that is a short cycle without a negation."""
-    is_stuck = definitions.levels == graphs.UNREACHED
+    is_stuck = definitions.levels == searches.UNREACHED
     atoms, cycles = np.flatnonzero(is_stuck), np.full(len(is_stuck), NO_CYCLE, np.int32)
     if not len(atoms):
         return cycles

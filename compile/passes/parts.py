@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from compile.program.columns import NO_CHOICE, RuleTable
-from compile.program.dependency import dependencies, reached, weak_labels, with_edges
+from compile.program.dependency import dependencies, weak_labels, with_edges
 from compile.program.ground import GroundProgram
 from compile.program.ragged import Ints, Ragged
+from compile.program.searches import reachable
 
 
 class Part(NamedTuple):
@@ -54,7 +55,7 @@ class Splitter:
 
     def needed_by(self, queries: Ints) -> Part:
         """What these queries, and all the evidence, depend on."""
-        vertices = reached(self._graph.edges, np.append(self._asked[queries], self._seen))
+        vertices = reachable(self._graph.edges, np.append(self._asked[queries], self._seen))
         return self._part(np.flatnonzero(vertices), queries, self._asked[queries])
 
     def apart(self, queries: Ints) -> Part:
@@ -82,7 +83,7 @@ class Splitter:
     def _with_evidence(self) -> Ragged:
         """The graph, in which whatever shares an atom or a choice with some evidence leads to all of it."""
         edges, first_rule = self._graph.edges, self._graph.first_rule
-        below = reached(edges, self._seen)
+        below = reachable(edges, self._seen)
         choosing = np.flatnonzero(self._program.table.choices != NO_CHOICE)
         sharers, firsts = self._to_first(choosing, choosing[below[first_rule + choosing]])
         inner = below[sharers]

@@ -6,20 +6,21 @@ atoms of its body, so the graph is no larger than the program, however many head
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from compile.graphs.components import Partition, reachable, strong_components
+from compile.graphs.components import strong_components
 from compile.program.columns import RuleTable
 from compile.program.ground import NO_HEAD, GroundProgram
 from compile.program.ragged import Ints, Mask, Ragged
+from compile.program.searches import components, reachable
 
 WORTH_SCIPY = 100_000  # edges: a smaller graph is searched in Python before SciPy would have loaded
-SHALLOW = 16  # levels, which are taken a whole level at a time, with no need of SciPy
+SHALLOW = 16  # levels: a graph with no more is seen to be acyclic without SciPy
 SLOW_SHRINKING = 0.99
 
 
@@ -105,7 +106,7 @@ class Derivable(Collection[int]):
 def restricted(program: GroundProgram, roots: Sequence[int] | Ints) -> RuleTable:
     """The rules that the roots depend on, without the heads that they do not."""
     graph, table = dependencies(program), program.table
-    needed = reached(graph.edges, np.asarray(roots, np.int32))
+    needed = reachable(graph.edges, np.asarray(roots, np.int32))
     if (
         needed[graph.first_rule :].all()
         and (needed[table.heads.values] | (table.heads.values == NO_HEAD)).all()
@@ -116,34 +117,18 @@ def restricted(program: GroundProgram, roots: Sequence[int] | Ints) -> RuleTable
     return RuleTable(heads, kept.bodies, kept.choices, kept.places, kept.locations)
 
 
-def reached(edges: Ragged, roots: Ints) -> Mask:
-    """The vertices that the roots lead to, themselves included."""
-    found, frontier = np.zeros(len(edges) + 1, bool), roots
-    for _ in range(SHALLOW):
-        before = found.copy()
-        found[frontier] = True
-        if not len(frontier := edges.take(np.flatnonzero(found != before)).values):
-            return found[:-1]
-    if len(edges.values) < WORTH_SCIPY:
-        found[reachable(roots.tolist(), _successors(edges))] = True
-    else:
-        from scipy.sparse.csgraph import breadth_first_order
-
-        rooted = _matrix(Ragged.concatenate([edges, Ragged.from_matrix(roots[None])]))
-        found[breadth_first_order(rooted, len(edges), return_predecessors=False)] = True
-    return found[:-1]
-
-
 def strong_labels(edges: Ragged) -> Ints:
     """The number of each vertex's strong component. No edge leads to a greater number."""
     if len(edges.values) < WORTH_SCIPY:
-        members = Ragged.of(list(strong_components(range(len(edges)), _successors(edges))))
+        members = Ragged.of(list(strong_components(range(len(edges)), edges.tuples().__getitem__)))
         labels: Ints = np.empty(len(edges), np.int32)
         labels[members.values] = members.owners
         return labels
+    from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 
-    matrix = _matrix(edges).copy()
+    columns = np.ones(len(edges.values)), edges.values.astype(np.int32), edges.offsets.astype(np.int32)
+    matrix = csr_array(columns, shape=(len(edges), len(edges)))
     matrix.sum_duplicates()  # SciPy's search does not allow for parallel edges
     labels = np.asarray(connected_components(matrix, connection="strong")[1])
     # Pearce's algorithm numbers the components as it finishes them, though SciPy does not promise so.
@@ -152,15 +137,8 @@ def strong_labels(edges: Ragged) -> Ints:
 
 
 def weak_labels(edges: Ragged) -> Ints:
-    """The number of each vertex's component, whatever the edges' directions."""
-    if len(edges.values) >= WORTH_SCIPY:
-        from scipy.sparse.csgraph import connected_components
-
-        return np.asarray(connected_components(_matrix(edges), connection="weak")[1])
-    partition = Partition()
-    for vertex, others in enumerate(edges.tuples()):
-        partition.join((vertex, *others))
-    return np.unique(list(map(partition.find, range(len(edges)))), return_inverse=True)[1]
+    """For each vertex, the least one that it is connected to, whatever the edges' directions."""
+    return components(len(edges), edges.owners, edges.values)
 
 
 def with_edges(edges: Ragged, sources: Ints, targets: Ints, count: int) -> Ragged:
@@ -168,12 +146,4 @@ def with_edges(edges: Ragged, sources: Ints, targets: Ints, count: int) -> Ragge
     return Ragged.grouped(np.append(edges.owners, sources), np.append(edges.values, targets), count)
 
 
-def _successors(edges: Ragged) -> Callable[[int], tuple[int, ...]]:
-    return edges.tuples().__getitem__
-
-
-def _matrix(edges: Ragged) -> Any:
-    from scipy.sparse import csr_array
-
-    columns = np.ones(len(edges.values)), edges.values.astype(np.int32), edges.offsets.astype(np.int32)
-    return csr_array(columns, shape=(len(edges), len(edges)))
+reached = reachable

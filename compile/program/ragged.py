@@ -29,6 +29,19 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     return found
 
 
+def run_starts(values: Ints) -> Mask:
+    """Whether each value differs from the one before it."""
+    starts = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts
+
+
+def distinct(values: Ints) -> Ints:
+    """In order. Sorting is quicker than the hashing of `np.unique`."""
+    ordered = np.sort(values, kind="stable")
+    return ordered[run_starts(ordered)]
+
+
 @dataclass(frozen=True, eq=False)
 class Ragged:
     """Row `i` is `values[offsets[i]:offsets[i + 1]]`."""

@@ -5,8 +5,7 @@ A wide frontier advances by array operations, and a narrow one node by node, so 
 
 import numpy as np
 
-from backends.independence.arrays import distinct
-from compile.program.ragged import Ints, Mask, Ragged
+from compile.program.ragged import Ints, Mask, Ragged, distinct
 
 NARROW = 48  # nodes
 UNREACHED = -1
