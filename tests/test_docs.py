@@ -36,6 +36,12 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+def test_the_index_lists_every_page():
+    index = (ROOT / "docs/README.md").read_text(encoding="utf-8")
+    pages = (page.relative_to(ROOT / "docs").as_posix() for page in (ROOT / "docs").glob("*/*.md"))
+    assert [page for page in pages if f"({page})" not in index] == []
+
+
 def run_python(block, namespace, page):
     if ">>>" not in block:
         exec(compile(block, str(page), "exec"), namespace)
