@@ -1,6 +1,7 @@
 """Files and strings as programs, with their directives carried out."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from compile.errors import InputError
@@ -25,7 +26,9 @@ _UNSUPPORTED = {"initialization", "assert", "asserta", "assertz", "set_prolog_fl
 def load_files(paths: Iterable[Path], dialect: str | None = None) -> Program:
     """With no dialect given, it is asp if a file's name ends in `.lp`, and else problog."""
     paths = list(paths)
-    if dialect == "asp" or (dialect is None and any(path.suffix.lower() == ".lp" for path in paths)):
+    if dialect is None and any(path.suffix.lower() == ".lp" for path in paths):
+        return _load_by_suffix(paths)
+    if dialect == "asp":
         from plp.language.asp import reading
 
         return reading.load_files(paths)
@@ -34,6 +37,22 @@ def load_files(paths: Iterable[Path], dialect: str | None = None) -> Program:
         loader.open(path)
         loader.run()
     return loader.program()
+
+
+def _load_by_suffix(paths: list[Path]) -> Program:
+    """A ProbLog program that is stored in an `.lp` file still opens, with a warning."""
+    try:
+        return load_files(paths, "asp")
+    except InputError as refusal:
+        try:
+            program = load_files(paths, "problog")
+        except InputError:
+            raise refusal from None
+        advice = "so it is read as ProbLog\nPass --dialect problog, or --dialect asp, to say which is meant."
+        notice = Notice(
+            f"this is no answer-set program ({refusal.message.splitlines()[0]}), {advice}", refusal.location
+        )
+        return replace(program, warnings=(notice, *program.warnings))
 
 
 def load_text(text: str, name: str = "<string>", dialect: str | None = None) -> Program:
