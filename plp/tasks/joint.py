@@ -18,6 +18,7 @@ from compile.passes.parts import Splitter
 from compile.program.ground import GroundProgram, Query, Rule
 from compile.program.ragged import Ints
 from plp.grounding.grounder import ground
+from plp.tasks import joint_tables
 from plp.tasks.marginals import require_query
 from plp.tasks.precision import Reported, from_logarithm, logarithm, tidy
 from plp.tasks.preparing import Job, naming_conflicts, own_row, require_stratified
@@ -25,10 +26,12 @@ from plp.tasks.results import Assignment
 from plp.tasks.searching import FREE, Findings, Search, run_searches
 
 WITH_TREE = ("auto", "jtree")  # the backends that may use a junction tree
+WITH_TABLES = ("sdd", "independence")  # those whose cost does not double with each guess at a query
 ROUNDING = 1e-12  # by which a model's probability may be too small
 
 
 def most_probable_values(job: Job, max_nodes: int, monitor: Monitor) -> Assignment:
+    """At a limit of the search, the monitor has the best assignment so far as its interim result."""
     require_query(job.program)
     asked = ground(job.program, replace(job.options, merge=True), monitor)
     require_stratified(asked, "map")
@@ -51,9 +54,11 @@ def most_probable_values(job: Job, max_nodes: int, monitor: Monitor) -> Assignme
 
 def _eliminate(program: GroundProgram, job: Job, monitor: Monitor) -> tuple[float, Ints] | None:
     """Sum out the rest before any query is maximised, if that order is narrow."""
-    if job.backend in WITH_TREE:
-        with suppress(Unsuitable, LimitError):
+    with suppress(Unsuitable, LimitError):
+        if job.backend in WITH_TREE:
             return maxima.most_probable(program, monitor)
+        if job.backend in WITH_TABLES and program.queries:
+            return joint_tables.most_probable(program, job.backend, monitor)
     return None
 
 

@@ -4,6 +4,7 @@ Decisions that no term reads together get one colour, and change together. So a 
 strategy for each combination of colours, fills every table, however many decisions there are.
 """
 
+from collections.abc import Sequence
 from math import inf, prod
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from backends.protocol import Unsuitable
 from backends.sample.bits import Floats
 from compile.monitor import Monitor
 from plp.tasks.decision.evaluation import Evaluator
-from plp.tasks.decision.problem import Problem, Scope
+from plp.tasks.decision.problem import Problem, Term
 
 
 class Tables(NamedTuple):
@@ -55,30 +56,36 @@ class Colouring:
 
 
 def tabulate(colouring: Colouring, backend: str, monitor: Monitor) -> Tables:
-    """Raises `Unsuitable` if some strategy leaves the random evidence no chance."""
-    problem, radices = colouring.problem, colouring.radices or [1]
+    """The utility, less its constant part. Raises `Unsuitable` as `probability_tables` does."""
+    problem = colouring.problem
     rules = [constraint for constraint in problem.constraints if not constraint.is_random]
-    atoms = [*(term.atom for term in problem.terms), *(rule.seen.atom for rule in rules)]
+    asked = [*problem.terms, *(Term(rule.seen.atom, 0.0, rule.scope) for rule in rules)]
+    scopes, chances = probability_tables(colouring, asked, backend, monitor)
+    worth = [term.value * table for term, table in zip(problem.terms, chances, strict=False)]
+    for rule, table in zip(rules, chances[len(worth) :], strict=True):
+        worth.append(np.where((table > 0.5) == rule.seen.value, 0.0, -inf))
+    sums: dict[tuple[int, ...], Floats] = {}
+    for scope, table in zip(scopes, worth, strict=True):
+        sums[scope] = sums.get(scope, 0) + table
+    sums.pop((), None)
+    return Tables(list(sums), list(sums.values()))
+
+
+def probability_tables(colouring: Colouring, terms: Sequence[Term], backend: str, monitor: Monitor) -> Tables:
+    """Each term's probability. Raises `Unsuitable` if some strategy leaves the evidence no chance."""
+    problem, radices = colouring.problem, colouring.radices or [1]
     digits = np.indices(radices, np.int16).reshape(len(radices), -1).T
     strategies = digits[:, [colouring.colours.get(choice, 0) for choice in problem.decisions]]
     # Asking about an observed atom shows the impossible strategies, even if nothing else is asked.
     witnesses = [constraint.seen.atom for constraint in problem.constraints if constraint.is_random][:1]
-    evaluator = Evaluator(problem, [*atoms, *witnesses], backend, monitor)
+    evaluator = Evaluator(problem, [*(term.atom for term in terms), *witnesses], backend, monitor)
     chances = evaluator.probabilities(np.minimum(strategies, problem.sizes.astype(np.int16) - 1))
     if np.isnan(chances).any():
         raise Unsuitable("some strategies make the evidence impossible")
-    places = {choice: index for index, choice in enumerate(problem.decisions)}
-    columns, sums = iter(chances.T.reshape(-1, *radices)), dict[tuple[int, ...], Floats]()
-
-    def add(scope: Scope, column: Floats) -> None:
-        axes = {colouring.colours[choice]: places[choice] for choice in scope or ()}
+    places, found = {choice: index for index, choice in enumerate(problem.decisions)}, Tables([], [])
+    for term, column in zip(terms, chances.T.reshape(-1, *radices), strict=False):
+        axes = {colouring.colours[choice]: places[choice] for choice in term.scope or ()}
         cut = tuple(slice(problem.sizes[axes[c]]) if c in axes else 0 for c in range(len(radices)))
-        key = tuple(axes[colour] for colour in sorted(axes))
-        sums[key] = sums.get(key, 0) + column[cut]
-
-    for term in problem.terms:
-        add(term.scope, term.value * next(columns))
-    for rule in rules:
-        add(rule.scope, np.where((next(columns) > 0.5) == rule.seen.value, 0.0, -inf))
-    sums.pop((), None)
-    return Tables(list(sums), list(sums.values()))
+        found.scopes.append(tuple(axes[colour] for colour in sorted(axes)))
+        found.tables.append(column[cut])
+    return found
