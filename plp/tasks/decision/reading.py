@@ -16,8 +16,8 @@ from plp.language.asking import read_goal
 from plp.language.printing import show
 from plp.language.program import EVIDENCE, QUERY, Clause, Program, gather
 from plp.language.terms import Struct, Term, Var, arguments, is_callable, is_ground, split_sign, variables
+from plp.tasks.decision.declarations import DECISION, with_marks
 
-DECISION = "?"
 UTILITY = ("utility", 2)
 _INSTANCE = "utility of"
 
@@ -38,7 +38,7 @@ def decisions_as_choices(program: Program) -> tuple[Program, set[Location]]:
         labels, chances = _even(len(clause.heads))
         return replace(clause, labels=labels, distribution=chances)
 
-    parts = [rewrite(part) if isinstance(part, Clause) else part for part in program.parts]
+    parts = [rewrite(part) if isinstance(part, Clause) else part for part in with_marks(program).parts]
     return replace(program, clauses=gather(parts)), places
 
 

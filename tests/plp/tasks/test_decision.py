@@ -106,6 +106,24 @@ def test_a_utility_with_a_variable_holds_for_each_instance():
     )
 
 
+@pytest.mark.parametrize(
+    "declared",
+    [
+        "decision(ad(1)). decision(ad(2)).",
+        "0.5::ad(1). 0.5::ad(2). decision(ad(1)). decision(ad(2)).",
+        "0.5::ad(N) :- town(N). decision(ad(T)) :- town(T).",
+        "0.5::ad(1). 0.5::ad(2). option(ad(1)). option(ad(2)). decision(D) :- option(D).",
+    ],
+)
+def test_decisions_may_be_declared_as_in_early_problog(declared):
+    found = decide(f"{declared} town(1). town(2). utility(ad(1), 3). utility(ad(2), -1).")
+    assert (found.utility, found.decisions) == (3, {"ad(1)": True, "ad(2)": False})
+
+
+def test_beside_a_marked_decision_that_predicate_is_the_programs_own():
+    assert decide("?::a. 0.5::b. decision(b). utility(a, 1). utility(b, 2).").utility == 2
+
+
 def test_an_uncertain_body_of_a_utility_draws_a_warning():
     with pytest.warns(plp.PlpWarning, match="counts even where the body fails"):
         assert decide("?::a. 0.5::b. utility(a, 4) :- b.").utility == 4
@@ -115,6 +133,8 @@ def test_an_uncertain_body_of_a_utility_draws_a_warning():
     ("text", "cause"),
     [
         ("?::a.", "no utility"),
+        ("0.5::a; 0.5::b. decision(a). utility(a, 1).", "leaves it to chance"),
+        ("a. decision(3). utility(a, 1).", "not an atom"),
         ("?::a. utility(a, much).", "not a number"),
         ("?::a. utility(3, 3).", "not a literal"),
         ("?::a; 0.5::b. utility(a, 1).", "mark all its heads"),
