@@ -9,7 +9,7 @@ from functools import partial
 from plp.api.calling import asking, call, grounding_options, require_at_least, require_one_of
 from plp.grounding.options import DEFAULT_MAX_GROWTH
 from plp.language.program import Program
-from plp.tasks.preparing import BACKENDS, DEFAULT_ANSWERS, DEFAULT_MAX_NODES, DEFAULT_PROOFS, Job
+from plp.tasks.preparing import BACKENDS, DEFAULT_MAX_NODES, DEFAULT_PROOFS, Job
 from plp.tasks.results import Assignment, Explanation, Strategy
 
 
@@ -71,7 +71,7 @@ def explain(
     *queries: str,
     evidence: Mapping[str, bool] | None = None,
     proofs: int = DEFAULT_PROOFS,
-    answers: int | None = DEFAULT_ANSWERS,
+    answers: int | None = None,
     backend: str = "auto",
     exact: bool = False,
     herbrand: bool = False,
@@ -82,8 +82,8 @@ def explain(
 ) -> dict[str, Explanation]:
     """For each ground query, its most probable `proofs` and the influence of each probability on it.
 
-    `queries` replace the program's own, and `evidence` adds to its own. Of more than so many `answers`,
-    only the most probable are explained; None lifts that limit.
+    `queries` replace the program's own, and `evidence` adds to its own. With `answers`, only so many
+    of the most probable are explained.
 
     >>> import plp
     >>> program = plp.parse("0.3::rain. 0.4::sprinkler. wet :- rain ; sprinkler.")

@@ -15,7 +15,7 @@ from plp.interchange.rendering import Drawing, render
 from plp.runtime.limits import Limits
 from plp.runtime.output import emit, require_writable
 from plp.runtime.supervisor import supervise
-from plp.tasks.preparing import DEFAULT_ANSWERS, DEFAULT_PROOFS
+from plp.tasks.preparing import DEFAULT_PROOFS
 from plp.tasks.results import Explanation
 
 DATA, PICTURES = ("json", "csv"), ("dot", "svg", "png", "pdf")
@@ -36,9 +36,9 @@ READABLE_ANSWERS = 10
     "--answers",
     type=click.IntRange(1),
     metavar="N",
-    help=f"Explain at most the N most probable: by default {READABLE_ANSWERS}, or {DEFAULT_ANSWERS} as data.",
+    help=f"Explain only the N most probable. By default {READABLE_ANSWERS}, but all in JSON and CSV.",
 )
-@click.option("--full", is_flag=True, help="In text, leave out no step and no influence.")
+@click.option("--full", is_flag=True, help="Leave out no answer, step or influence.")
 @backend_option
 @exact_option
 @click.option(
@@ -68,7 +68,7 @@ def command(
         raise click.UsageError(f"a terminal cannot show a {form.upper()}: name a file with -o")
     require_writable(output, force)
     order = Order(inputs, backend, exact, form, limits)
-    answers = answers or (DEFAULT_ANSWERS if form in DATA else READABLE_ANSWERS)
+    answers = answers or (None if full or form in DATA else READABLE_ANSWERS)
     try:
         shown = supervise(partial(_explain, order, proofs, answers, full), limits)
     except LimitError as error:
@@ -78,7 +78,7 @@ def command(
     emit(render(shown, form, limits.timeout) if isinstance(shown, Drawing) else shown, output, force)
 
 
-def _explain(order: Order, proofs: int, answers: int, full: bool, monitor: Monitor) -> str | Drawing:
+def _explain(order: Order, proofs: int, answers: int | None, full: bool, monitor: Monitor) -> str | Drawing:
     from plp.tasks.explanation.explaining import explain
 
     return _show(order, explain(order.job(monitor), proofs, answers, monitor), full, monitor)

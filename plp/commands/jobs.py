@@ -77,8 +77,10 @@ def numbers(**named: Reported) -> dict[str, Any]:
 
 
 def cell(number: Reported | None) -> object:
-    """A number for CSV."""
-    return ratio_cell(show_ratio(number)) if isinstance(number, Fraction) else number
+    """A number for CSV. A whole one stays a number, since text that starts with a minus is escaped."""
+    if not isinstance(number, Fraction):
+        return number
+    return int(number) if number.denominator == 1 else ratio_cell(show_ratio(number))
 
 
 def word(value: bool) -> str:

@@ -28,6 +28,7 @@ from plp.tasks.preparing import (
     has_clause,
     naming_conflicts,
     own_row,
+    require_float_weights,
     require_stratified,
 )
 from plp.tasks.results import Assignment
@@ -40,6 +41,7 @@ def most_probable_world(job: Job, monitor: Monitor) -> Assignment:
     whole = ground_unsimplified(asking, monitor, all_heads=True)
     program = restrict(whole, whole.targets)
     require_stratified(program, "mpe")
+    require_float_weights(program)
     with naming_conflicts(program):
         model = cast(WorldModel, planner.build(Request(program, worlds=True), monitor, job.backend))
         with monitor.stage("maximise"):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from sys import float_info
 from typing import TYPE_CHECKING
 
 from backends.planner import METHODS
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 BACKENDS = ("auto", *METHODS)
 DEFAULT_MAX_NODES = 10_000_000
-DEFAULT_PROOFS, DEFAULT_ANSWERS = 3, 1_000
+DEFAULT_PROOFS = 3
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Job:
 
 
 def has_clause(program: Program, *predicates: Indicator) -> bool:
+    """Whether some clause's first head has one of these predicates."""
     return any(clause.heads and indicator(clause.heads[0]) in predicates for clause in program.outline)
 
 
@@ -57,10 +59,11 @@ def ground_unsimplified(job: Job, monitor: Monitor, all_heads: bool = False) -> 
         return restrict(whole, whole.targets)
     import numpy as np
 
-    from compile.program.dependency import dependencies, reached
+    from compile.program.dependency import dependencies
+    from compile.program.searches import reachable
 
     graph = dependencies(whole)
-    needed = reached(graph.edges, np.array(whole.targets, np.int32))[graph.first_rule :]
+    needed = reachable(graph.edges, np.array(whole.targets, np.int32))[graph.first_rule :]
     return whole if needed.all() else replace(whole, rules=whole.table.take(np.flatnonzero(needed)))
 
 
@@ -92,4 +95,18 @@ def own_row(program: GroundProgram) -> "tuple[Floats, Evidence]":
     """A model's inputs for the program's own probabilities, with no further evidence."""
     import numpy as np
 
+    if program.evidence:
+        require_float_weights(program)
     return program.choice_table.weights.values[None], np.empty((1, 0), np.int8)
+
+
+def require_float_weights(program: GroundProgram) -> None:
+    """Refuse an outcome that a float would round to 0, since the result might rest on just that outcome."""
+    for rule in program.rules if program.choice_table.has_tiny_weight else ():
+        chances = None if rule.choice is None else program.choices[rule.choice]
+        if chances and any(0 < p < float_info.min for p in (*chances.probabilities, chances.rest)):
+            raise InputError(
+                "this clause has an outcome less probable than 1e-308, which only 'plp query' can weigh\n"
+                "Round it to 0, or write it as a conjunction of two more probable facts.",
+                rule.location,
+            )

@@ -56,7 +56,7 @@ def _chosen(job: Job, limit: int | None, monitor: Monitor) -> list[Answer]:
         return answers
     monitor.warn(
         f"only the {limit:,} most probable of the {len(answers):,} answers are explained\n"
-        "Ask a narrower query, or raise --answers."
+        "Raise --answers, or pass --full in its place for all of them."
     )
     return sorted(answers, key=lambda answer: -answer.numbers()["probability"])[:limit]
 

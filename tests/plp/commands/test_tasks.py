@@ -126,8 +126,18 @@ def test_a_limit_gives_the_best_found_and_labels_it(limit, parity):
 
 def test_map_at_a_limit_is_labelled_in_text(tmp_path):
     (tmp_path / "star.plp").write_text(
-        "0.5::c. n(X) :- between(1,9,X). 0.6::f(X) :- n(X), c. 0.2::f(X) :- n(X)."
+        "0.5::c. n(X) :- between(1,14,X). 0.6::f(X) :- n(X), c. 0.2::f(X) :- n(X)."
     )
     result = stopped("map star.plp -q 'f(_)' --backend sdd --max-nodes 2")
     assert result.stdout.startswith("BEST FOUND, NOT PROVED OPTIMAL")
     assert "upper bound" in result.stderr
+
+
+def test_every_answer_can_be_explained(tmp_path):
+    (tmp_path / "coins.plp").write_text("0.5::coin(N) :- between(1, 12, N). query(coin(_)).")
+    assert run("explain coins.plp --full").stdout.count("Proof 1") == 12
+    assert len(document("explain coins.plp")["answers"]) == 12
+
+
+def test_an_exact_loss_is_a_number_in_a_table():
+    assert table("decide shop.plp --exact")[-1]["expected"] == "-2"
