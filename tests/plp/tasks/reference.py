@@ -5,42 +5,57 @@ from fractions import Fraction
 from itertools import combinations, product
 from math import prod
 
-from hypothesis import reject
+import networkx as nx
 
 import plp
-from backends.jtree.ordering import TooWide
 from tests import oracle
-from tests.generate import show_atom, show_goal
+from tests.generate import STRATIFIED, cases, show_atom, show_goal
 
 NONE = None  # the outcome "no head"
 BACKENDS = ["auto", "sweep", "jtree", "sdd", "clingo"]  # `independence` gives no worlds, and serves in `auto`
+MAX_TREE_CYCLE = 3  # atoms; on larger cycles a junction tree may need signed sums, which give no worlds
 
 
 def solve(task, text, backend, **options):
-    """The task's result. The one refusal that is expected is that of a junction tree which is too wide."""
-    program = plp.parse(text)
-    try:
-        return task(program, backend=backend, **options)
-    except TooWide:
-        assert backend == "jtree"
-        reject()
+    return task(plp.parse(text), backend=backend, **options)
 
 
-def relevant(case):
-    """The ground clauses that the queries and the evidence depend on."""
+def is_taken_by(backend, case):
+    """Whether the backend must give this case's worlds. No refusal of such a case is excused."""
     clauses = oracle.ground(case.clauses)
-    needed = {atom for literals in [*case.queries, case.evidence] for atom, _ in literals}
+    graph = nx.DiGraph((head, atom) for c in clauses for head in c.heads for atom, _ in c.body)
+    sizes = map(len, nx.strongly_connected_components(graph))
+    return backend != "jtree" or max(sizes, default=0) <= MAX_TREE_CYCLE
+
+
+def cases_for(backend):
+    return cases(*STRATIFIED).filter(lambda case: is_taken_by(backend, case))
+
+
+def relevant(case, ruled_out=frozenset()):
+    """The ground clauses that the questions depend on, less those that negate an atom of `ruled_out`."""
+
+    def is_kept(body):
+        return all(atom in derivable if sign else atom not in ruled_out for atom, sign in body)
+
+    derivable = {head for clause in oracle.ground(case.clauses) for head in clause.heads}
+    clauses = oracle.ground([clause for clause in oracle.ground(case.clauses) if is_kept(clause.body)])
+    derivable = {head for clause in clauses for head in clause.heads}
+    questions = [query for query in case.queries if len(query) == 1 or is_kept(query)]
+    needed = {atom for literals in [*questions, case.evidence] for atom, _ in literals}
     while more := {a for c in clauses if needed.intersection(c.heads) for a, _ in c.body} - needed:
         needed |= more
     return [clause for clause in clauses if needed.intersection(clause.heads)]
 
 
-def negates_a_certainty(case):
-    """The grounder may then leave the rule out, and with it the choices that only that rule reads."""
-    clauses = relevant(case)
+def scopes(case):
+    """What a best world may range over. Grounding may rule out an instance that negates a certain atom."""
+    clauses = oracle.ground(case.clauses)
     certain = set.intersection(*(model for _, model in worlds(clauses)))
-    bodies = [*case.queries, *(clause.body for clause in clauses)]
-    return any(atom in certain and not sign for body in bodies for atom, sign in body if len(body) > 1)
+    bodies = [*case.queries, *(clause.body for clause in relevant(case))]
+    negated = sorted({atom for body in bodies for atom, sign in body if not sign and atom in certain})
+    for size in range(len(negated) + 1):
+        yield from (relevant(case, set(some)) for some in combinations(negated, size))
 
 
 def chances(clause):
@@ -57,9 +72,9 @@ def worlds(clauses):
         yield outcomes, oracle.well_founded(rules)[0]
 
 
-def best_worlds(case):
+def best_worlds(case, clauses):
     """The greatest probability, and the models that have it. A rule whose body fails makes no choice."""
-    clauses, found = relevant(case), {}
+    found = {}
     for outcomes, model in worlds(clauses):
         if oracle.holds(case.evidence, model):
             made = (

@@ -7,12 +7,14 @@ from functools import reduce
 from operator import mul
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
+from hypothesis import strategies as st
 
 import plp
 from plp.interchange.questions import load_network
+from plp.tasks import joint_tables
 from tests import oracle
-from tests.generate import STRATIFIED, cases, seeded, source
+from tests.generate import seeded, source
 from tests.plp.tasks import reference
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*occurs only once")
@@ -20,59 +22,88 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*occurs only once")
 
 @pytest.mark.parametrize("backend", reference.BACKENDS)
 @seeded(25)
-@given(cases(*STRATIFIED))
-def test_mpe_is_a_best_world(backend, case):
-    assume(not reference.negates_a_certainty(case))
+@given(data=st.data())
+def test_mpe_is_a_best_world(backend, data):
+    case = data.draw(reference.cases_for(backend))
     try:
-        probability, models = reference.best_worlds(case)
+        expected = [(reference.best_worlds(case, scope), scope) for scope in reference.scopes(case)]
     except oracle.Impossible:
         with pytest.raises(plp.ImpossibleEvidence):
             reference.solve(plp.mpe, source(case), backend)
         return
     found = reference.solve(plp.mpe, source(case), backend, exact=True)
-    assert found.probability == probability, source(case)
-    assert found.log_probability == pytest.approx(math.log(probability), abs=1e-9)
+    assert found.log_probability == pytest.approx(math.log(found.probability), abs=1e-9)
+    assert any(is_best(found, *best, scope) for best, scope in expected), source(case)
+
+
+def is_best(found, probability, models, clauses):
+    """Whether it has that probability, is one of those models, and shows every choice of one head."""
+    heads = {reference.show_atom(clause.heads[0]) for clause in clauses if len(clause.chances) == 1}
     atoms = {name: value for name, value in found.world.items() if "\\+" not in name and is_atom(name)}
-    assert any(all((name in model) == value for name, value in atoms.items()) for model in models), source(
-        case
-    )
-    heads = {head for clause in reference.relevant(case) if len(clause.chances) == 1 for head in clause.heads}
-    assert set(map(reference.show_atom, heads)) <= found.world.keys(), source(case)
+    is_a_model = any(all((name in model) == value for name, value in atoms.items()) for model in models)
+    return found.probability == probability and is_a_model and heads <= found.world.keys()
 
 
 def is_atom(goal):
     return "," not in goal.partition("(")[0] and ")," not in goal
 
 
-@pytest.mark.parametrize("backend", reference.BACKENDS)
+@pytest.mark.parametrize(
+    ("backend", "has_tables"), [*((backend, True) for backend in reference.BACKENDS), ("sdd", False)]
+)
 @seeded(25)
-@given(cases(*STRATIFIED))
-def test_map_has_the_greatest_joint_probability(backend, case):
+@given(data=st.data())
+def test_map_has_the_greatest_joint_probability(backend, has_tables, data):
+    case = data.draw(reference.cases_for(backend))
     try:
         joint = reference.joint(case)
     except oracle.Impossible:
         with pytest.raises(plp.ImpossibleEvidence):
             reference.solve(plp.map, source(case), backend)
         return
-    found = reference.solve(plp.map, source(case), backend)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(joint_tables, "MAX_GUESSES", has_tables * joint_tables.MAX_GUESSES)
+        found = reference.solve(plp.map, source(case), backend)
     assert found.probability == pytest.approx(float(max(joint.values()))), source(case)
     assert joint[reference.values(case, found.world)] == max(joint.values()), source(case)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(6))
 def test_mpe_of_a_network_is_pyagrums(seed, tmp_path):
     gum = pytest.importorskip("pyagrum")
     gum.initRandom(seed + 1)
-    network, rng = gum.randomBN(n=12, ratio_arc=1.5, domain_size=3), random.Random(seed)
-    gum.saveBN(network, str(path := tmp_path / "network.bif"))
-    network = gum.loadBN(str(path))
-    seen = {
-        name: rng.choice(network.variable(name).labels()) for name in rng.sample(sorted(network.names()), 3)
-    }
-    # The greatest entry of the joint table, since `LazyPropagation.mpe` fails on most networks in 3.3.1.
-    expected = reduce(mul, map(network.cpt, sorted(network.names()))).extract(seen).max()
-    program = load_network([path], [], [f"{name}={state}" for name, state in seen.items()])
-    assert plp.mpe(program).probability == pytest.approx(expected, rel=1e-4)
+    gum.saveBN(gum.randomBN(n=12, ratio_arc=1.5, domain_size=3), str(path := tmp_path / "network.bif"))
+    network, rng = gum.loadBN(str(path)), random.Random(seed)
+    # In pyAgrum 3.3.1, `mpe` often raises "Empty tensor" unless every leaf is observed.
+    leaves = sorted(name for name in network.names() if not network.children(name))
+    seen = {name: rng.choice(network.variable(name).labels()) for name in leaves}
+    inference = gum.LazyPropagation(network)
+    inference.setEvidence(seen)
+    expected = inference.mpe()
+    found = plp.mpe(observing(path, seen))
+    assert found.probability == pytest.approx(network.jointProbability(expected), rel=1e-4)
+    assert sum(found.world.values()) == network.size()
+
+    seen = {name: network.variable(name).label(0) for name in rng.sample(sorted(network.names()), 3)}
+    joint = reduce(mul, map(network.cpt, sorted(network.names())))
+    assert plp.mpe(observing(path, seen)).probability == pytest.approx(joint.extract(seen).max(), rel=1e-4)
+
+
+def observing(path, states):
+    return load_network([path], [], [f"{name}={state}" for name, state in states.items()])
+
+
+def test_a_junction_tree_says_when_a_cycle_is_beyond_it():
+    edges = "".join(f"0.5::edge({a},{b}). " for a in "abcd" for b in "abcd")
+    program = plp.parse(f"{edges} path(X,Y) :- edge(X,Y). path(X,Y) :- path(X,Z), path(Z,Y), edge(X,X).")
+    with pytest.raises(plp.PlpError, match="junction tree"):
+        plp.mpe(program, evidence={"path(a,d)": True}, backend="jtree")
+
+
+@pytest.mark.parametrize("task", [plp.mpe, plp.explain, plp.sample])
+def test_an_outcome_that_no_float_holds_is_not_taken_for_impossible(task):
+    with pytest.raises(plp.InputError, match=r"(?s):2:1.*less probable than 1e-308"):
+        task(plp.parse("0.5::a.\n1e-400::b :- a. evidence(b). query(a)."))
 
 
 def test_mpe_weighs_and_names_heads_that_nothing_reads():
@@ -113,6 +144,23 @@ def test_map_is_exact_on_request():
     assert (best.probability, best.world) == (Fraction(27, 100), {"virus": False, "pollen": True})
 
 
+@pytest.mark.parametrize("backend", ["sdd", "jtree"])
+def test_map_of_a_long_chain_needs_no_search(backend):
+    rng = random.Random(1)
+    rings = [rng.random() < 0.4 for _ in range(60)]
+    text = f"0.2::fault(I) :- between(0, {len(rings)}, I). query(fault(_)). 0.1::alarm(I) :- post(I)."
+    text += " 0.8::alarm(I) :- post(I), fault(I). 0.7::alarm(I) :- post(I), J is I+1, fault(J)."
+    text += "".join(f" post({i}). evidence(alarm({i}), {str(on).lower()})." for i, on in enumerate(rings))
+    best = priors = [0.8, 0.2]
+    for on in rings:
+        quiet = [[0.9 * 0.2**left * 0.3**right for left in (0, 1)] for right in (0, 1)]
+        best = [
+            p * max(map(mul, best, (abs(on - q) for q in row))) for p, row in zip(priors, quiet, strict=True)
+        ]
+    found = plp.map(plp.parse(text), backend=backend, max_nodes=1)
+    assert found.log_probability == pytest.approx(math.log(max(best)))
+
+
 def hidden_class(leaves):
     rng = random.Random(leaves)
     rows = [(rng.randint(20, 80) / 100, rng.randint(20, 80) / 100) for _ in range(leaves)]
@@ -121,7 +169,7 @@ def hidden_class(leaves):
 
 
 def test_a_stopped_search_brackets_the_optimum():
-    program, _ = hidden_class(10)
+    program, _ = hidden_class(14)
     optimum = plp.map(program)
     with pytest.raises(plp.LimitError, match="limit of 5 nodes") as stopped:
         plp.map(program, backend="sdd", max_nodes=5)

@@ -4,11 +4,12 @@ from collections import Counter
 
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from scipy.stats import binom
 
 import plp
 from tests import oracle
-from tests.generate import STRATIFIED, cases, seeded, source
+from tests.generate import seeded, source
 from tests.plp.tasks import reference
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*occurs only once")
@@ -19,8 +20,9 @@ SURPRISE = 1e-7  # a count that is less likely than this fails
 
 @pytest.mark.parametrize("backend", reference.BACKENDS)
 @seeded(15)
-@given(cases(*STRATIFIED))
-def test_samples_follow_the_joint_distribution(backend, case):
+@given(data=st.data())
+def test_samples_follow_the_joint_distribution(backend, data):
+    case = data.draw(reference.cases_for(backend))
     try:
         joint = reference.joint(case)
     except oracle.Impossible:
