@@ -10,6 +10,7 @@ from backends.protocol import Result, Settings
 from backends.sdd import encoding
 from backends.sdd.diagram import Diagram, encoded
 from backends.sdd.stack import on_large_stack
+from backends.sdd.tables import tables_of
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
 
@@ -41,7 +42,9 @@ def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Seque
     atoms = [query.atom for query in program.queries]
     if settings.semantics == "credal":
         return on_large_stack(partial(_bounds, program, settings, atoms, monitor))
-    request = encoding.Request(program, budget=settings.budget, inline=_has_few_worlds(program))
+    request = encoding.Request(
+        program, budget=settings.budget, inline=_has_few_worlds(program), tables=tables_of(program)
+    )
     gates = encoded(request, monitor)
 
     def marginals() -> Sequence[Result]:

@@ -7,6 +7,7 @@ from functools import partial
 from backends.protocol import Marginal, Number
 from backends.sdd.encoding import Encoding, Request, encode, observations, read_from_outside
 from backends.sdd.manager import ExactCounter, FloatCounter, Manager, Sdd
+from backends.sdd.tables import Tables
 from compile.errors import ImpossibleEvidence
 from compile.graphs.decomposition import ROOT
 from compile.logic.algebra import agreement, all_of
@@ -64,7 +65,7 @@ class Diagram:
         manager, worlds, named, forced = (
             self.manager,
             self.worlds,
-            self._encoding.named,
+            self._encoding.readable,
             self._encoding.forced,
         )
         counter = self.counter(exact)
@@ -140,13 +141,15 @@ class Diagram:
             formulas.assume(atom, self._formula(true), self._formula(possible))
         wanted, observed = read_from_outside(request) if encoding.inlined else set(), observations(program)
         observe = formulas.has_value if request.guessing else formulas.observe
-        stable, required = [], []
+        tables = Tables(encoding.tables, manager, formulas, lambda atom: formula(encoding.vertices[atom]))
+        stable, required = [], list[Sdd]()
         for done, component in enumerate(encoding.inlined):
             monitor.progress(done, len(encoding.inlined))
             if guesses := {a: self._formula(encoding.guesses[a]) for a in component if a in encoding.guesses}:
                 stable.append(formulas.define_given(component, guesses))
             else:
                 formulas.define(component, wanted.intersection(component))
+            required += tables.replace(component[0])
             required += [observe(atom, value) for atom in component for value in observed.get(atom, ())]
         stable += [manager.negate(formulas.true[atom]) for atom in program.constraints]
         return formulas, all_of(manager, stable), all_of(manager, required)

@@ -6,11 +6,12 @@ the coins and the named atoms. That suits dense cycles, whose circuits are much 
 Whatever reads an inlined atom is inlined too.
 """
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf
 
+from backends.sdd.tables import Table
 from compile.graphs.decomposition import Decomposition, decompose
 from compile.graphs.vtree import Vtree, vtree
 from compile.logic.circuit import Circuit
@@ -37,6 +38,7 @@ class Request:
     fixed_probabilities: bool = True
     budget: float | None = None  # in SDD elements
     inline: bool = False  # every atom, as suits a large program over few choices
+    tables: Sequence[Table] = ()  # whose heads may get variables, in place of gates
 
 
 @dataclass
@@ -50,6 +52,7 @@ class Encoding:
     vertices: dict[int, int] = field(default_factory=dict)  # of the inlined atoms
     guesses: dict[int, int] = field(default_factory=dict)  # of those that are guessed
     watches: dict[int, tuple[int, int]] = field(default_factory=dict)  # of the observable: true, possible
+    tables: Sequence[Table] = ()  # the vertices of their heads are variables
     forced: set[int] = field(default_factory=set)  # literals that the evidence implies
     gates: list[int] = field(default_factory=list)
     nodes: list[int] = field(default_factory=list)  # by their number in the decomposition
@@ -59,7 +62,8 @@ class Encoding:
     def variables(self) -> dict[int, int]:
         """The number, from 1, of each node that is a variable of the SDD."""
         watches = (node for pair in self.watches.values() for node in pair)
-        chosen = {*self.gates, *self.coins.values(), *self.guesses.values(), *watches}
+        heads = (self.vertices[atom] for table in self.tables for atom in table)
+        chosen = {*self.gates, *self.coins.values(), *self.guesses.values(), *watches, *heads}
         return {node: number for number, node in enumerate(filter(chosen.__contains__, self.nodes), 1)}
 
     @cached_property
@@ -68,6 +72,12 @@ class Encoding:
         return vtree(
             self.decomposition, {i: numbers[node] for i, node in enumerate(self.nodes) if node in numbers}
         )
+
+    @cached_property
+    def readable(self) -> dict[int, tuple[int, int, int]]:
+        """As `named`, with the heads of tables too. One pass over the SDD gives the marginals of them all."""
+        heads = {atom: self.vertices[atom] for table in self.tables for atom in table}
+        return self.named | {atom: (node, node, self.circuit.false) for atom, node in heads.items()}
 
     @property
     def is_contradictory(self) -> bool:
@@ -86,16 +96,30 @@ class Encoding:
 def encode(request: Request) -> Encoding:
     program = request.program
     parts = list(components(program, [*program.targets, *request.observable, *program.definitions]))
+    everything = {component[0] for component in parts}
     if request.inline:
-        return _encode(request, parts, {component[0] for component in parts})
+        return _encode(request, parts, everything)
     cycles = [component for component in parts if is_cyclic(program, component)]
+    if request.tables and not cycles and _suits_tables(request, parts):
+        return _encode(request, parts, everything, request.tables)
     hard = [component for component in cycles if _must_inline(request, component)]
     encoding = _encode(request, parts, {component[0] for component in hard})
     if encoding.decomposition.width > MAX_CYCLIC_WIDTH and len(hard) < len(cycles):
         encoding = _encode(request, parts, {component[0] for component in cycles})
     if encoding.decomposition.width > MAX_CYCLIC_WIDTH and encoding.gates and _is_mostly_asked(request):
-        encoding = _encode(request, parts, {component[0] for component in parts})
+        encoding = _encode(request, parts, everything)
     return encoding
+
+
+def _suits_tables(request: Request, parts: list[list[int]]) -> bool:
+    """Whether gates would be wide, and wider than tables are, by the first order that is found for each."""
+    hasty = replace(request, budget=1)
+    with_gates = _encode(hasty, parts, set()).decomposition.width
+    if with_gates <= MAX_CYCLIC_WIDTH:
+        return False
+    return (
+        _encode(hasty, parts, {part[0] for part in parts}, request.tables).decomposition.width <= with_gates
+    )
 
 
 def _is_mostly_asked(request: Request) -> bool:
@@ -118,8 +142,10 @@ def _must_inline(request: Request, component: list[int]) -> bool:
     return len(reads) > MAX_SUBSTITUTED_WIDTH + 1 and atom_decomposition(reads).width > MAX_SUBSTITUTED_WIDTH
 
 
-def _encode(request: Request, parts: list[list[int]], seeds: set[int]) -> Encoding:
-    program, encoding = request.program, Encoding()
+def _encode(
+    request: Request, parts: list[list[int]], seeds: set[int], tables: Sequence[Table] = ()
+) -> Encoding:
+    program, encoding = request.program, Encoding(tables=tables)
     inlined = _inlined_atoms(program, parts, seeds)
     encoding.inlined = [component for component in parts if component[0] in inlined]
     fixed = Biases(program.choices) if request.fixed_probabilities else None
@@ -189,6 +215,7 @@ def _links(request: Request, outcomes: Outcomes[int], encoding: Encoding) -> Ite
         for atom in watched:
             encoding.watches[atom] = vertices[atom], vertices[atom] if is_two_valued else circuit.input()
         yield from map(list, encoding.watches.values())
+    yield from ([vertices[atom] for atom in table] for table in encoding.tables)
     for atom, vertex in vertices.items():
         yield [vertex]
         for rule in program.definitions.get(atom, ()):

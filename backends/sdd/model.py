@@ -14,6 +14,7 @@ from backends.sdd import encoding as encodings
 from backends.sdd.diagram import Diagram, encoded
 from backends.sdd.manager import Sdd, nodes_below
 from backends.sdd.stack import on_large_stack
+from backends.sdd.tables import tables_of
 from compile.monitor import Monitor
 from compile.passes.one_hot import UNWEIGHTED, OneHot, one_hot
 from compile.program.ground import GroundProgram
@@ -24,7 +25,9 @@ def build(request: Request, budget: float | None, inline: bool, monitor: Monitor
     guarded = _guarded_choices(program) if request.worlds else set()
     many_valued = {choice for choice in program.used_choices if len(program.choices[choice].floats) > 2}
     binary = one_hot(program, guarded | many_valued, unmade=request.worlds)
-    asked = encodings.Request(binary.program, False, request.observable, False, budget, inline)
+    asked = encodings.Request(
+        binary.program, False, request.observable, False, budget, inline, tables_of(program)
+    )
     encoding = encoded(asked, monitor)
     draft = Draft(len(program.choice_table.weights.values), len(request.observable))
 
@@ -73,7 +76,7 @@ class _Export:
         self._constant = draft.product(np.array([f for x in encoding.forced for f in factors[x]], int))
 
     def outputs(self, diagram: Diagram) -> Outputs:
-        draft, named, formulas = self._draft, self._encoding.named, diagram.formulas
+        draft, named, formulas = self._draft, self._encoding.readable, diagram.formulas
         inlined = [atom for atom in dict.fromkeys(self._queries) if atom not in named]
         wanted = [f for atom in inlined for f in (formulas.true[atom], formulas.undefined(atom))]
         roots = self._nodes([diagram.worlds, *(diagram.manager.conjoin(diagram.worlds, f) for f in wanted)])

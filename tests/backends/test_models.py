@@ -24,6 +24,7 @@ from compile.program.structure import is_stratified
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
 from tests import generate, oracle
+from tests.backends.test_agreement import check
 from tests.generate import STRATIFIED, UNSTRATIFIED, cases, seeded
 
 MAX_WORLDS = 600
@@ -157,6 +158,22 @@ def check_gradient(model, listed, random, rows):
         assert found[-1, head] - found[-1, rest] == pytest.approx(slope, rel=1e-4, abs=1e-6)
 
 
+def check_worlds(model, listed, random):
+    _, weights, evidence = random_rows(listed, random, 1)
+    if not (worlds := listed.worlds(weights[0], evidence[0])):
+        with pytest.raises(ImpossibleEvidence):
+            model.best(weights, evidence)
+        return
+    best = model.best(weights, evidence)
+    assert best.log_probability == pytest.approx(log(max(worlds.values())))
+    assert worlds[tuple(best.outcomes.tolist())] == pytest.approx(max(worlds.values()))
+    drawn = list(map(tuple, model.sample(weights, evidence, 2_000, np.random.default_rng(0)).tolist()))
+    assert set(drawn) <= set(worlds)
+    for world, weight in worlds.items():
+        share = weight / sum(worlds.values())
+        assert abs(drawn.count(world) - 2_000 * share) <= 5 * (2_000 * share) ** 0.5 + 3
+
+
 @pytest.mark.parametrize("method", ALL)
 @seeded(25)
 @given(case=cases(*STRATIFIED), random=randoms)
@@ -184,19 +201,21 @@ def test_an_undefined_atom_agrees_with_no_evidence(method, case, random):
 def test_the_best_world_and_samples(method, case, random):
     model, listed = compiled(method, case, random, worlds=True)
     check_answers(model, listed, random)
-    _, weights, evidence = random_rows(listed, random, 1)
-    if not (worlds := listed.worlds(weights[0], evidence[0])):
-        with pytest.raises(ImpossibleEvidence):
-            model.best(weights, evidence)
-        return
-    best = model.best(weights, evidence)
-    assert best.log_probability == pytest.approx(log(max(worlds.values())))
-    assert worlds[tuple(best.outcomes.tolist())] == pytest.approx(max(worlds.values()))
-    drawn = list(map(tuple, model.sample(weights, evidence, 2_000, np.random.default_rng(0)).tolist()))
-    assert set(drawn) <= set(worlds)
-    for world, weight in worlds.items():
-        share = weight / sum(worlds.values())
-        assert abs(drawn.count(world) - 2_000 * share) <= 5 * (2_000 * share) ** 0.5 + 3
+    check_worlds(model, listed, random)
+
+
+@pytest.mark.parametrize("worlds", [False, True])
+@seeded(20)
+@given(case=cases(generate.bayesian_network, generate.hidden_markov, generate.acyclic), random=randoms)
+def test_an_sdd_over_the_heads_of_tables(worlds, case, random):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("backends.sdd.encoding._suits_tables", lambda *_: True)
+        model, listed = compiled("sdd", case, random, worlds)
+        check(case, "sdd", "well-founded")
+    check_answers(model, listed, random)
+    check_gradient(model, listed, random, 1)
+    if worlds:
+        check_worlds(model, listed, random)
 
 
 @pytest.mark.parametrize("method", sorted(set(running.METHODS) - {"jtree"}))
