@@ -62,3 +62,9 @@ def test_a_stored_belief_network_opens_whole():
         11, 15
     )
     assert network.marginal("Shoes", exact=True).belief("wet") == Fraction(2, 10) * Fraction(9, 10)
+
+
+def test_a_problog_program_that_was_stored_as_lp_still_opens(tmp_path):
+    (tmp_path / "old.lp").write_text("0.3::a.\nb :- \\+a.\nquery(b).\n")
+    result = run(f"query {tmp_path / 'old.lp'}")
+    assert (result.stdout, "so it is read as ProbLog" in result.stderr) == ("b:\t0.7\n", True)
