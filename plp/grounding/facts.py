@@ -52,10 +52,15 @@ class TableFacts(Facts):
         return self.atoms[row] or self.literal(row, named=True)
 
     def literal(self, row: int, named: bool = False) -> int:
-        if self._chances[row] is None and not named:
-            return CERTAIN
+        chance, choice = self._chances[row], self._choices[row]
+        if chance is None:
+            if not named:
+                return CERTAIN
+        elif choice == NO_CHOICE:  # as in `choice`, whose call would cost a fifth of the time here
+            self._choices[row] = choice = len(self._distributions)
+            self._distributions.append(chance)
         self.atoms[row] = atom = self._numbers[self.rows[row]]
-        self._emit([atom, self.choice(row), row])
+        self._emit([atom, choice, row])
         return atom
 
     def choice(self, row: int) -> int:

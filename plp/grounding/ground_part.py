@@ -36,9 +36,12 @@ class GroundPart:
                 self._is_ground |= dict.fromkeys(component, verdict)
         return self._is_ground[predicate] and bool(self._own[predicate].written)
 
+    def atoms(self, predicate: Indicator, rows: Sequence[Row]) -> list[int]:
+        self._copy(predicate)
+        return list(map(self._builder.atoms(predicate).__getitem__, rows))
+
     def answers(self, goal: Term) -> list[tuple[Row, int]]:
-        if indicator(goal) not in self._copied:
-            self._copy(indicator(goal))
+        self._copy(indicator(goal))
         if is_ground(goal):
             return [(arguments(goal), self._builder.atom(goal))]
         heads = dict.fromkeys(entry.head for entry in self._own[indicator(goal)].candidates(goal))

@@ -7,6 +7,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby, repeat
 from operator import itemgetter
 
 from compile.collector import no_collection
@@ -38,6 +39,7 @@ from plp.language.program import Program
 from plp.language.tables.facts import Row
 from plp.language.terms import (
     NOT,
+    Indicator,
     Struct,
     Term,
     Var,
@@ -95,6 +97,12 @@ def _ground(program: Program, options: GroundingOptions, monitor: Monitor) -> tu
     return raw, required
 
 
+def _ground_predicate(query: Question) -> Indicator | None:
+    """The predicate of a query that is ground and not negated."""
+    predicate = indicator(query.goal)
+    return predicate if is_ground(query.goal) and predicate != (NOT, 1) else None
+
+
 class _Grounder:
     def __init__(self, steps: Steps, compiles: bool) -> None:
         self._database = steps.database
@@ -120,45 +128,73 @@ class _Grounder:
         asked = questions.queries(self._database, self._solve)
         seen = questions.evidence(self._database, self._solve, self._resolver.steps.monitor)
         queries: dict[str, int] = {}
-        required = set()
-        for question in asked:
-            instances, is_required = self._query(question)
-            queries.update(instances)
-            if is_required:
-                required.add(instances[0][0])
-        evidence = [
-            Observation(*self._single(goal, location), value, location) for goal, location, value in seen
-        ]
+        required: set[str] = set()
+        for predicate, run in groupby(asked, _ground_predicate):
+            if predicate:
+                goals, locations, _ = zip(*run, strict=True)
+                names, atoms = self._singles(predicate, goals, locations)
+                queries.update(zip(names, atoms, strict=True))
+                required.update(names)
+                continue
+            for question in run:
+                names, atoms, is_required = self._query(question)
+                queries.update(zip(names, atoms, strict=True))
+                required.update(names[:1] if is_required else ())
+        evidence: list[Observation] = []
+        for observed, run in groupby(seen, lambda question: indicator(question.goal)):
+            goals, locations, values = zip(*run, strict=True)
+            evidence += map(Observation, *self._singles(observed, goals, locations), values, locations)
         violations = self._violations() if self._database.options.stable else []
         self._written.finish()
         if self._engine:
             self._engine.release()
-        listed = list(map(Query._make, queries.items()))
+        listed = list(map(tuple.__new__, repeat(Query), queries.items()))  # as `Query._make`, but all in C
         program = replace(self._builder.program(), queries=listed, evidence=evidence, constraints=violations)
         return program, required
 
-    def _query(self, query: Question) -> tuple[list[tuple[str, int]], bool]:
-        """The name and the atom of each instance of a query, and whether it is one that must be listed."""
+    def _query(self, query: Question) -> tuple[list[str], list[int], bool]:
+        """The names and the atoms of a query's instances, and whether it has one that must be listed."""
         goal, location, _ = affirmed = self._affirmed(query)
-        if affirmed is query and is_ground(goal):
-            return [self._single(goal, location)], True
         instances = self._answer(goal, location)
         is_single = not outer_variables([goal])
         if not instances and not is_single and questions.asks_for_list(self._database, goal):
             goal, is_single = questions.numbered(goal, goal), True
         if is_single:
             instances = instances or [(arguments(goal), self._builder.new_atom())]
+        rows, atoms = list(map(itemgetter(0), instances)), list(map(itemgetter(1), instances))
         if affirmed is query:
-            write = self._printer.of(indicator(goal))
-            return [(write(args), atom) for args, atom in instances], is_single
-        denials = ((Struct(NOT, (compound(indicator(goal)[0], args),)), atom) for args, atom in instances)
-        return [(show(denial), self._defined_by(location, -atom)) for denial, atom in denials], is_single
+            return self._printer.all(indicator(goal), rows), atoms, is_single
+        names = [show(Struct(NOT, (compound(indicator(goal)[0], args),))) for args in rows]
+        return names, [self._defined_by(location, -atom) for atom in atoms], is_single
 
-    def _single(self, goal: Term, location: Location) -> tuple[str, int]:
-        """The name and the atom of a ground goal."""
-        answers = self._answer(goal, location)
-        name = self._printer.of(indicator(goal))(arguments(goal))
-        return name, answers[0][1] if answers else self._builder.new_atom()
+    def _singles(
+        self, predicate: Indicator, goals: Sequence[Term], locations: Sequence[Location]
+    ) -> tuple[list[str], list[int]]:
+        """The names and the atoms of ground goals of one predicate."""
+        rows = list(map(arguments, goals))
+        literals: Sequence[int | None] | None = None
+        if self._written.takes(predicate):
+            literals = self._written.atoms(predicate, rows)
+        elif self._engine:
+            literals = self._engine.literals(predicate, rows)
+        if literals is None:
+            literals = [self._resolved(*asked) for asked in zip(goals, locations, strict=True)]
+        atoms = [
+            literal or self._settled(goal, location, holds=literal == CERTAIN)
+            for literal, goal, location in zip(literals, goals, locations, strict=True)
+        ]
+        return self._printer.all(predicate, rows), atoms
+
+    def _resolved(self, goal: Term, location: Location) -> int | None:
+        answers = list(self._resolve(goal, location))
+        return answers[0][1] if answers else None
+
+    def _settled(self, goal: Term, location: Location, holds: bool) -> int:
+        """An atom for a goal that holds in every world, or in none."""
+        if not holds:
+            return self._builder.new_atom()
+        self._builder.rules.append(Rule((atom := self._builder.atom(goal),), (), None, location))
+        return atom
 
     def _affirmed(self, query: Question) -> Question:
         """The atom of a negated query. As in ProbLog, `\\+p(X)` asks about each instance of `p(X)`."""

@@ -1,11 +1,19 @@
 """The names of a ground program's atoms, printed only when they are asked for."""
 
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from operator import itemgetter
+from typing import Any
 
 from plp.grounding.auxiliary import is_auxiliary
 from plp.language.printing import show, show_argument
 from plp.language.tables.facts import Row
 from plp.language.terms import Indicator, Term, compound
+
+MANY = 8
+
+_NAMES = re.compile(r"(?>(?:[a-z][A-Za-z0-9_]*+,)+)")
 
 
 class _Arguments(dict[Term, str]):
@@ -27,11 +35,40 @@ class Printer:
             self._writers[predicate] = self._writer(*predicate)
         return self._writers[predicate]
 
+    def all(self, predicate: Indicator, rows: Sequence[Row]) -> list[str]:
+        """The texts of a predicate's atoms. Many are printed a column at a time."""
+        if len(rows) < MANY or not _is_plain(predicate):
+            return list(map(self.of(predicate), rows))
+        name, arity = predicate
+        columns = (self._column(list(map(itemgetter(position), rows))) for position in range(arity))
+        form = f"{name.replace('%', '%%')}({','.join(['%s'] * arity)})"
+        return list(map(form.__mod__, zip(*columns, strict=True)))
+
+    def _column(self, terms: list[Any]) -> Iterable[object]:
+        """For each term, something that `str` turns into its text."""
+        kinds = set(map(type, terms))
+        if kinds == {int} and max(map(int.bit_length, terms)) < 64:
+            return terms
+        if (
+            kinds == {str}
+            and _NAMES.fullmatch(text := ",".join(terms) + ",")
+            and text.count(",") == len(terms)
+        ):
+            return terms
+        return map(self._arguments.__getitem__, terms)
+
     def _writer(self, name: str, arity: int) -> Callable[[Row], str]:
-        if not arity or show(compound(name, [0] * arity)) != f"{name}({','.join('0' * arity)})":
-            return lambda args: show(compound(name, args))  # an operator, or a name in quotes
+        if not _is_plain((name, arity)):
+            return lambda args: show(compound(name, args))
         text = self._arguments.__getitem__
         return lambda args: f"{name}({','.join(map(text, args))})"
+
+
+@lru_cache(maxsize=1024)
+def _is_plain(predicate: Indicator) -> bool:
+    """Whether its atoms have arguments, and are printed with no operator and no quotes around the name."""
+    name, arity = predicate
+    return arity > 0 and show(compound(name, [0] * arity)) == f"{name}({','.join('0' * arity)})"
 
 
 class Names(Mapping[int, str]):

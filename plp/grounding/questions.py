@@ -47,7 +47,8 @@ def queries(database: Database, solve: Solve) -> list[Question]:
     found: dict[Term, Question] = {}
     for (goal,), location, _ in _instances(database, QUERY, solve):
         _check_goal(goal, "query", location)
-        found.setdefault(goal, Question(goal, location))
+        if goal not in found:
+            found[goal] = Question(goal, location)
     return list(found.values())
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import repeat
+from operator import itemgetter
 from typing import Any
 
 from compile.graphs.components import strong_components
 from plp.grounding.auxiliary import auxiliary
 from plp.grounding.builder import Builder
-from plp.grounding.datalog.patterns import Call, Clauses, Pattern, call_of
+from plp.grounding.datalog.patterns import Call, Clauses, Pattern, call_for_outcome, call_of
 from plp.grounding.datalog.plans import Method, Plan, Planner, Step
 from plp.grounding.datalog.tables import Agenda, Table, Tables, packed, unpacked
 from plp.grounding.datalog.tails import Forward, forward_plans
@@ -18,7 +19,7 @@ from plp.grounding.topdown.resolver import Resolver
 from plp.grounding.topdown.steps import Site
 from plp.language.tables.facts import Row
 from plp.language.tables.memo import Memo
-from plp.language.terms import NOT, Indicator, Struct, Term, Var, arguments, indicator, is_ground
+from plp.language.terms import NOT, Indicator, Struct, Term, Var, arguments, compound, indicator, is_ground
 
 MAX_PATTERNS = 5_000  # further calls are delegated, since each pattern costs a millisecond to compile
 
@@ -33,7 +34,7 @@ class Engine:
         self._planner = Planner(database)
         self._plans: dict[Pattern, list[Plan]] = {}
         self._tables: dict[Pattern, Tables] = {}
-        self._ground: dict[Indicator, Tables | None] = {}
+        self._ground = Memo(self._compiled_for_ground)
         self._structures = Memo[Any, Term](lambda parts: Struct(parts[0], parts[1:]))  # in the answers
         self._facts = cache(lambda p: builder.facts(database.own[p]) if p in database.own else [])
         keeps = database.options.keep_derivations
@@ -41,14 +42,19 @@ class Engine:
             builder, resolver, resolver.steps.growth, self._tables, self._only_facts, keeps
         )
 
+    def literals(self, predicate: Indicator, rows: Sequence[Row]) -> list[int | None] | None:
+        """The literals of ground atoms, with None for each that cannot hold. None if it cannot say."""
+        outcomes = self._planner.outcomes[predicate]
+        if outcomes and outcomes.values.issuperset(map(itemgetter(at := outcomes.position), rows)):
+            if (tables := self._ground[predicate, at]) is not None:
+                return [tables[packed(row[:at] + row[at + 1 :])].get(row[at]) for row in rows]
+        elif (tables := self._ground[predicate, None]) is not None:
+            return [tables[packed(row)].get(()) for row in rows]
+        return None
+
     def answers(self, goal: Term) -> Sequence[tuple[Row, int]] | None:
         """The arguments of each instance of an atom that may hold, and its literal. None if it cannot say."""
         args = arguments(goal)
-        if is_ground(goal):
-            if (predicate := indicator(goal)) not in self._ground:
-                self._ground[predicate] = self._compiled(call_of(goal))
-            tables = self._ground[predicate]
-            return None if tables is None else [(args, literal) for literal in tables[packed(args)].values()]
         call = call_of(goal)
         if (tables := self._compiled(call)) is None or call is None:
             return None
@@ -78,6 +84,14 @@ class Engine:
         if call.pattern not in self._tables:
             self._reach(call.pattern)
         return self._tables[call.pattern]
+
+    def _compiled_for_ground(self, asked: tuple[Indicator, int | None]) -> Tables | None:
+        """The tables for a predicate's ground atoms, or for all their outcomes at a position."""
+        (name, arity), position = asked
+        goal = compound(name, inputs := [Var("_") for _ in range(arity)])
+        return self._compiled(
+            call_of(goal, inputs) if position is None else call_for_outcome(goal, inputs, position)
+        )
 
     def _reach(self, pattern: Pattern) -> None:
         for component in strong_components([pattern], self._new_callees):

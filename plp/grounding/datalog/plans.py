@@ -12,9 +12,17 @@ from plp.grounding.auxiliary import DOMAIN, NONE, OPEN, auxiliary
 from plp.grounding.database import Database, Entry
 from plp.grounding.datalog.branches import branches
 from plp.grounding.datalog.closure import STEP, closure_of
-from plp.grounding.datalog.heads import Head, merged_heads
+from plp.grounding.datalog.heads import Head, Outcomes, merged_heads, shared_outcomes
 from plp.grounding.datalog.joins import without_products
-from plp.grounding.datalog.patterns import MAX_OPEN_PARTS, Call, Clauses, Pattern, call_of, open_parts
+from plp.grounding.datalog.patterns import (
+    MAX_OPEN_PARTS,
+    Call,
+    Clauses,
+    Pattern,
+    call_for_outcome,
+    call_of,
+    open_parts,
+)
 from plp.grounding.rewrite import instance_variables
 from plp.grounding.topdown.steps import Site
 from plp.language.goals import ARITHMETIC_TESTS, compared_variables, outer_variables
@@ -72,6 +80,12 @@ class Plan(NamedTuple):
     # Terms of a merged head, and the values that they must have together.
     among: tuple[Sequence[Term], Sequence[tuple[Term, ...]]] = ((), ())
 
+    @property
+    def derives_all(self) -> bool:
+        """Whether it has a merged head, and its call leaves that free to take each of the values."""
+        terms, fixed = self.among[0], variables(*self.inputs, *self.heads, *self.chosen)
+        return bool(terms) and list(terms) == [v for v in variables(*terms) if v not in fixed]
+
 
 class Planner:
     def __init__(self, database: Database) -> None:
@@ -83,6 +97,7 @@ class Planner:
             lambda p: len({e.clause for e in database.own[p].rules}) > MAX_RULES
         )
         self.plans = Memo(self._plans)
+        self.outcomes = Memo(self._outcomes)
 
     def define(self, goal: Term, args: Sequence[Var], site: Site) -> Term:
         """An atom of a new predicate, with these arguments, that holds just when a goal does."""
@@ -90,6 +105,18 @@ class Planner:
         clause = Clause((head,), (goal,), site.location, tuple(variables(goal)))
         self._goals[indicator(head)] = Head(Entry(0, clause, 0, head)), site
         return head
+
+    def _outcomes(self, predicate: Indicator) -> Outcomes | None:
+        """The outcomes that share one table, so that a disjunction's body does not run once for each."""
+        if not self._may_rewrite or predicate not in self._own or self._has_many_rules[predicate]:
+            return None
+        return shared_outcomes(self._own[predicate].rules)
+
+    def _call(self, step: Step) -> Call | None:
+        outcomes = None if step.outputs else self.outcomes[indicator(step.goal)]
+        if outcomes and arguments(step.goal)[outcomes.position] in outcomes.values:
+            return call_for_outcome(step.goal, step.inputs, outcomes.position)
+        return call_of(step.goal, step.inputs)
 
     def _plans(self, pattern: Pattern) -> list[Plan] | None:
         """A plan for each branch of each rule, or None if some rule cannot be compiled."""
@@ -191,7 +218,7 @@ class Planner:
                 Method.CALL, args[0], step.inputs, step.outputs, call_of(args[0], step.inputs, Clauses.EXITS)
             )
         if predicate in self._own:
-            return step._replace(method=Method.CALL, call=call_of(goal, step.inputs))
+            return step._replace(method=Method.CALL, call=self._call(step))
         if predicate in self._redefined:
             return step
         if predicate == ("forall", 2):

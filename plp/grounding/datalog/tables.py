@@ -99,13 +99,13 @@ class Tables(dict[Any, Table]):
         self.is_certain = is_certain  # whether every answer holds in every world
         self.clauses: list[Start] = []
         self.shortcut: Callable[[Any], Table | None] | None = None  # for calls from outside the recursion
-        self._is_recursive = is_recursive
+        self.is_recursive = is_recursive
 
     def __missing__(self, key: Any) -> Table:
         if self.shortcut and (table := self.shortcut(key)) is not None:
             self[key] = table
             return table
-        if self._is_recursive:
+        if self.is_recursive:
             table = self._open(key)
             self.agenda.run()
             return table

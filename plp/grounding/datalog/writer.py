@@ -65,10 +65,12 @@ def write_plan(plan: Plan, pattern: Pattern, context: Context, atoms: Mapping[An
     for step in plan.steps:
         writer.source.keep_shallow()
         writer.solve(step)
-    if not is_given:
-        writer.source.loop(row := writer.source.fresh(), writer.source.refer(values))
-        writer.source.unpack(terms, row, as_tuple)
-    writer.derive(plan, atoms)
+    if plan.derives_all:
+        writer.derive_all(plan, atoms)
+    else:
+        if not is_given:
+            writer.take_values(plan)
+        writer.derive(plan, atoms)
     start: Start = writer.source.function()
     return start
 
@@ -128,17 +130,21 @@ class _Writer:
             return
         callee, key = self._context.tables[call.pattern], self.key(call.inputs)
         if callee.agenda is not self._tables.agenda:
-            self._answers(f"{source.refer(callee)}[{key}]", call.outputs, callee.is_certain)
+            self._answers(f"{source.refer(callee)}[{key}]", call.outputs, callee.is_certain, call.outcome)
             return
         self._name_literals()
         source.suspend(f"{source.refer(callee.consume)}({key}, {{resume}}, {{values}})")
-        source.unpack(call.outputs, "answer")
+        source.unpack(call.outputs if call.outcome is None else [call.outcome], "answer")
         self._literals += [] if callee.is_certain else [source.assign("literal")]
 
-    def _answers(self, table: str, outputs: list[Var], is_certain: bool) -> None:
-        """Loop over a complete table."""
+    def _answers(self, table: str, outputs: list[Var], is_certain: bool, only: Term | None = None) -> None:
+        """Loop over a complete table. With no outputs, look up its one answer, or `only` this one."""
         answer = self.source.bind(outputs)
-        if is_certain:
+        if not outputs:
+            literal = self.source.assign(f"{table}.get({answer if only is None else self.key([only])})")
+            self.source.fail_if(f"{literal} is None")
+            self._literals += [] if is_certain else [literal]
+        elif is_certain:
             self.source.loop(answer, table)
         else:
             self._literals.append(self.source.fresh())
@@ -207,11 +213,28 @@ class _Writer:
             return
         if not clause.labels and not keeps:
             source.fail_if(f"not ({' or '.join(self._literals)})", enter_certain)
-        own = self._atom(plan.head, atoms)
-        source.add(
-            "if head is None:", f"    head = {own}", f"    {self.enter}(table, consumers, answer, head)"
-        )
+        self._enter_atom("head is None", plan.head, atoms)
         self._emit(plan)
+
+    def derive_all(self, plan: Plan, atoms: Mapping[Any, int]) -> None:
+        """Emit a disjunction's rule, and enter an answer for each value of its merged head."""
+        self._name_literals()
+        self._emit(plan)
+        self.take_values(plan)
+        self.source.add(f"answer = {self.key(plan.outputs)}")
+        self._enter_atom("answer not in table", plan.head, atoms)
+
+    def take_values(self, plan: Plan) -> None:
+        terms, values = plan.among
+        self.source.loop(row := self.source.fresh(), self.source.refer(list(map(packed, values))))
+        self.source.unpack(terms, row)
+
+    def _enter_atom(self, if_new: str, head: Term, atoms: Mapping[Any, int]) -> None:
+        own = self._atom(head, atoms)
+        if self._tables.is_recursive:
+            self.source.add(f"if {if_new}: {self.enter}(table, consumers, answer, head := {own})")
+        else:
+            self.source.add(f"if {if_new}: table[answer] = head = {own}")
 
     def _emit(self, plan: Plan) -> None:
         source, clause, builder = self.source, plan.entry.clause, self._context.builder
@@ -225,16 +248,20 @@ class _Writer:
                 else f"{source.refer(only)}()"
             )
             row.append(source.assign(choice))
-        if len(plan.heads) > 1:  # each head of a disjunction finds the same instance
-            instance, emitted = source.assign(as_key(row)), source.refer(builder.choices(clause).emitted)
-            source.fail_if(f"{instance} in {emitted}")
-            source.add(f"{emitted}.add({instance})")
-            heads = [self._atom(head, builder.atoms(indicator(head))) for head in plan.heads]
-        else:
-            heads = ["head"]
-        batch = builder.batch(clause.location, len(heads), len(self._literals), bool(clause.labels))
+        batch = builder.batch(clause.location, len(plan.heads), len(self._literals), bool(clause.labels))
         self._tables.agenda.batches.append(batch)
-        source.add(f"{source.refer(batch.values.fromlist)}([{', '.join([*heads, *row])}])")
+        emit = source.refer(batch.values.fromlist)
+        if len(plan.heads) == 1:
+            source.add(f"{emit}([{', '.join(['head', *row])}])")
+            return
+        # Each head of a disjunction finds the same instance.
+        heads = [self._atom(head, builder.atoms(indicator(head))) for head in plan.heads]
+        instance, emitted = source.assign(as_key(row)), source.refer(builder.choices(clause).emitted)
+        source.add(
+            f"if {instance} not in {emitted}:",
+            f"    {emitted}.add({instance})",
+            f"    {emit}([{', '.join([*heads, *row])}])",
+        )
 
     def _atom(self, term: Term, atoms: Mapping[Any, int]) -> str:
         return f"{self.source.refer(atoms)}[{as_tuple([self.source.build(arg) for arg in arguments(term)])}]"
