@@ -78,7 +78,7 @@ def _pattern(operators: tuple[str, ...] | None) -> re.Pattern[str]:
         "closing": r"[)\]}]",
         "quoted": tokens.QUOTED,
         "string": tokens.STRING,
-        "symbol": symbol,
+        "symbol": f"{symbol}|{tokens.LIST_CELL}",
         "other": ".",
     }
     return re.compile("|".join([r"\s+", tokens.COMMENT, *(f"(?P<{k}>{v})" for k, v in kinds.items())]))

@@ -98,7 +98,8 @@ class OperatorStack:
             if self._waiting[-1].name == "^" and operator.priority == self._waiting[-1].priority:
                 return False  # ProbLog reads 2^3*2 as 2^(3*2), and every other Prolog as (2^3)*2
             self._reduce()
-        clash = bool(self._waiting) and self._waiting[-1].right < operator.priority
+        is_power = operator.name == "^"  # it binds tighter than a * before it, as in Prolog
+        clash = bool(self._waiting) and self._waiting[-1].right < operator.priority - is_power
         self._waiting.append(operator)
         return not clash
 

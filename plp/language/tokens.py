@@ -13,6 +13,7 @@ COMMENT = r"%[^\n]*+|/\*(?s:.*?)\*/"
 NUMBER = r"0x[0-9a-fA-F]+|(?:[0-9]+(?:\.[0-9]+)?|(?<![\w)\]])\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 QUOTED = r"'(?:[^'\\\n]|\\.|'')*'"
 STRING = r'"(?:[^"\\\n]|\\.)*"'
+LIST_CELL = r"(?<![\w)\]'\"])\.(?=\()"  # the dot of .(Head, Tail), which is no full stop
 WORD = r"[^\W0-9]\w*"
 SYMBOLS = r"[-+*/\\^<>=~:?@#&$]+"  # what an operator of the program's own may be made of
 
