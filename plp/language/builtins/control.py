@@ -1,7 +1,7 @@
 """The built-ins that steer a proof. A condition on uncertain goals is decided in each world."""
 
 from compile.errors import InputError
-from plp.language.builtins.registry import SUCCESS, Engine, Literals, Solution, Topic, Unbound
+from plp.language.builtins.registry import BUILTINS, SUCCESS, Engine, Literals, Solution, Topic, Unbound
 from plp.language.builtins.strings import text_of
 from plp.language.grammar import body_as_goal
 from plp.language.terms import (
@@ -95,8 +95,10 @@ def _call(_: Engine, closure: Term, *extra: Term) -> list[Solution]:
 
 @CONTROL.builtin("try_call", *_CLOSURES)
 def _try_call(engine: Engine, closure: Term, *extra: Term) -> list[Solution]:
-    """A goal that names a predicate with no definition fails."""
+    """A goal fails if it names an undefined predicate, or is a built-in that rejects its arguments."""
     goal = _completed(closure, *extra)
+    if _is_rejected(engine, goal):
+        return [Solution(goals=[Struct("$ground", (goal,)), "fail"])]  # the test notes any unbound variable
     pending = [goal]
     while pending:
         part = pending.pop()
@@ -105,6 +107,17 @@ def _try_call(engine: Engine, closure: Term, *extra: Term) -> list[Solution]:
         elif type(part) is not Var and not engine.is_defined(indicator(part)):
             return []
     return [Solution(goals=[goal])]
+
+
+def _is_rejected(engine: Engine, goal: Term) -> bool:
+    builtin = BUILTINS.get(indicator(goal))
+    if builtin is None or builtin.calls_goals or builtin.library or engine.is_own(builtin.predicate):
+        return False
+    try:
+        engine.truth(goal)
+    except InputError:
+        return True
+    return False
 
 
 def _completed(closure: Term, *extra: Term) -> Term:

@@ -63,6 +63,7 @@ CYCLE = "0.5::e(a,b). 0.6::e(b,a). 0.7::e(b,c). path(X,Y) :- e(X,Y). path(X,Y) :
         "query(scanl(f,[1],[3],[5],0,_)).",
         "a :- b, c. 0.3::d. q(B,P) :- clause(a,B,P) ; clause(d,B,P). query(q(_,_)).",
         "0.3::a(1). q(X,Y) :- possible(a(X)), sample_uniform1(k,[u,v],Y). query(q(_,_)).",
+        "0.3::r(3). p(X) :- try_call(X > 2) ; r(X). q :- p(_) ; try_call(a < 1). query(p(3)). query(q).",
         "a. q :- try_call(b) ; \\+ try_call(a). 0.5::q. query(q).",
         "p(f(_),_). q :- subsumes_term(f(_),f(a)), \\+ subsumes_term(f(a),f(_)). query(p(_,1)). query(q).",
         "0.5::p(1). 0.5::p(2). 0.3::q. q :- p(1). evidence(p(_),false). query(q).",
