@@ -1,7 +1,7 @@
 """Running the Python modules that a program asks for, once the user has allowed it.
 
-A module is written for ProbLog. Its imports of `problog.extern` and `problog.logic` get plp's stand-ins,
-whether or not ProbLog is installed. No other code in the process sees them.
+A module is written for ProbLog. Its imports of `problog.extern`, `problog.logic` and `problog.errors` get
+plp's stand-ins, whether or not ProbLog is installed. No other code in the process sees them.
 """
 
 import builtins
@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn
 
 from compile.errors import InputError
 from compile.files import read_text
@@ -25,6 +25,19 @@ _DECORATORS: dict[str, Kind] = {
     "problog_export_nondet": "many",
     "problog_export_raw": "raw",
 }
+_ERRORS = ("ProbLogError", "UserError", "GroundingError", "InvalidValue")
+
+
+class _Lacking:
+    """A name that has no stand-in. Modules often import more than they use, so only a use fails."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        raise InputError(f"a use of {self._name}, which plp does not provide")
+
+    __call__ = __getattr__ = __instancecheck__ = __mro_entries__ = __eq__ = _refuse
 
 
 def with_python_modules(program: Program) -> Program:
@@ -49,7 +62,8 @@ def _run(module: Module) -> list[Builtin]:
         return export
 
     extern = SimpleNamespace(**{name: partial(decorator, kind) for name, kind in _DECORATORS.items()})
-    problog = SimpleNamespace(extern=extern, logic=values)
+    errors = SimpleNamespace(**dict.fromkeys(_ERRORS, InputError))
+    problog = SimpleNamespace(extern=extern, logic=values, errors=errors)
     namespace = ModuleType(f"plp_module_{path.stem}_{id(exported)}")
     vars(namespace).update(
         __file__=str(path), __builtins__=vars(builtins) | {"__import__": partial(_import, problog)}
@@ -77,8 +91,9 @@ def _import(
     package, _, part = name.partition(".")
     if package != "problog" or level or (part and not hasattr(problog, part)):
         return builtins.__import__(name, globals, locals, fromlist or (), level)
-    found = getattr(problog, part) if part and fromlist else problog
-    for wanted in fromlist or ():
-        if wanted != "*" and not hasattr(found, wanted):
-            raise InputError(f"an import of {name}.{wanted}, which plp does not provide")
-    return found
+    if not fromlist:
+        return problog
+    found = vars(getattr(problog, part) if part else problog)
+    return SimpleNamespace(
+        **{wanted: _Lacking(f"{name}.{wanted}") for wanted in fromlist if wanted != "*"} | found
+    )

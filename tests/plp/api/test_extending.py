@@ -13,8 +13,9 @@ import plp
 
 MODULE = """
 from pathlib import Path
+from problog.errors import UserError
 from problog.extern import problog_export, problog_export_nondet, problog_export_raw
-from problog.logic import Constant, Term, list2term, term2list
+from problog.logic import And, Constant, Object, Term, list2term, term2list
 
 Path(__file__).with_name("ran").touch()
 
@@ -88,9 +89,10 @@ print(plp.query(plp.load({str(program)!r}, allow_python=True), "hit(2)", timeout
     [
         ("1/0", "ZeroDivisionError at module.py:1"),
         ("def (", "SyntaxError"),
+        ("from problog.logic import And\nisinstance(1, And)", "problog.logic.And, which plp does not"),
         ("raise SystemExit(3)", "SystemExit"),
         (
-            "from problog.extern import problog_export_class",
+            "from problog.extern import problog_export_class\n@problog_export_class\nclass C: pass",
             "problog_export_class, which plp does not provide",
         ),
         (
