@@ -144,6 +144,3 @@ def weak_labels(edges: Ragged) -> Ints:
 def with_edges(edges: Ragged, sources: Ints, targets: Ints, count: int) -> Ragged:
     """The graph with more edges, on so many vertices."""
     return Ragged.grouped(np.append(edges.owners, sources), np.append(edges.values, targets), count)
-
-
-reached = reachable
