@@ -40,6 +40,7 @@ DEFAULT_TIMEOUT = 60
 @click.option("--herbrand", is_flag=True, help="Let every variable range over the constants.")
 @click.option("--domain", type=click.IntRange(0), metavar="N", help="As --herbrand, with N constants.")
 @click.option("--max-growth", type=click.IntRange(1), metavar="N", help="As for plp query.")
+@click.option("--allow-python", is_flag=True, help="Let both run the Python modules that a program names.")
 @click.option("--backend", type=click.Choice(BACKEND_NAMES), default="auto", show_default=True, help="plp's.")
 @click.option(
     "-k", "--compiler", type=click.Choice(COMPILERS), help="ProbLog's; it has a default of its own."
@@ -58,6 +59,7 @@ def command(
     herbrand: bool,
     domain: int | None,
     max_growth: int | None,
+    allow_python: bool,
     backend: str,
     compiler: str | None,
     tolerance: float,
@@ -72,6 +74,7 @@ def command(
     require_problog()
     numbers = {"--domain": domain, "--max-growth": max_growth}
     reading = [*["--herbrand"] * herbrand, *(f"{flag}={n}" for flag, n in numbers.items() if n is not None)]
+    reading += ["--allow-python"] * allow_python
     setup = Setup(reading, backend, compiler, limits.timeout or DEFAULT_TIMEOUT, limits.memory, tolerance)
     files, results = _files(paths), []
     hidden = not sys.stderr.isatty() or form == "text"  # the tables show progress themselves

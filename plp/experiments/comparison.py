@@ -128,7 +128,8 @@ def _problog_side(path: Path, setup: Setup) -> Side:
         if translation.status == "ok":
             path = Path(scratch, "translated.pl")
             path.write_text(translation.stdout, encoding="utf-8")
-        run = run_problog(path, setup.timeout, setup.memory, setup.compiler)
+        allow_python = "--allow-python" in setup.reading
+        run = run_problog(path, setup.timeout, setup.memory, setup.compiler, allow_python=allow_python)
     message = run.message.replace(f"{scratch}/", "").partition("\n")[0]
     return Side(_OUTCOMES[run.status], run.seconds, run.answers, message, list(run.stages.items()))
 

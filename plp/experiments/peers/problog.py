@@ -23,9 +23,10 @@ def run_problog(
     memory: int | None = None,
     compiler: str | None = None,
     *,
+    allow_python: bool = False,
     cancel: Event | None = None,
 ) -> PeerRun:
     """Do what `problog -k COMPILER PATH` does. The answers are keyed by ProbLog's text for each query."""
     require_problog()
-    options = ["-k", compiler] if compiler else []
+    options = (["-k", compiler] if compiler else []) + ["--allow-python"] * allow_python
     return run_driver("problog_driver", [*options, str(Path(path).absolute())], timeout, memory, cancel)

@@ -15,6 +15,12 @@ from tests.plp.dialect import close_to, plp_answers, problog_answers
 EXAMPLES = sorted((Path(__file__).parents[3] / "programs/problog").glob("*.pl"))
 SMALL = "1/4 :: a. 0.5::b('=x'). c ← a, not b('=x') . query(c). query((a, b(_)))."
 
+MODULE = """
+import pathlib, problog.extern
+pathlib.Path(__file__).with_name("ran").touch()
+problog.extern.problog_export("-int", functor="one")(lambda: 1)
+"""
+
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
@@ -41,6 +47,22 @@ def test_a_folder_in_arrow_syntax(run):
     assert (result.exit_code, first["verdict"], second["verdict"]) == (0, "same", "no query")
     assert {a["query"]: a["problog"] for a in first["answers"]} == close_to({"c": 0.125, "a,b('=x')": 0.125})
     assert first["plp"]["seconds"] > 0 and first["problog"]["seconds"] > 0
+
+
+@pytest.mark.parametrize("asks", [":- use_module('code.py'). q :- one(1).", "q :- use_module('FILE')."])
+def test_neither_system_runs_a_python_module_unless_it_is_allowed(run, asks):
+    Path("code.py").write_text(MODULE)
+    result = run(f"{asks} query(q).".replace("FILE", str(Path("code.py").resolve())))
+    assert "both refused" in result.stdout
+    assert "ProbLog: UserError: the Python module code.py runs only with --allow-python" in result.stdout
+    assert not Path("ran").exists()
+
+
+def test_an_allowed_python_module_runs_in_both(run):
+    Path("code.py").write_text(MODULE)
+    text = ":- use_module('code.py'). 0.5::q(X) :- one(X), member(X,[1]). query(q(_))."
+    assert "1 file: 1 same" in run(text, "--allow-python").stdout
+    assert Path("ran").exists()
 
 
 def test_a_difference_exits_with_4_and_shows_the_warning(run):
