@@ -160,4 +160,4 @@ def test_the_examples_run_at_a_tiny_size(path, tmp_path):
         instance = prepare(Run(series, series.sizes[0], 0, "auto", 1), tmp_path, None)
         options = instance.options
         found = plp.query(plp.load(*instance.paths), herbrand=options.herbrand, domain=options.domain)
-        assert any(0 < answer.probability < 1 for answer in found.values())
+        assert any(0 < number < 1 for answer in found.values() for number in answer.numbers().values())
