@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count
+from math import inf
 
 from compile.program.ground import NO_HEAD, GroundProgram, Query, Rule
 from compile.source import Source
@@ -51,7 +52,7 @@ class _Writer:
     def _rules(self) -> Iterator[str]:
         """In text each clause is a choice of its own, so a choice that rules share becomes a clause apart."""
         unasked = self._unasked.difference(self._names)
-        rules = [rule for rule in self._program.rules if rule.heads[0] not in unasked]
+        rules = _in_written_order([rule for rule in self._program.rules if rule.heads[0] not in unasked])
         uses = Counter(rule.choice for rule in rules)
         shared: dict[int, list[str]] = {}
         for rule in rules:
@@ -121,6 +122,18 @@ class _Writer:
         """ProbLog lets no program define its built-ins."""
         is_builtin = name.partition("(")[0] in _BUILTIN_NAMES and indicator(_parsed(name)) in PROBLOG_BUILTINS
         return f"{self._prefix}own_{name}" if is_builtin else name
+
+
+def _in_written_order(rules: list[Rule]) -> list[Rule]:
+    """The rules by the places of their clauses. Those that have no place come last."""
+    sources: dict[Source, int] = {}
+
+    def place(rule: Rule) -> tuple[float, int]:
+        if rule.location is None:
+            return inf, 0
+        return sources.setdefault(rule.location.source, len(sources)), rule.location.start
+
+    return sorted(rules, key=place)
 
 
 def _is_comparison(atom: Term) -> bool:
