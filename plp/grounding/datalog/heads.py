@@ -1,9 +1,10 @@
-"""The heads of a disjunction that differ only in constants, as one head, so that the body runs once."""
+"""The heads of a disjunction as one head wherever they can be, so that the body runs once."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from plp.grounding.database import Entry
+from plp.language.program import Clause
 from plp.language.terms import Struct, Term, Var, arguments, indicator, is_ground
 
 MAX_OUTCOMES = 32  # within a recursion, a call for one outcome is offered each of them
@@ -17,13 +18,26 @@ class Head(NamedTuple):
     values: Sequence[tuple[Term, ...]] = ()
 
 
-def merged_heads(entries: Sequence[Entry]) -> list[Head]:
-    """`0.7::at(T,a); 0.3::at(T,b)` gives `at(T,X)`, where X is a or b."""
+def merged_heads(entries: Sequence[Entry], free: Container[int] = ()) -> list[Head]:
+    """`0.7::at(T,a); 0.3::at(T,b)` gives `at(T,X)`, where X is a or b.
+
+    Heads that differ only where the call leaves the arguments `free` are merged whatever they have there.
+    """
+    clauses: dict[Clause, list[Entry]] = {}
+    for entry in entries:
+        clauses.setdefault(entry.clause, []).append(entry)
+    return [_merged(group) for heads in clauses.values() for group in _alike(heads, free)]
+
+
+def _alike(entries: list[Entry], free: Container[int]) -> Iterable[list[Entry]]:
+    fixed = {tuple(arg for n, arg in enumerate(arguments(entry.head)) if n not in free) for entry in entries}
+    if len(fixed) == 1:
+        return [entries]
     groups: dict[object, list[Entry]] = {}
     for entry in entries:
         open_arguments = tuple(None if is_ground(arg) else arg for arg in arguments(entry.head))
-        groups.setdefault((entry.clause, open_arguments), []).append(entry)
-    return list(map(_merged, groups.values()))
+        groups.setdefault(open_arguments, []).append(entry)
+    return groups.values()
 
 
 class Outcomes(NamedTuple):

@@ -1,11 +1,22 @@
 """The shape of a call: which parts of it the caller supplies, and which the answers bind."""
 
+from collections import Counter
 from collections.abc import Container
 from enum import Enum, auto
 from typing import NamedTuple
 
 from plp.grounding.auxiliary import MARK
-from plp.language.terms import Indicator, Struct, Term, Var, arguments, compound, indicator, variables
+from plp.language.terms import (
+    Indicator,
+    Struct,
+    Term,
+    Var,
+    arguments,
+    compound,
+    indicator,
+    subterms,
+    variables,
+)
 
 MAX_OPEN_PARTS = 40  # structures with an unbound variable in one call; a recursion could add them for ever
 
@@ -30,6 +41,13 @@ class Pattern(NamedTuple):
     @property
     def predicate(self) -> Indicator:
         return indicator(self.shape)
+
+    @property
+    def free(self) -> list[int]:
+        """The positions of the arguments that are variables, and occur nowhere else in the call."""
+        parts = Counter(subterms(self.shape))
+        args = enumerate(arguments(self.shape))
+        return [position for position, arg in args if indicator(arg)[0] == _WANTED and parts[arg] == 1]
 
     def example(self) -> tuple[Term, list[Var], list[Var]]:
         """A call of this shape in fresh variables, then those that it supplies, then those that it wants."""

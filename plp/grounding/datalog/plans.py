@@ -125,7 +125,7 @@ class Planner:
         if pattern.predicate not in self._own or self._has_many_rules[pattern.predicate]:
             return None
         plans = []
-        for head in merged_heads(self._rules(pattern)):
+        for head in merged_heads(self._rules(pattern), pattern.free):
             found = self._clause(head, Site(head.entry.head, head.entry.clause.location), pattern)
             if found is None:
                 return None
@@ -170,7 +170,8 @@ class Planner:
         if "!" in subterms(*body) or any(open_parts(term) > MAX_OPEN_PARTS for term in (*heads, *body)):
             return None
         chosen = instances(instance_variables(clause)) if clause.labels else []
-        own, among = substitute(entry.head, bindings), (instances(head.variables), head.values)
+        own = substitute(entry.head, bindings)
+        among = instances(head.variables), [tuple(instances(values)) for values in head.values]
         plan = Plan(entry, site, instances(inputs), instances(outputs), own, heads, chosen, [], among)
         found = [self._joined(plan, goals) for goals in branches(body) or ()]
         plans = [plan._replace(steps=steps) for steps in found if steps is not None]

@@ -6,8 +6,10 @@ terms, except that a single term stands for itself.
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias
 
+from compile.errors import PlpError
 from compile.program.ground import Rule
 from plp.grounding.batches import CERTAIN, Batch
 from plp.grounding.builder import Builder
@@ -15,9 +17,11 @@ from plp.grounding.datalog.plans import Step
 from plp.grounding.growth import Growth
 from plp.grounding.topdown.resolver import Resolver
 from plp.grounding.topdown.steps import Site
+from plp.language.arithmetic import compute, evaluate
+from plp.language.builtins.numbers import COMPARISONS
 from plp.language.goals import ARITHMETIC
-from plp.language.terms import Term, arguments, indicator, is_ground
-from plp.language.unification import substitute
+from plp.language.terms import Struct, Term, arguments, indicator, is_ground
+from plp.language.unification import Bindings, substitute
 
 STEPS_PER_CHECK = 256
 
@@ -44,7 +48,7 @@ class Agenda:
     """The unfinished work of one set of patterns that call each other."""
 
     def __init__(self, builder: Builder, growth: Growth) -> None:
-        self.batches: list[Batch] = []
+        self.batches: list[tuple[Batch, int]] = []  # each with the steps that one of its rules counts for
         self.blamed: Site | None = None
         self.waiting: dict[int, Consumers] = {}  # for each incomplete table, by its id
         self.steps = self.next_check = self._made = 0
@@ -84,7 +88,7 @@ class Agenda:
     def check(self) -> None:
         """Stop a recursion that has worked too long. One that makes no more new terms must end by itself."""
         self.next_check = self.steps + STEPS_PER_CHECK
-        work = self.steps + self._growth.work + sum(map(len, self.batches))
+        work = self.steps + self._growth.work + sum(len(batch) * steps for batch, steps in self.batches)
         self._before = work if self._before is None else self._before
         if self._growth.made > self._made and self.blamed:
             self._made, waiting = self._growth.made, len(self.certain) + len(self._uncertain)
@@ -160,6 +164,10 @@ class Delegated(dict[Any, Table]):
     def __missing__(self, key: Any) -> Table:
         _, goal, inputs, outputs, _ = self._step
         bindings = dict(zip(inputs, unpacked(key, len(inputs)), strict=True))
+        if self._is_arithmetic and (table := self._calculated(bindings)) is not None:
+            self._resolver.steps.growth.delegated(())
+            self[key] = table
+            return table
         if self._is_arithmetic:
             solutions = self._resolver.compute(goal, bindings, self._site)
             answers = [(tuple([substitute(v, found) for v in outputs]), CERTAIN) for found in solutions]
@@ -173,3 +181,14 @@ class Delegated(dict[Any, Table]):
         self._resolver.steps.growth.delegated(value for values, _ in answers for value in values)
         table = self[key] = {packed(values): literal for values, literal in answers}
         return table
+
+    def _calculated(self, bindings: Bindings) -> Table | None:
+        """The table of a comparison or an assignment. None for other goals, and for errors to be worded."""
+        with suppress(PlpError):
+            match self._step.goal, self._step.outputs:
+                case Struct(name="is", args=(result, expression)), [output] if result is output:
+                    return {compute(substitute(expression, bindings)): CERTAIN}
+                case Struct(name=name, args=(left, right)), [] if name in COMPARISONS:
+                    values = evaluate(substitute(left, bindings)), evaluate(substitute(right, bindings))
+                    return {(): CERTAIN} if COMPARISONS[name](*values) else {}
+        return None

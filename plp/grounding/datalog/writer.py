@@ -16,6 +16,7 @@ For `path(X,Y) :- edge(X,Z), path(Z,Y)`, called with X bound, it writes in effec
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from plp.grounding.builder import Builder
@@ -226,7 +227,11 @@ class _Writer:
 
     def take_values(self, plan: Plan) -> None:
         terms, values = plan.among
-        self.source.loop(row := self.source.fresh(), self.source.refer(list(map(packed, values))))
+        if variables(*chain(*values)):
+            rows = as_tuple(list(map(self.key, values)))
+        else:
+            rows = self.source.refer(list(map(packed, values)))
+        self.source.loop(row := self.source.fresh(), rows)
         self.source.unpack(terms, row)
 
     def _enter_atom(self, if_new: str, head: Term, atoms: Mapping[Any, int]) -> None:
@@ -249,7 +254,8 @@ class _Writer:
             )
             row.append(source.assign(choice))
         batch = builder.batch(clause.location, len(plan.heads), len(self._literals), bool(clause.labels))
-        self._tables.agenda.batches.append(batch)
+        computed = sum(bool(variables(*values)) for values in plan.among[1])
+        self._tables.agenda.batches.append((batch, max(1, computed)))
         emit = source.refer(batch.values.fromlist)
         if len(plan.heads) == 1:
             source.add(f"{emit}([{', '.join(['head', *row])}])")
