@@ -21,9 +21,8 @@ MIN_ROWS = 32  # fewer facts of a predicate stay clauses
 
 _LAYOUT = re.compile(rf"(?>(?:\s++|{tokens.COMMENT})*)")
 # Everything up to the full stop that ends a clause. Group 1 is the last token before it.
-_UNTIL_STOP = re.compile(
-    rf"(?>(?:\s++|{tokens.COMMENT}|({tokens.QUOTED}|{tokens.STRING}|{tokens.WORD}|{tokens.NUMBER}|=\.\.|[^.]))*)"
-)
+_TOKEN = "|".join([tokens.QUOTED, tokens.STRING, tokens.WORD, tokens.NUMBER, r"=\.\.|[^.]", tokens.LIST_CELL])
+_UNTIL_STOP = re.compile(rf"(?>(?:\s++|{tokens.COMMENT}|({_TOKEN}))*)")
 
 
 def read_clauses(source: Source, operators: Operators | None = None) -> Iterator[Clause]:
