@@ -56,14 +56,15 @@ class Dependencies:
         )
         if (highest[edges.values[: len(derived)]] < derived).all():
             return True
-        deep: Ints = np.arange(len(edges))  # the vertices at which a path of so many edges ends
+        sources, targets = edges.owners, edges.values  # the edges at which a path of so many edges ends
         for length in range(SHALLOW):
             is_read = np.zeros(len(edges), bool)
-            is_read[edges.take(deep).values] = True
-            before, deep = len(deep), np.flatnonzero(is_read)
-            if not len(deep) or (length > 2 and len(deep) > before * SLOW_SHRINKING):
+            is_read[targets] = True
+            before, goes_on = len(sources), is_read[sources]
+            sources, targets = sources[goes_on], targets[goes_on]
+            if not len(sources) or (length > 2 and len(sources) > before * SLOW_SHRINKING):
                 break
-        return not len(deep)
+        return not len(sources)
 
     @property
     def is_stratified(self) -> bool:
