@@ -14,6 +14,7 @@ from compile.monitor import Monitor
 from compile.program.ragged import Ints
 from plp.tasks.decision.budgets import best_within
 from plp.tasks.decision.coverage import has_diminishing_returns
+from plp.tasks.decision.induction import best_policy
 from plp.tasks.decision.policies import split_by_occasion
 from plp.tasks.decision.problem import Problem, joined
 from plp.tasks.decision.tables import Colouring, tabulate
@@ -57,6 +58,8 @@ def _solve(problem: Problem, backend: str, monitor: Monitor) -> Ints | None:
             return found
         if not problem.constraints and has_diminishing_returns(problem):
             return None
+        with suppress(Unsuitable):
+            return best_policy(problem)
     return _by_tables(colouring, backend, monitor)
 
 

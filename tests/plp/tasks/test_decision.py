@@ -240,3 +240,22 @@ def test_a_long_schedule_of_repairs():
 def test_utilities_that_are_read_as_a_table():
     text = "".join(f"?::a({i}). utility(a({i}), {i % 3 - 1}).\n" for i in range(3_000))
     assert decide(text).utility == 1_000
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [
+        "?::act(T,S,-1); ?::act(T,S,1) :- time(T), between(0,4,S). go(T,D) :- at(T,S), act(T,S,D).",
+        "?::go(T,-1); ?::go(T,1) :- time(T), at(T,_).",
+    ],
+)
+def test_a_markov_decision_process(policy):
+    steps, rewards = 20, [0, 2, 0, 0, 3]
+    text = f"""{policy} time(T) :- between(0, {steps - 1}, T). at(0,2).
+        0.8::at(U,A); 0.2::at(U,S) :- time(T), U is T+1, at(T,S), go(T,D), A is max(0, min(4, S+D))."""
+    text += "".join(f" utility(at({t + 1},{s}), {r})." for t in range(steps) for s, r in enumerate(rewards))
+    future = [0] * 5
+    for _ in range(steps):
+        worth = [now + later for now, later in zip(rewards, future, strict=True)]
+        future = [0.2 * worth[s] + 0.8 * max(worth[max(s - 1, 0)], worth[min(s + 1, 4)]) for s in range(5)]
+    assert decide(text, max_nodes=1).utility == pytest.approx(future[2])
