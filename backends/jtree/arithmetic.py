@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from backends.jtree.kernels import BLOCK, LARGE, Array, total
+from backends.jtree.kernels import BLOCK, LARGE, Array, stretched, total
 from backends.protocol import Number
 from compile.program.columns import ChoiceTable
 from compile.program.ragged import Ints
@@ -43,6 +43,10 @@ class Floats:
 
     def coefficients(self, integers: Ints) -> Array:
         return integers.astype(float)
+
+    def scaled(self, values: Array, integers: Ints) -> Array:
+        """The values times these coefficients, in all rows alike."""
+        return np.asarray(self.multiply(values, self.coefficients(integers)[..., None]))
 
     def total(self, table: Array, axes: tuple[int, ...]) -> Array:
         return total(self.add, table, axes)
@@ -135,7 +139,7 @@ class Logarithms(Floats):
         peaks = np.maximum(table.real, LOG_FLOOR)
         _at(np.maximum, peaks, index, values.real)
         sums = np.exp(table - peaks)
-        _at(np.add, sums, index, np.exp(values - peaks[index]))
+        _at(np.add, sums, index, np.exp(values - peaks.take(index, 0)))
         table[:] = np.log(sums) + peaks
 
     def divide(self, left: Array, right: Array) -> Array:
@@ -168,7 +172,7 @@ def _at(operation: np.ufunc, table: Array, index: Ints, values: Array) -> None:
     """`ufunc.at` is quick only in one dimension. The table must be contiguous."""
     width = prod(table.shape[1:])
     places = index if width == 1 else (index.astype(np.intp)[:, None] * width + np.arange(width)).ravel()
-    operation.at(table.reshape(-1), places, np.broadcast_to(values, (len(index), *table.shape[1:])).ravel())
+    operation.at(table.reshape(-1), places, stretched(values, (len(index), *table.shape[1:])).ravel())
 
 
 def logarithm(number: Any) -> float:

@@ -1,7 +1,8 @@
 """A schedule's contractions in batches, so that a NumPy call does many of them.
 
 Small tables lie in one flat array. The small contractions of a level form a batch if their targets have
-the same numbers of entries and of terms, whatever their axes are. A large contraction runs alone.
+the same numbers of entries and of terms, whatever their axes are. Each of their terms is gathered on its own.
+Larger contractions of one level, form and role make a *stack*, which runs as one contraction with many rows.
 """
 
 from collections.abc import Sequence
@@ -12,11 +13,10 @@ import numpy as np
 
 from backends.jtree.contraction import Candidates
 from backends.jtree.plan import distinct_rows
-from backends.jtree.schedule import SMALL, Schedule
+from backends.jtree.schedule import SMALL, STACK_TERMS, Schedule
 from compile.program.ragged import Ints, offsets_of
 
 BATCH_TERMS = 1 << 16  # so that a batch stays in the cache
-NO_BANK = -1
 
 
 class Bank(NamedTuple):
@@ -28,7 +28,7 @@ class Bank(NamedTuple):
 
 class Batch(NamedTuple):
     tasks: Ints
-    bank: Bank | None  # None for one large task
+    bank: Bank | None  # None for a stack
     columns: Ints  # of the tasks in the bank
     firsts: Ints  # where their operands start in the flat array, as a column
     seconds: Ints
@@ -51,14 +51,17 @@ def make_batches(schedule: Schedule) -> Batches:
     offsets = np.zeros(len(schedule.sizes), np.intp)
     offsets[stored] = starts[:-1]
     bank_of, columns = bank_of[order], columns[order]
-    capacities = np.array([*(max(1, BATCH_TERMS // bank.terms.first[:, 0].size) for bank in banks), 1])
+    capacities = np.maximum(1, STACK_TERMS // schedule.work[order]).astype(np.intp)
+    is_banked = bank_of >= 0
+    widths = np.array([bank.terms.first[:, 0].size for bank in banks], np.intp)
+    capacities[is_banked] = np.maximum(1, BATCH_TERMS // widths)[bank_of[is_banked]]
     firsts, runs = distinct_rows(tasks.levels[order], bank_of)
-    cuts = np.flatnonzero((np.arange(len(order)) - firsts[runs]) % capacities[bank_of] == 0)
+    cuts = np.flatnonzero((np.arange(len(order)) - firsts[runs]) % capacities == 0)
     firsts, seconds = offsets[tasks.firsts[order], None], offsets[tasks.seconds[order], None]
     batches = [
         Batch(
             order[a:b],
-            None if bank == NO_BANK else banks[bank],
+            None if bank < 0 else banks[bank],
             columns[a:b],
             firsts[a:b],
             seconds[a:b],
@@ -75,15 +78,17 @@ def make_batches(schedule: Schedule) -> Batches:
 
 
 def _banks(schedule: Schedule) -> tuple[list[Bank], Ints, Ints]:
-    """The banks, and each task's bank and column."""
+    """The banks, and each task's bank and column. Each kind of stack has a negative number for a bank."""
     tasks = schedule.tasks
     examples, variants = distinct_rows(tasks.forms, tasks.roles)
     groups: dict[tuple[tuple[int, ...], bool, bool], tuple[int, list[Candidates]]] = {}
-    places = np.full((2, len(examples)), NO_BANK)
+    places = np.tile(np.arange(-len(examples), 0), (2, 1))  # in the tasks' order, by which tables are freed
+    is_stacked = schedule.is_stacked[tasks.forms[examples]]
     for variant, (form, role) in enumerate(
         zip(tasks.forms[examples].tolist(), tasks.roles[examples].tolist(), strict=True)
     ):
-        if (contraction := schedule.contractions[form]).work <= SMALL:
+        if not is_stacked[variant]:
+            contraction = schedule.contractions[form]
             terms = contraction.candidates(role)
             key = terms.first.shape, terms.coefficients is not None, contraction.form.maximises
             number, group = groups.setdefault(key, (len(groups), []))

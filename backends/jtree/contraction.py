@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from backends.jtree.arithmetic import Floats, Logarithms
-from backends.jtree.kernels import BLOCK, Array, Shape, contraction, product
+from backends.jtree.kernels import BLOCK, Array, Shape, contraction, product, stretched
 from backends.jtree.states import Join, Kind, States, Terms
 from compile.program.ragged import Ints, Ragged
 
@@ -90,7 +90,7 @@ class Contraction:
             table = self._run_on_cycles(target, left, right, cells, numbers)
         else:
             table = _summed_product(left, right, absent, numbers)
-        return np.broadcast_to(table, (*cells, *table.shape[-2:])).reshape(self.sizes[target], -1)
+        return stretched(table, (*cells, *table.shape[-2:])).reshape(self.sizes[target], -1)
 
     def candidates(self, target: Role, entries: Ints | None = None) -> Candidates:
         """The terms of these entries, or else of them all."""
@@ -175,13 +175,14 @@ class Contraction:
             )
             if coefficients is not None:
                 one, other = sorted((one, other), key=np.size)
-                one = numbers.multiply(one, numbers.coefficients(coefficients[block])[:, None])
+                one = numbers.scaled(one, coefficients[block])
             terms = _summed_product(one, other, self._absent(target), numbers)
             if (index := states[target]) is None:
                 result[..., block, :] = terms
             else:
-                terms = np.broadcast_to(terms, (*cells, block.stop - start, rows)).reshape(-1, rows)
-                numbers.add_at(result.reshape(-1, rows), (corners + index[block]).ravel(), terms)
+                terms = stretched(terms, (*cells, block.stop - start, rows)).reshape(-1, rows)
+                places = (corners + index[block]).ravel() if len(corners) > 1 else index[block]
+                numbers.add_at(result.reshape(-1, rows), places, terms)
         return result
 
     @property

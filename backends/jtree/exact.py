@@ -26,8 +26,12 @@ class Rationals(Floats):
     def weights(self, choices: ChoiceTable) -> Array:
         return self.encode(choices.exact_weights())
 
-    def coefficients(self, integers: Ints) -> Array:
-        return integers.astype(object)
+    def scaled(self, values: Array, integers: Ints) -> Array:
+        """Most coefficients are 1, and a product by 1 takes as long as any other."""
+        factors = integers[..., None]
+        products = np.broadcast_arrays(values, factors)[0].copy()
+        np.multiply(products, factors.astype(object), out=products, where=factors != 1)
+        return products
 
     def divide(self, left: Array, right: Array) -> Array:
         from flint import fmpq

@@ -17,9 +17,11 @@ from backends.jtree.ordering import ADVICE, MAX_TERMS
 from backends.jtree.plan import Plan
 from backends.jtree.propagation import guarded
 from backends.jtree.readings import Reading
+from backends.jtree.residues import PRIMES, Residues
 from backends.jtree.schedule import term_count
 from backends.lifted.precision import working_precision
 from backends.protocol import NeedsRationals
+from compile.errors import ImpossibleEvidence
 from compile.program.ragged import Mask
 
 Read: TypeAlias = Callable[[Floats, bool], Reading]  # runs the tree in these numbers, with signs or without
@@ -27,7 +29,7 @@ Read: TypeAlias = Callable[[Floats, bool], Reading]  # runs the tree in these nu
 RATIONAL_COST = 200  # of a term, in terms of floats
 UNSIGNED_COST, UNSIGNED_ALLOWANCE = 4, 1e5  # closures come first up to so many times the terms of levels
 MAX_SENSITIVITY = 1e6  # of a result to the rounding of the sums behind it
-PRECISIONS = 256, 1_024, 4_096, 16_384  # bits
+PRECISIONS = 512, 2_048, 8_192, 32_768  # bits: fewer are hardly quicker
 
 
 class Fallbacks(NamedTuple):
@@ -44,6 +46,11 @@ class Fallbacks(NamedTuple):
     @property
     def starts_signed(self) -> bool:
         return self.unsigned > UNSIGNED_COST * self.signed + UNSIGNED_ALLOWANCE
+
+    @property
+    def stays_signed(self) -> bool:
+        """Whether longer numbers take over when signed sums cancel, and not closures."""
+        return self.starts_signed and self.unsigned > RATIONAL_COST * self.signed
 
     def run(self, read: Read, size: Callable[[Array], Array] = np.abs) -> Reading:
         """Each value is right to about ten digits of its `size`."""
@@ -68,12 +75,11 @@ class Fallbacks(NamedTuple):
 
     def without_loss(self, read: Read, budget: float = MAX_TERMS, max_bits: int = 0) -> Reading:
         """A run in which nothing is lost to cancellation. Long floats of up to so many bits may serve."""
-        rational = RATIONAL_COST * self.signed
-        if self.starts_signed and min(self.unsigned, rational) > budget:
+        if self.starts_signed and min(self.unsigned, RATIONAL_COST * self.signed) > budget:
             raise NeedsRationals(
                 f"floats are too coarse for this junction tree, and rationals slow\n{ADVICE}"
             )
-        if not self.starts_signed or self.unsigned <= rational:
+        if not self.stays_signed:
             with suppress(FloatingPointError):
                 return _run(read, PLAIN, False)
             return _run(read, Logarithms(), False)
@@ -84,6 +90,23 @@ class Fallbacks(NamedTuple):
 
     def exactly(self, read: Read) -> Reading:
         return _run(read, Rationals(), self.signed < self.unsigned)
+
+
+def zeros(read: Read, count: int) -> Mask:
+    """Which of so many values in one row are exactly 0. Raises `ImpossibleEvidence` if the evidence is."""
+    is_zero, is_possible = np.ones(count, bool), False
+    for prime in PRIMES:
+        try:
+            values, magnitude = _run(read, Residues(prime), True)
+        except FloatingPointError:  # the prime divides a probability's denominator
+            return np.zeros(count, bool)
+        is_zero &= values[:, 0] == 0
+        is_possible |= bool(np.isfinite(magnitude[0]))
+        if is_possible and not is_zero.any():
+            break
+    if not is_possible:
+        raise ImpossibleEvidence
+    return is_zero
 
 
 def _run(read: Read, numbers: Floats, signed: bool) -> Reading:

@@ -19,6 +19,11 @@ BLOCK = 1 << 16
 LONG = 16  # of an innermost loop
 
 
+def stretched(table: Array, shape: Shape) -> Array:
+    """`np.broadcast_to`, which takes some microseconds even if it has nothing to do."""
+    return table if table.shape == shape else np.broadcast_to(table, shape)
+
+
 def product(multiply: np.ufunc, left: Array, right: Array) -> Array:
     if max(left.size, right.size) < LARGE:
         return np.asarray(multiply(left, right))

@@ -14,7 +14,7 @@ from backends.jtree import readings
 from backends.jtree.arithmetic import PLAIN, Floats
 from backends.jtree.batches import Batches, make_batches
 from backends.jtree.exact import Rationals
-from backends.jtree.fallbacks import Fallbacks
+from backends.jtree.fallbacks import Fallbacks, zeros
 from backends.jtree.indicators import Indicators
 from backends.jtree.kernels import Array
 from backends.jtree.ordering import MAX_TERMS
@@ -115,14 +115,16 @@ class TreeModel:
 
         with (monitor or Monitor()).stage("jtree: propagate") as details:
             if exact:
-                found = self.fallbacks.exactly(read)
-            elif (tried := self.fallbacks.with_signs(read)) and tried[1].all():
-                found = tried[0]
+                _require_possible(self.fallbacks.exactly(read))
             else:
-                doubtful = np.flatnonzero(~tried[1]) if tried else doubtful
-                found = self.fallbacks.without_loss(read, budget, BITS_FOR_A_WEIGHT * self.parameters.columns)
-        if np.isneginf(found.magnitude[0]):
-            raise ImpossibleEvidence
+                if tried := self.fallbacks.with_signs(read):
+                    _require_possible(tried[0])
+                    doubtful = np.flatnonzero(~tried[1])
+                if self.fallbacks.stays_signed and (len(doubtful) or not tried):
+                    doubtful = doubtful[~zeros(read, len(doubtful))]  # whose answers are now 0
+                if len(doubtful) or not tried:
+                    bits = BITS_FOR_A_WEIGHT * self.parameters.columns
+                    _require_possible(self.fallbacks.without_loss(read, budget, bits))
         return list(map(Marginal, *answers.reshape(-1, 1 + self.is_three_valued).T.tolist()))
 
     def schedule(self, purpose: Purpose, signed: bool) -> Schedule:
@@ -189,6 +191,11 @@ class TreeModel:
         enough = CHUNK_WORK * schedule.overhead / schedule.seconds_for_a_row if len(schedule.work) else inf
         step = max(1, int(min(enough, CHUNK_ENTRIES / (schedule.memory() + self.parameters.columns))))
         return (slice(start, min(start + step, count)) for start in range(0, count, step))
+
+
+def _require_possible(reading: Reading) -> None:
+    if np.isneginf(reading.magnitude[0]):
+        raise ImpossibleEvidence
 
 
 def _row_count(*inputs: Array) -> int:

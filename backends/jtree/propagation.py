@@ -51,7 +51,7 @@ class Propagation:
             if batch.bank:
                 self._run_batch(batch, batch.bank)
             else:
-                self._run_task(int(batch.tasks[0]), keep)
+                self._run_stack(batch, keep)
             if monitor and (not batch.bank or not number % 64):
                 monitor.progress(number, len(batches.batches))
 
@@ -112,26 +112,34 @@ class Propagation:
         terms = flat.take(first.take(batch.columns, 1) + batch.firsts, 0)
         numbers.multiply(terms, flat.take(second.take(batch.columns, 1) + batch.seconds, 0), out=terms)
         if coefficients is not None:
-            numbers.multiply(
-                terms, numbers.coefficients(coefficients.take(batch.columns, 1))[..., None], out=terms
-            )
+            terms = numbers.scaled(terms, coefficients.take(batch.columns, 1))
         tables = self._rescale(terms[0] if len(terms) == 1 else numbers.total(terms, (0,)), batch.tasks[0])
         flat[batch.start : batch.start + len(tables) * tables.shape[1]] = tables.reshape(-1, flat.shape[1])
 
-    def _run_task(self, task: int, keep: bool) -> None:
-        schedule = self._schedule
-        target, first, second, form, role, _ = (int(column[task]) for column in schedule.tasks)
-        contraction = schedule.contractions[form]
+    def _run_stack(self, batch: Batch, keep: bool) -> None:
+        """Tasks of one form and role run as one, whose rows are all of theirs."""
+        schedule, tasks = self._schedule, batch.tasks
+        targets, firsts, seconds, forms, roles, _ = (column[tasks] for column in schedule.tasks)
+        contraction = schedule.contractions[forms[0]]
         numbers = MAXIMA if contraction.form.maximises else self.numbers
-        table = contraction.run(role, self.table(first), self.table(second), numbers)
-        for operand in () if keep else (first, second):
-            if schedule.last_readers[operand] == task:
+        stack = contraction.run(int(roles[0]), self._stacked(firsts), self._stacked(seconds), numbers)
+        for operands in () if keep else (firsts, seconds):
+            for operand in operands[schedule.last_readers[operands] == tasks].tolist():
                 self._large.pop(operand, None)
-        table = self._rescale(table[None], task)[0]
-        if len(table) > SMALL:
-            self._large[target] = table
+        tables = self._rescale(stack.reshape(len(stack), len(tasks), -1).swapaxes(0, 1), tasks[0])
+        if len(stack) > SMALL:
+            self._large.update(zip(targets.tolist(), np.ascontiguousarray(tables), strict=True))
         else:
-            self.table(target)[:] = table
+            own = self.flat[batch.start : batch.start + len(tasks) * len(stack)]
+            own.reshape(len(tasks), len(stack), -1)[:] = tables
+
+    def _stacked(self, tables: Ints) -> Array:
+        """Tables of one size, side by side."""
+        if len(tables) == 1:
+            return self.table(int(tables[0]))
+        size, rows = self._schedule.sizes[tables[0]], self.flat.shape[1]
+        stack = np.broadcast_to(self.read(tables, size), (len(tables), size, rows))
+        return np.ascontiguousarray(stack.swapaxes(0, 1)).reshape(size, -1)
 
     def _rescale(self, tables: Array, task: int) -> Array:
         tables, log_scale = self.numbers.rescale(tables)

@@ -19,6 +19,8 @@ from backends.jtree.states import Kind, States
 from compile.program.ragged import Ints, Mask
 
 SMALL = 1 << 11  # entries or terms: such contractions run in batches
+STACK_TERMS = 1 << 18  # at most, in contractions that run as one
+FULL_STACK = 1 << 14  # terms: a stack of so many is quicker than gathering each
 MAX_TABLE = 1 << 28  # entries, which take 2 GB
 
 # Seconds on one quiet core.
@@ -46,7 +48,7 @@ def term_count(plan: Plan, signed: bool) -> float:
 
 
 class Tasks(NamedTuple):
-    """A column for each contraction, by level. The context of table t is the table `t + plan.table_count`."""
+    """A column for each contraction, by level, form and role. Table t's context is `t + plan.table_count`."""
 
     targets: Ints
     firsts: Ints
@@ -100,11 +102,21 @@ class Schedule:
         return last
 
     @cached_property
+    def is_stacked(self) -> Mask:
+        """For each form, whether it is large, or so common that its tasks are best run side by side."""
+        tasks, count = self.tasks, len(self.contractions)
+        stacks = np.bincount(tasks.forms[distinct_rows(tasks.forms, tasks.levels)[0]], minlength=count)
+        is_common = np.bincount(tasks.forms, self.work, count) > FULL_STACK * stacks
+        return np.asarray(is_common | np.array([c.work > SMALL for c in self.contractions], bool))
+
+    @cached_property
     def overhead(self) -> float:
         """The seconds that a run takes, whatever its rows."""
         is_small = self.work <= SMALL
         batches = len(distinct_rows(self.tasks.levels[is_small], self.work[is_small].astype(int))[0])
-        return FOR_A_BATCH * (batches + 2 * int(np.count_nonzero(~is_small)) + 3 * len(self.plan.leaves))
+        alike = distinct_rows(self.tasks.levels[~is_small], self.tasks.forms[~is_small])[0]
+        stacks = len(alike) + float(np.minimum(self.work[~is_small] / STACK_TERMS, 1).sum())
+        return FOR_A_BATCH * (batches + 2 * stacks + 3 * len(self.plan.leaves))
 
     @cached_property
     def seconds_for_a_row(self) -> float:
@@ -142,7 +154,9 @@ class Schedule:
                 for chosen, targets, firsts, seconds, role, levels in parts
             ]
         )
-        return Tasks(*columns[:, np.argsort(columns[-1], kind="stable")].astype(np.int32))
+        tasks = Tasks(*columns.astype(np.int32))
+        order = np.lexsort((tasks.roles, tasks.forms, tasks.levels))
+        return Tasks(*(column[order] for column in tasks))
 
 
 def _marks(plan: Plan, wanted: Ints, is_root: Mask, whole: bool) -> tuple[Mask, Mask]:

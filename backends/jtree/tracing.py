@@ -50,7 +50,7 @@ def choose_entries(run: Propagation, worlds: int, pick: Pick) -> Ints:
             scores = flat[terms.first + batch.firsts] + flat[terms.second + batch.seconds]
         else:
             terms = schedule.contractions[tasks.forms[batch.tasks[0]]].candidates(RESULT, entries)
-            scores = run.table(firsts[0])[terms.first, 0] + run.table(seconds[0])[terms.second, 0]
+            scores = _entries(run, firsts, terms.first) + _entries(run, seconds, terms.second)
         if terms.coefficients is not None:
             scores[terms.coefficients == 0] = -np.inf
         picked = pick(scores) if len(scores) > 1 else np.zeros_like(entries)
@@ -89,6 +89,11 @@ def choose_outcomes(leaves: Leaves, entries: Ints, parameters: Array, numbers: F
         ways = np.where(has_fired[applies], ways, np.concatenate([silent, np.full_like(silent, -np.inf)]))
         has_fired[applies], found[tables[applies], rule, worlds[applies]] = np.divmod(pick(ways), len(silent))
     return found
+
+
+def _entries(run: Propagation, tables: Ints, entries: Ints) -> Array:
+    """The second axis of the entries runs over the tables."""
+    return np.stack([run.table(table)[entries[:, n], 0] for n, table in enumerate(tables.tolist())], 1)
 
 
 def _taken(options: Ints, picked: Ints) -> Ints:

@@ -22,6 +22,7 @@ from backends.jtree.states import Join, Kind
 from backends.jtree.translation import Translator
 from backends.model import Request
 from backends.protocol import Settings, backend
+from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
@@ -239,6 +240,24 @@ def test_cancellation_costs_no_rationals(width, directed, rational_cost, numbers
     assert min(found) < 1e-16
     assert found == pytest.approx([float(answer.probability) for answer in exact], rel=1e-9, abs=0)
     assert report["numbers"] == numbers
+
+
+@pytest.mark.parametrize(("directed", "last"), [(False, "residues"), (True, "long floats")])
+def test_answers_of_zero_cost_no_rationals(directed, last, monkeypatch):
+    text = (
+        strip(3, 8, directed) + " evidence(up(12), false). evidence(up(13), false). evidence(up(14), false)."
+    )
+    text = text.replace("0.00", "0.") if last == "residues" else text
+    exact = backend("jtree").solve(ground(plp.parse(text)), Settings(exact=True), Monitor())
+    for name in ("RATIONAL_COST", "UNSIGNED_COST", "UNSIGNED_ALLOWANCE"):
+        monkeypatch.setattr(f"backends.jtree.fallbacks.{name}", 0)
+    monkeypatch.setattr("backends.jtree.model.BITS_FOR_A_WEIGHT", 100)
+    found, report = solved(text)
+    assert found.count(0) == 15
+    assert found == pytest.approx([float(answer.probability) for answer in exact], rel=1e-9, abs=0)
+    assert report["numbers"] == last
+    with pytest.raises(ImpossibleEvidence):
+        solved(text + " evidence(up(20)).")
 
 
 @pytest.mark.parametrize("kind", Kind)

@@ -28,6 +28,7 @@ def refuse(*_):
 PATHS = {
     "usual": {},
     "large tables": {f"{module}.SMALL": 1 for module in ("schedule", "batches", "propagation")},
+    "stacks": {"schedule.FULL_STACK": 0},
     "signed": {"fallbacks.UNSIGNED_COST": 0, "fallbacks.UNSIGNED_ALLOWANCE": 0},
     "logarithms": {"arithmetic.Floats.rescale": refuse},
     "rationals": {
