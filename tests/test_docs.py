@@ -36,9 +36,9 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_index_lists_every_page():
-    index = (ROOT / "docs/README.md").read_text(encoding="utf-8")
-    pages = (page.relative_to(ROOT / "docs").as_posix() for page in (ROOT / "docs").glob("*/*.md"))
+def test_the_readme_lists_every_page():
+    index = (ROOT / "README.md").read_text(encoding="utf-8")
+    pages = (page.relative_to(ROOT).as_posix() for page in (ROOT / "docs").glob("*/*.md"))
     assert [page for page in pages if f"({page})" not in index] == []
 
 
