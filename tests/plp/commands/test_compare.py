@@ -74,11 +74,11 @@ def test_a_difference_exits_with_4_and_shows_the_warning(run):
 
 
 def test_a_refusal_is_no_difference(run):
-    result = run("0.5::a. q :- once(a). query(q).", "--format", "csv")
+    result = run("0.5::a. q :- a, seq(_). query(q).", "--format", "csv")
     (row,) = csv.DictReader(io.StringIO(result.stdout))
     assert result.exit_code == 1
     assert (row["verdict"], row["plp"], float(row["problog"])) == ("plp refused", "", pytest.approx(0.5))
-    assert "once is not supported" in row["message"]
+    assert "seq/1 is not supported" in row["message"]
 
 
 def test_nor_is_a_timeout(run):
