@@ -5,17 +5,9 @@ from functools import partial
 import click
 
 from compile.monitor import Monitor
+from plp.commands.fields import aligned, cell, numbers, word
 from plp.commands.formats import show_number
-from plp.commands.jobs import (
-    Order,
-    aligned,
-    backend_option,
-    cell,
-    max_nodes_option,
-    numbers,
-    run_search,
-    word,
-)
+from plp.commands.jobs import Order, backend_option, max_nodes_option, run_search
 from plp.commands.options import Inputs, exact_option, format_option, limit_options, program_options
 from plp.runtime.limits import Limits
 from plp.runtime.output import to_csv

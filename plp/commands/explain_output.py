@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any
 
+from plp.commands.fields import aligned, cell, numbers
 from plp.commands.formats import show_number
-from plp.commands.jobs import aligned, cell, numbers
 from plp.runtime.output import to_csv
 from plp.tasks.results import Explanation, Origin, Step
 

@@ -13,6 +13,7 @@ from compile.errors import InputError
 from compile.files import read_text
 from compile.monitor import Monitor
 from plp.commands import formats
+from plp.commands.fields import aligned, word
 from plp.commands.options import (
     Inputs,
     format_option,
@@ -134,7 +135,8 @@ def _check_rewritable(program: Program, files: tuple[Path, ...], output: Path, m
 def _report(learned: Learned, form: str, stats: Monitor | None) -> str:
     records = [asdict(parameter) for parameter in learned.parameters]
     if form == "csv":
-        return to_csv([list(LearnedParameter.__annotations__), *(list(r.values()) for r in records)])
+        cells = (list((record | {"informed": word(record["informed"])}).values()) for record in records)
+        return to_csv([list(LearnedParameter.__annotations__), *cells])
     if form == "json":
         summary = {name: getattr(learned, name) for name in ("log_likelihood", "iterations", "converged")}
         extra = {"stats": formats.stats_records(stats.stages)} if stats else {}
@@ -142,9 +144,8 @@ def _report(learned: Learned, form: str, stats: Monitor | None) -> str:
     rows = [("line", "head", "probability", "expected count")]
     for p in learned.parameters:
         counted = f"{p.count:,.6g} of {p.trials:,.6g}" if p.informed else "no example bears on it"
-        rows.append((str(p.line), p.head, formats.show_number(p.probability), counted))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows] if learned.parameters else []
+        rows.append((str(p.line), p.name, formats.show_number(p.probability), counted))
+    table = aligned(rows) if learned.parameters else ""
     steps = f"{learned.iterations:,} iteration{'' if learned.iterations == 1 else 's'}"
     ending = f"converged in {steps}" if learned.converged else f"not converged after {steps}"
-    return "\n".join([*lines, f"log-likelihood {learned.log_likelihood:.10g}, {ending}\n"])
+    return f"{table}log-likelihood {learned.log_likelihood:.10g}, {ending}\n"

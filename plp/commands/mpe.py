@@ -5,8 +5,9 @@ from functools import partial
 import click
 
 from compile.monitor import Monitor
+from plp.commands.fields import cell, numbers, word
 from plp.commands.formats import show_number
-from plp.commands.jobs import Order, backend_option, cell, numbers, word
+from plp.commands.jobs import Order, backend_option
 from plp.commands.options import Inputs, exact_option, format_option, limit_options, program_options
 from plp.runtime.limits import Limits
 from plp.runtime.output import emit, to_csv
@@ -33,7 +34,7 @@ def _mpe(order: Order, monitor: Monitor) -> str:
 
 
 def show_assignment(order: Order, found: Assignment, monitor: Monitor | None = None) -> str:
-    """One that a search has not proved to be the best is labelled so in every format."""
+    """The assignment in the order's format, with a label if a search has not proved it to be the best."""
     log_bound = found.log_bound
     if order.form == "json":
         document = numbers(probability=found.probability)

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 from compile.monitor import Monitor
-from plp.commands.jobs import Order, backend_option, word
+from plp.commands.fields import word
+from plp.commands.jobs import Order, backend_option
 from plp.commands.options import Inputs, limit_options, output_options, program_options
 from plp.runtime.limits import Limits
 from plp.runtime.output import emit, require_writable, to_csv

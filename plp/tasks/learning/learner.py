@@ -13,7 +13,7 @@ from plp.grounding.options import GroundingOptions
 from plp.language.asp.program import require_problog
 from plp.language.printing import show
 from plp.language.program import EVIDENCE, Program
-from plp.language.terms import is_ground
+from plp.language.terms import Term, is_ground, variables
 from plp.language.unification import substitute
 from plp.tasks.learning.fitting import Fit
 from plp.tasks.learning.labels import Family, Learnable, find_learnables, is_learnable
@@ -50,13 +50,13 @@ def learn(
     problem = prepare(program, learnables, examples, grounding, options.backend, monitor)
     fit, values, informed = search(problem, options, monitor)
     parameters = tuple(_parameters(problem, fit, values, informed))
-    if idle := [f"{p.head} on line {p.line}" for p in parameters if not p.informed]:
+    if idle := [f"{p.name} on line {p.line}" for p in parameters if not p.informed]:
         more = f", and {len(idle) - MAX_LISTED:,} more" if len(idle) > MAX_LISTED else ""
         monitor.warn(
             f"no example bears on these, which keep their start: {', '.join(idle[:MAX_LISTED])}{more}"
         )
     if not fit.converged:
-        monitor.warn(f"the fit has not converged in {fit.iterations:,} iterations\nRaise --max-iterations.")
+        monitor.warn(f"the fit has not converged by iteration {fit.iterations:,}\nRaise --max-iterations.")
     filled = _filled(learnables, problem, values)
     changed = dict.fromkeys(learnable.clause.location.source for learnable in learnables)
     return Learned(
@@ -77,12 +77,16 @@ def _parameters(problem: Problem, fit: Fit, values: Floats, informed: Mask) -> I
         clause = family.learnable.clause
         for index, (label, head) in enumerate(zip(clause.labels, clause.heads, strict=True), start):
             if is_learnable(label):
-                name, numbers = (
-                    show(substitute(head, family.bindings)),
-                    (values[index], counts[index], trials),
-                )
-                probability, count, total = map(_rounded, numbers)
-                yield LearnedParameter(name, clause.location.line, probability, count, total, is_informed)
+                name, line = show(substitute(head, family.bindings)), clause.location.line
+                probability, count, total = map(_rounded, (values[index], counts[index], trials))
+                where = _unshown(family, head)
+                yield LearnedParameter(name, line, probability, count, total, is_informed, where)
+
+
+def _unshown(family: Family, head: Term) -> str:
+    """The values of the label's variables that only the body has, without which heads would look alike."""
+    unshown = (pair for pair in family.bindings.items() if pair[0] not in variables(head))
+    return ", ".join(f"{key.name}={show(value)}" for key, value in unshown)
 
 
 def _filled(learnables: list[Learnable], problem: Problem, values: Floats) -> dict[Learnable, list[Instance]]:

@@ -11,6 +11,7 @@ class LearnedParameter:
 
     The clause's choice is expected to have borne on the examples `trials` times, and to have picked this
     head `count` times. If it is not `informed`, no example bears on it, and it has kept its start.
+    `where` has the values of the label's variables that the head does not show, as in "T=sport".
     """
 
     head: str
@@ -19,6 +20,11 @@ class LearnedParameter:
     count: float
     trials: float
     informed: bool
+    where: str = field(default="", repr=False)
+
+    @property
+    def name(self) -> str:
+        return f"{self.head} where {self.where}" if self.where else self.head
 
 
 @dataclass(frozen=True)

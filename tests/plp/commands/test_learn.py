@@ -65,8 +65,24 @@ def test_every_form_of_the_examples_gives_one_result(name, content):
     assert (found["iterations"], found["converged"], result.stderr) == (1, True, "")
     assert found["log_likelihood"] == pytest.approx(LIKELIHOOD)
     assert found["parameters"] == [
-        {"head": "frost", "line": 1, "probability": 0.6, "count": 3, "trials": 5, "informed": True},
-        {"head": HEADINGS[1], "line": 2, "probability": 0.5, "count": 1, "trials": 2, "informed": True},
+        {
+            "head": "frost",
+            "line": 1,
+            "probability": 0.6,
+            "count": 3,
+            "trials": 5,
+            "informed": True,
+            "where": "",
+        },
+        {
+            "head": HEADINGS[1],
+            "line": 2,
+            "probability": 0.5,
+            "count": 1,
+            "trials": 2,
+            "informed": True,
+            "where": "",
+        },
     ]
 
 
@@ -192,3 +208,10 @@ def test_a_start_that_the_body_computes_serves_where_no_example_reaches():
 def test_wrong_usage():
     assert "and then a file of examples" in run("learn model.plp", 2).stderr
     assert "--prior" in run("learn model.plp a.ev --prior nan", 2).stderr
+
+
+def test_parameters_with_one_head_are_told_apart():
+    program = plp.parse("0.5::sky(grey); 0.5::sky(blue). t(_,S)::rain :- sky(S).")
+    rows = [{"sky(grey)": True, "rain": True}, {"sky(blue)": True, "rain": False}]
+    found = {p.name: p.probability for p in plp.learn(program, rows).parameters}
+    assert found == {"rain where S=grey": 1, "rain where S=blue": 0}

@@ -104,13 +104,14 @@ def test_query_names_the_right_command(tmp_path):
 
 @pytest.fixture
 def parity(tmp_path):
-    """A gain that no bound can rule out, and that no strategy wins."""
+    """A gain that no bound can rule out, and that no strategy wins. Evidence rules out backward induction."""
     decisions = "".join(f"?::d({n}). utility(d({n}), {n % 2 - 0.5}).\n" for n in range(1, 61))
     (tmp_path / "parity.plp").write_text(
         f"""{decisions} even(0).
         even(N) :- N > 0, M is N-1, even(M), \\+d(N).
         even(N) :- N > 0, M is N-1, \\+even(M), d(N).
-        both :- even(60), \\+even(60). utility(both, 100)."""
+        both :- even(60), \\+even(60). utility(both, 100).
+        0.5::seen. evidence(seen)."""
     )
 
 
