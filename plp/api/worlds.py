@@ -27,7 +27,8 @@ def mpe(
 ) -> Assignment:
     """The most probable world, over the choices that the evidence and the queries depend on.
 
-    `queries` replace the program's own, and `evidence` adds to its own.
+    `queries` replace the program's own, and `evidence` adds to its own. The other keywords are the options
+    of `plp mpe`. The result has the `world` and its `probability` together with the evidence.
 
     >>> import plp
     >>> program = plp.parse("0.3::rain. 0.4::sprinkler. wet :- rain ; sprinkler.")
@@ -56,8 +57,9 @@ def map(
 ) -> Assignment:
     """The jointly most probable values of the queries, with everything else summed out.
 
-    `queries` replace the program's own, and `evidence` adds to its own. If a search passes `max_nodes` or
-    another limit, the `LimitError` has the `best` assignment that it found.
+    `queries` replace the program's own, and `evidence` adds to its own. The other keywords are the options
+    of `plp map`. The result has the values as its `world`, and their `probability` with the evidence.
+    If a search passes `max_nodes` or another limit, the `LimitError` has the `best` one that it found.
     """
     from plp.tasks.joint import most_probable_values
 
@@ -83,7 +85,7 @@ def explain(
     """For each ground query, its most probable `proofs` and the influence of each probability on it.
 
     `queries` replace the program's own, and `evidence` adds to its own. With `answers`, only so many
-    of the most probable are explained.
+    of the most probable are explained. The other keywords are the options of `plp explain`.
 
     >>> import plp
     >>> program = plp.parse("0.3::rain. 0.4::sprinkler. wet :- rain ; sprinkler.")
@@ -117,6 +119,7 @@ def decide(
 
     The `queries`, or else the program's own, appear among the shares with their probabilities. If a search
     passes `max_nodes` or another limit, the `LimitError` has the `best` strategy that it found.
+    The other keywords are the options of `plp decide`. The result has the `decisions` and their `utility`.
 
     >>> import plp
     >>> program = plp.parse("?::call. 0.6::sells :- call. utility(sells, 10). utility(call, -2).")
@@ -147,6 +150,7 @@ def sample(
     """The values of the ground queries in `n` independent worlds, drawn exactly given the evidence.
 
     `queries` replace the program's own, and `evidence` adds to its own. Without a `seed`, calls differ.
+    The other keywords are the options of `plp sample`. The result has a dictionary for each world.
 
     >>> import plp
     >>> plp.sample(plp.parse("0.3::rain. wet :- rain."), "rain", n=2, evidence={"wet": True})

@@ -35,7 +35,7 @@ from plp.tasks.results import Assignment
 
 
 def most_probable_world(job: Job, monitor: Monitor) -> Assignment:
-    """With neither a query nor evidence, the world is that of all the program's choices."""
+    """The best outcomes of the choices that the questions depend on, or of all if there is no question."""
     is_asked = has_clause(job.program, QUERY, *EVIDENCE)
     asking = job if is_asked else replace(job, program=ask_everything(job.program))
     whole = ground_unsimplified(asking, monitor, all_heads=True)
@@ -56,7 +56,7 @@ def most_probable_world(job: Job, monitor: Monitor) -> Assignment:
 
 
 def _truth(program: GroundProgram, outcomes: Ints, atoms: list[int]) -> Callable[[int], bool]:
-    """An atom holds if a choice that is made picks it, so only certain rules are left to follow."""
+    """Whether each of these atoms holds. The outcomes pick some, and certain rules derive the others."""
     table = program.table
     picked, certain = set(_picked(program, outcomes).tolist()), table.choices == NO_CHOICE
     if not certain.any():

@@ -31,7 +31,7 @@ ROUNDING = 1e-12  # by which a model's probability may be too small
 
 
 def most_probable_values(job: Job, max_nodes: int, monitor: Monitor) -> Assignment:
-    """At a limit of the search, the monitor has the best assignment so far as its interim result."""
+    """The best values of the queries. If a limit stops the search, the monitor has the best so far."""
     require_query(job.program)
     asked = ground(job.program, replace(job.options, merge=True), monitor)
     require_stratified(asked, "map")
@@ -92,8 +92,9 @@ def _search(
 
 
 class _JointValues:
-    """No completion of a node is more probable than the node together with one more value.
+    """The search problem of MAP, in which a node gives values to some of the queries.
 
+    No completion of a node is more probable than the node together with one more value.
     A junction tree gives a second and closer bound, by taking some maxima before the sums.
     """
 

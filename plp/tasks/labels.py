@@ -10,7 +10,10 @@ MAX_GOALS = 6
 
 
 class Labels:
-    """Grounding makes up nameless atoms for negated heads, for the library's draws and for inner goals."""
+    """Names for atoms and outcomes, even those that have none.
+
+    Grounding makes up nameless atoms for negated heads, for the library's draws and for inner goals.
+    """
 
     def __init__(self, program: GroundProgram) -> None:
         self._program = program

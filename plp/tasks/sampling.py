@@ -35,7 +35,10 @@ class Samples(NamedTuple):
 
 
 def sample(job: Job, count: int, seed: int | None, monitor: Monitor) -> Samples:
-    """With no query, the atoms are all the uncertain ones, or those that the evidence depends on."""
+    """The values of the queries in `count` worlds.
+
+    With no query, the atoms are the uncertain ones that the evidence depends on, or else all uncertain ones.
+    """
     require_probabilities(job.program)
     program = _ground(job, monitor)
     require_stratified(program, "sample")

@@ -38,7 +38,7 @@ class Problem(Protocol):
 
 
 class Search:
-    """It takes the nodes with the greatest bounds first, and is the same on every run."""
+    """One problem's search. It takes the nodes with the greatest bounds first, the same on every run."""
 
     def __init__(self, problem: Problem) -> None:
         self.value = -inf

@@ -23,7 +23,7 @@ from plp.tasks.preparing import own_row
 
 
 def best_within(problem: Problem, utility: Tables, backend: str, monitor: Monitor) -> Ints:
-    """No constraint may be random. Raises `ImpossibleEvidence` if no strategy meets them all."""
+    """The best strategy under constraints that chance has no part in. Raises `ImpossibleEvidence`."""
     evidence = [constraint.seen for constraint in problem.constraints]
     program = restrict(problem.whole, [seen.atom for seen in evidence])
     choices, count, rules, options = list(program.choices), program.atom_count, list[Rule](), {}

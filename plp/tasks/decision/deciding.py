@@ -28,6 +28,7 @@ from plp.tasks.searching import Search, run_searches
 
 
 def decide(job: Job, max_nodes: int, monitor: Monitor) -> Strategy:
+    """The best strategy. If a limit stops the search, the monitor has the best so far."""
     problem = _Ground(job, monitor)
     worth: dict[int, float] = {}
     for name, atom in problem.program.queries:
@@ -66,7 +67,10 @@ def decide(job: Job, max_nodes: int, monitor: Monitor) -> Strategy:
 
 
 class _Ground:
-    """`values` has the utility of each literal, and `options` the name of each head of each decision."""
+    """A ground decision program, in which each decision is a choice.
+
+    `values` has the utility of each literal, and `options` the name of each head of each decision.
+    """
 
     def __init__(self, job: Job, monitor: Monitor) -> None:
         source, places = decisions_as_choices(job.program)
@@ -92,7 +96,7 @@ class _Ground:
         require_stratified(self.program, "decide")
 
     def describe(self, values: Mapping[int, int]) -> dict[str, bool]:
-        """A decision that makes no difference is not taken, or takes its first head."""
+        """Whether each head is taken. A decision with no value is not taken, or takes its first head."""
         return {
             name: self._outcome(choice, values) == index
             for choice, names in self.options.items()

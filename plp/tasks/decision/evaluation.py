@@ -16,7 +16,7 @@ MAX_CELLS = 4_000_000  # of the weights of the strategies that are evaluated at 
 
 
 class Evaluator:
-    """Each method takes a row for each strategy, and gives NaN where that makes the evidence impossible."""
+    """Some atoms' probabilities under a batch of strategies, with NaN where the evidence is impossible."""
 
     def __init__(self, problem: Problem, atoms: Sequence[int], backend: str, monitor: Monitor) -> None:
         program = problem.asking(atoms)

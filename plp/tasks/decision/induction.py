@@ -53,7 +53,7 @@ def best_policy(problem: Problem) -> Ints:
 
 
 def _in_order(program: GroundProgram, decisions: Collection[int | None]) -> list[Rule]:
-    """What decisions bear on runs stage by stage, each after its own decisions. The rest runs when needed."""
+    """The rules that depend on decisions by stage, after that stage's decisions, and others when needed."""
     rules, defining = list(program.rules), defaultdict[int, list[int]](list)
     for number, rule in enumerate(rules):
         for head in rule.heads:

@@ -26,7 +26,7 @@ CANCELLED = 1e-13  # a smaller difference, relative to its terms, is only their 
 
 
 def explain(job: Job, proofs: int, limit: int | None, monitor: Monitor) -> dict[str, Explanation]:
-    """If there are more answers than the `limit`, only the most probable are explained."""
+    """Each answer's best `proofs` and its influences. With a `limit`, only so many of the most probable."""
     require_query(job.program)
     program = ground_unsimplified(job, monitor)
     require_stratified(program, "explain")

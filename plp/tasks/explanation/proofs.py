@@ -13,8 +13,8 @@ from plp.tasks.explanation.regression import Regression
 
 # Steps of work. A million take a second or two.
 REGRESSION_STEPS, STEPS_FOR_A_PROOF = 300_000, 5_000
-# Whether causes come before their effects, and the steps. That order suits tables, and the other chains.
-DIAGRAMS = ((False, 50_000), (True, 50_000), (False, 400_000), (True, 10_000_000), (False, 5_000_000))
+FEW_STEPS, MANY_STEPS = 50_000, 5_000_000  # for a decision diagram
+STEPS_FOR_A_RULE = 1_000  # of a chain, whose diagram is linear
 
 
 class Found(NamedTuple):
@@ -23,7 +23,7 @@ class Found(NamedTuple):
 
 
 def best_proofs(program: GroundProgram, query: int, wanted: int) -> Found:
-    """The program must be stratified and simplified, so that no outcome in its rules is sure or impossible.
+    """The `wanted` best proofs, in a stratified program that has no sure or impossible outcome.
 
     If every minimal proof is a derivation, these are searched, however wide the program. Otherwise a proof
     may go by cases, as `b, c` does for `q :- a, b. q :- \\+a, c.`, and a decision diagram finds those.
@@ -40,12 +40,19 @@ def best_proofs(program: GroundProgram, query: int, wanted: int) -> Found:
     is_plain = not graph.negates_a_cycle and all(_is_one_sided(program, picks) for picks in useful.values())
     if is_plain and derive():
         return Found(derivations, True)
-    for causes_on_top, budget in DIAGRAMS:
+    for causes_on_top, budget in _attempts(program):
         with suppress(OutOfBudget):
             return Found(best_implicants(program, query, useful, wanted, causes_on_top, budget), True)
     if not is_plain:
         derive()
     return Found(derivations, False)
+
+
+def _attempts(program: GroundProgram) -> list[tuple[bool, int]]:
+    """Whether causes come before their effects, and the steps. That suits tables, and the reverse chains."""
+    for_a_chain = min(8 * FEW_STEPS + STEPS_FOR_A_RULE * len(program.rules), MANY_STEPS)
+    quick = [(False, FEW_STEPS), (True, FEW_STEPS), (False, for_a_chain)]
+    return list(dict.fromkeys([*quick, (True, 2 * MANY_STEPS), (False, MANY_STEPS)]))
 
 
 def _is_one_sided(program: GroundProgram, picks: Collection[Pick]) -> bool:

@@ -181,7 +181,7 @@ def test_only_the_most_probable_answers_are_explained():
 
 
 def test_proofs_out_of_reach_are_not_passed_off_as_the_best(monkeypatch):
-    monkeypatch.setattr(proofs, "DIAGRAMS", [(True, 1)])
+    monkeypatch.setattr(proofs, "_attempts", lambda _: [(True, 1)])
     with pytest.raises(plp.LimitError, match="best proofs of q") as stopped:
         explain("0.5::a. 0.9::b. 0.8::c. q :- a, b. q :- \\+a, c. query(q).")
     found = stopped.value.best["q"]
