@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain, islice
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from backends import planner
 from backends.model import UNMADE, Request, WorldModel
 from backends.sample.forward import draw_outcomes, truth_table
+from compile.errors import LimitError
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram, Query
 from compile.program.ragged import Ints, Mask
@@ -17,6 +19,7 @@ from compile.program.structure import restrict
 from plp.grounding.grounder import ground
 from plp.language.asking import ask_everything, require_probabilities
 from plp.language.program import EVIDENCE, QUERY
+from plp.tasks.lazy_sampling import can_draw_lazily, lazy_worlds
 from plp.tasks.preparing import Job, has_clause, naming_conflicts, own_row, require_stratified
 
 BATCH_CELLS = 20_000_000  # worlds at a time, times the choices and the atoms
@@ -40,9 +43,16 @@ def sample(job: Job, count: int, seed: int | None, monitor: Monitor) -> Samples:
     With no query, the atoms are the uncertain ones that the evidence depends on, or else all uncertain ones.
     """
     require_probabilities(job.program)
-    program = _ground(job, monitor)
-    require_stratified(program, "sample")
     seed = secrets.randbits(32) if seed is None else int(seed)
+    try:
+        program = _ground(job, monitor)
+    except LimitError:
+        if not can_draw_lazily(job):
+            raise
+        program = None
+    if program is None:  # outside the handler, which would keep the abandoned grounding in memory
+        return _sample_lazily(job, count, seed, monitor)
+    require_stratified(program, "sample")
     random, atoms = np.random.default_rng(seed), [query.atom for query in program.queries]
     batches = [np.zeros((0, len(atoms)), bool)]
     with naming_conflicts(program):
@@ -54,6 +64,19 @@ def sample(job: Job, count: int, seed: int | None, monitor: Monitor) -> Samples:
                 monitor.progress(start + len(batches[-1]), count)
             details.update(worlds=count, seed=seed)
     return Samples([query.name for query in program.queries], np.concatenate(batches), seed)
+
+
+def _sample_lazily(job: Job, count: int, seed: int, monitor: Monitor) -> Samples:
+    """The atoms are the instances of the queries that some world has."""
+    worlds = []
+    with monitor.stage("sample lazily") as details:
+        for world in islice(lazy_worlds(job, np.random.default_rng(seed), monitor), count):
+            worlds.append(world)
+            monitor.progress(len(worlds), count)
+        details.update(worlds=count, seed=seed)
+    atoms = list(dict.fromkeys(chain.from_iterable(worlds)))
+    values = np.array([[world.get(atom, False) for atom in atoms] for world in worlds], bool)
+    return Samples(atoms, values.reshape(count, len(atoms)), seed)
 
 
 def _ground(job: Job, monitor: Monitor) -> GroundProgram:
