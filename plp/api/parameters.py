@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from sys import float_info
@@ -42,7 +42,8 @@ class Parameters:
     def __init__(self, program: Program, grounded: GroundProgram) -> None:
         import numpy as np
 
-        self.all = tuple(_parameters(program, grounded))
+        choosing = grounded.table.take(np.flatnonzero(grounded.table.choices >= 0))
+        self.all = tuple(_parameters(program, replace(grounded, rules=choosing)))
         self.choices = grounded.choice_table
         self._clauses = program.clauses
         self._places = {parameter: place for place, parameter in enumerate(self.all)}
