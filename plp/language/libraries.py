@@ -6,11 +6,13 @@ a library's clauses get names that no program defines: `$lists.append` for a pre
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from compile.source import Location, Source
+from plp.language.builtins import BUILTINS
 from plp.language.goals import CONTROL, map_goals
 from plp.language.program import Clause
 from plp.language.reader import read_clauses
@@ -35,6 +37,13 @@ def exports(library: str) -> tuple[Indicator, ...]:
     listed = re.search(r":- module\(\w+, \[(.*?)\]\)\.", _source(library).text, re.DOTALL)
     assert listed
     return tuple(sorted(indicators(re.sub(r"[(),]", "", listed[1]))))
+
+
+def libraries_of(predicate: Indicator) -> Iterable[str]:
+    """The libraries that export a predicate."""
+    if predicate in BUILTINS:
+        return filter(None, [BUILTINS[predicate].library])
+    return (library for library in IN_CLAUSES if predicate in exports(library))
 
 
 @cache

@@ -8,14 +8,13 @@ measure, the collector becomes a fold, which keeps one list for each value of th
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 
-from compile.source import Source
+from plp.grounding.topdown.sums import is_sum
 from plp.language.builtins.collecting import COLLECTORS, FOLD, MEASURING, SORTED
 from plp.language.builtins.folds import LENGTH_UP_TO
 from plp.language.goals import ARITHMETIC_TESTS, OUTPUT, map_goals, outer_variables
 from plp.language.program import Clause
-from plp.language.reader import read_clauses
 from plp.language.terms import (
     CONS,
     NIL,
@@ -24,14 +23,12 @@ from plp.language.terms import (
     Term,
     Var,
     arguments,
-    compound,
     indicator,
     make_list,
     split_sign,
     subterms,
     variables,
 )
-from plp.language.unification import variant_key
 
 Uses = frozenset[str]  # the names of measures. Those that are taken after `sort` start with SORTED.
 
@@ -39,13 +36,6 @@ MAPLIST = ("maplist", 3)
 WHOLE = frozenset({"items"})
 _OF_SET = frozenset({"any", "max_list", "min_list", "max_member", "min_member"})  # repeats and order aside
 _AFTER_MSORT = {"first": "min_member", "last": "max_member"}
-# The usual ways to write a sum, as `total` with the list first.
-_SUMS = """
-    total([], 0). total([H|T], S) :- total(T, R), S is R + H.
-    total([], 0). total([H|T], S) :- total(T, R), S is H + R.
-    total([], S, S). total([H|T], A, S) :- B is A + H, total(T, B, S).
-    total([], S, S). total([H|T], A, S) :- B is H + A, total(T, B, S).
-"""
 
 
 def with_folds(clauses: Sequence[Clause]) -> Iterator[Clause]:
@@ -157,7 +147,7 @@ class _Flow:
             return self._assumed[key]
         if any(clause.labels or clause.row for clause in clauses):
             return WHOLE  # a choice is told apart by the list itself
-        if position == 0 and _shape(clauses, predicate) in _sum_shapes():
+        if position == 0 and is_sum(clauses, predicate):
             return frozenset({"sum"})
         self._assumed[key] = frozenset()
         patterns = [(arguments(split_sign(c.heads[0])[0])[position], c) for c in clauses]
@@ -234,20 +224,3 @@ def _measures(uses: Uses) -> list[str] | None:
     if direct == uses:
         return None if "items" in uses else sorted(uses)
     return [SORTED, *sorted({name.removeprefix(SORTED) for name in uses})] if direct <= _OF_SET else None
-
-
-def _shape(clauses: Sequence[Clause], predicate: Indicator) -> frozenset[Term]:
-    """A definition, less the order of its clauses and the names of its variables and of its predicate."""
-
-    def anonymous(goal: Term) -> Term:
-        return compound("", arguments(goal)) if indicator(goal) == predicate else goal
-
-    return frozenset(variant_key(make_list(map(anonymous, (*c.heads, *c.body)))) for c in clauses[:3])
-
-
-@cache
-def _sum_shapes() -> set[frozenset[Term]]:
-    clauses = list(read_clauses(Source("<sums>", _SUMS)))
-    return {
-        _shape(pair, indicator(pair[0].heads[0])) for pair in zip(clauses[::2], clauses[1::2], strict=True)
-    }

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from typing import TypeAlias
 
 from compile.errors import InputError
@@ -11,11 +11,11 @@ from compile.source import Location
 from plp.grounding.auxiliary import DOMAIN, OPEN, is_auxiliary
 from plp.grounding.database import Database, Entry
 from plp.grounding.options import GroundingOptions
+from plp.grounding.topdown.refusals import is_refused, why_undefined
 from plp.grounding.topdown.steps import Site, Steps
 from plp.language.builtins import BUILTINS
 from plp.language.builtins.registry import SUCCESS, Builtin, Engine, Solution
-from plp.language.dialect import PROBLOG_ONLY
-from plp.language.libraries import ALWAYS_LOADED, IMPLIED, IN_CLAUSES, SYSTEM, exports, library_clauses
+from plp.language.libraries import ALWAYS_LOADED, IMPLIED, IN_CLAUSES, SYSTEM, libraries_of, library_clauses
 from plp.language.printing import show_indicator
 from plp.language.program import Program
 from plp.language.terms import Indicator, Term, Var, indicator
@@ -23,17 +23,6 @@ from plp.language.terms import Indicator, Term, Var, indicator
 Candidates: TypeAlias = Callable[[Term], Sequence[Entry]]  # the clauses that may match a goal
 Meaning: TypeAlias = Builtin | Candidates
 
-_STATE = "It depends on the order of execution. Pass the state along as an argument instead."
-_REFUSED = {
-    "!": "It depends on the order of execution. Write (Test -> Then ; Else), once/1, or use library(cut).",
-    **dict.fromkeys(["bagof", "setof", "aggregate_all"], "Use findall/3 and sort/2, or all/3."),
-    **dict.fromkeys(["assert", "asserta", "assertz", "retract", "retractall", "seq"], _STATE),
-    **dict.fromkeys(["recorda", "recordz", "recorded", "erase", "set_state", "check_state"], _STATE),
-    **dict.fromkeys(
-        ["consult", "use_module", "csv_load", "sqlite_load"],
-        "Write it as a directive, after :- on its own line.",
-    ),
-}
 _CAVEATS = {
     ("min_member", 2): "gives the least member here, where ProbLog's gives the greatest",
     ("select", 4): "keeps the other items here, as in Prolog, where ProbLog's leaves them open",
@@ -56,13 +45,6 @@ def _library(name: str) -> dict[Indicator, list[Entry]]:
 
 def _in_library(library: str, predicate: Indicator) -> Meaning:
     return BUILTINS.get(predicate) or (lambda _: _library(library)[predicate])
-
-
-def _homes(predicate: Indicator) -> Iterable[str]:
-    """The libraries that export a predicate."""
-    if predicate in BUILTINS:
-        return filter(None, [BUILTINS[predicate].library])
-    return (library for library in IN_CLAUSES if predicate in exports(library))
 
 
 def is_simply_false(predicate: Indicator, program: Program, place: Location) -> bool:
@@ -99,7 +81,7 @@ class Predicates:
         return found
 
     def is_defined(self, predicate: Indicator) -> bool:
-        return self._find(predicate) is not None or self._is_refused(predicate)
+        return self._find(predicate) is not None or is_refused(predicate, self._program)
 
     def is_own(self, predicate: Indicator) -> bool:
         return predicate in self._database.own or predicate in self._functions
@@ -117,9 +99,9 @@ class Predicates:
             return BUILTINS[predicate]
         if name.startswith(SYSTEM):
             library, _, name = name.removeprefix(SYSTEM).rpartition(".")
-            library = library if library in IN_CLAUSES else next(iter(_homes((name, arity))), "")
+            library = library if library in IN_CLAUSES else next(iter(libraries_of((name, arity))), "")
             return _in_library(library, (name, arity)) if library else BUILTINS.get((name, arity))
-        loaded = (home for home in _homes(predicate) if home in ALWAYS_LOADED or home in self._imported)
+        loaded = (home for home in libraries_of(predicate) if home in ALWAYS_LOADED or home in self._imported)
         return next((_in_library(library, predicate) for library in loaded), None)
 
     def _constants(self, _: Engine, value: Term) -> Iterable[Solution]:
@@ -129,8 +111,8 @@ class Predicates:
         """Why ProbLog would answer differently, without complaint."""
         if self.is_own(predicate) or predicate in self._program.declared:
             return None
-        home = next(iter(_homes(predicate)), None)
-        if self._program.unknown_fails and home and self._imported.isdisjoint(_homes(predicate)):
+        home = next(iter(libraries_of(predicate)), None)
+        if self._program.unknown_fails and home and self._imported.isdisjoint(libraries_of(predicate)):
             advice = f"\nAdd ':- use_module(library({home})).' if the library's is meant."
             if home not in ALWAYS_LOADED:
                 return f"fails as unknown, since its library is not imported{advice}"
@@ -138,45 +120,9 @@ class Predicates:
                 return f"is the library's, where ProbLog would let it fail as unknown{advice}"
         return _CAVEATS.get(predicate)
 
-    def _is_refused(self, predicate: Indicator) -> bool:
-        return predicate in PROBLOG_ONLY or (predicate[0] in _REFUSED and predicate[0] not in self._own_names)
-
     def _unknown(self, predicate: Indicator, site: Site) -> Meaning:
-        name, program = predicate[0], self._program
-        if self._is_refused(predicate):
-            what = "the cut (!)" if name == "!" else show_indicator(predicate)
-            raise InputError(
-                f"{what} is not supported\n{_REFUSED.get(name, '')}".strip(), site.location.at(name)
-            )
-        if program.unknown_fails and not self._missing:
+        if self._program.unknown_fails and not self._missing and not is_refused(predicate, self._program):
             return _no_clauses
         raise InputError(
-            "\n".join([f"no clause defines {show_indicator(predicate)}", *self._advice(predicate)]),
-            site.location.at(name),
+            why_undefined(predicate, self._program, self._missing), site.location.at(predicate[0])
         )
-
-    @cached_property
-    def _own_names(self) -> set[str]:
-        return {name for name, _ in self._database.own}
-
-    def _advice(self, predicate: Indicator) -> list[str]:
-        from difflib import get_close_matches
-
-        if home := next(iter(_homes(predicate)), None):
-            return [f"If it is that of library({home}), add ':- use_module(library({home})).'"]
-        libraries = (exported for library in IN_CLAUSES for exported in exports(library))
-        known = [*self._program.predicates, *self._functions, *BUILTINS, *libraries]
-        names = dict.fromkeys(name for name, _ in known if name[:1].isalpha())
-        advice = []
-        for nearest in get_close_matches(predicate[0], names, n=1, cutoff=0.7):
-            matches = dict.fromkeys(show_indicator(other) for other in known if other[0] == nearest)
-            advice.append(f"Did you mean {' or '.join(matches)}?")
-        for module in self._missing:
-            fate = (
-                "runs only with --allow-python (allow_python=True)"
-                if type(module.target) is str
-                else "is not supported"
-            )
-            advice.append(f"It may come from {module.name} ({module.location}), which {fate}.")
-        declaration = f":- dynamic {show_indicator(predicate)}."
-        return advice or [f"If it is meant to be false, add '{declaration}' or ':- unknown(fail).'"]

@@ -87,6 +87,11 @@ def _defined_by_problog():
     return sorted((name.strip("'"), int(arity)) for name, _, arity in pairs if not name.startswith("_"))
 
 
+def test_a_probability_on_a_goal_is_refused_even_where_unknown_goals_fail():
+    with pytest.raises(plp.InputError, match="A probability belongs on a head"):
+        plp_answers(":- unknown(fail). 0.3::b. a :- 0.3::b. query(a).")
+
+
 def test_whatever_problog_defines_runs_or_is_refused_by_name():
     known = {*BUILTINS, *(predicate for library in IN_CLAUSES for predicate in exports(library))}
     missing = [predicate for predicate in _defined_by_problog() if predicate not in known]
