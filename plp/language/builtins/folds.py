@@ -13,7 +13,7 @@ from plp.language.arithmetic import evaluate
 from plp.language.builtins.lists import add
 from plp.language.builtins.registry import Engine, Found, Literals
 from plp.language.printing import show
-from plp.language.terms import CONS, NIL, Struct, Term, Var, is_ground, make_list, split_list
+from plp.language.terms import CONS, NIL, Struct, Term, Var, is_ground, split_list
 from plp.language.unification import standard_order, unify
 
 LOOKAHEAD = 64  # how many items ahead a whole list is searched for those that an item settles
@@ -71,15 +71,11 @@ class _Settled(NamedTuple):
     absent: int = 0
 
 
-_State: TypeAlias = tuple[tuple[Hashable, ...], _Settled]
-
-
-class _Way(NamedTuple):
-    """A list that reaches a state, backwards, and the conditions under which the state is reached."""
-
-    backwards: Term
-    length: int
-    bodies: list[Literals]
+# These are plain tuples, since a count of n items makes n^2 / 2 of each.
+_State: TypeAlias = tuple[tuple[Hashable, ...], int, int]  # the measures' values, and what is `_Settled`
+_Chain: TypeAlias = "tuple[Term, _Chain] | None"  # a list from its last item back
+# A list that reaches a state, its length, and the conditions under which the state is reached.
+_Way: TypeAlias = tuple[_Chain, int, list[Literals]]
 
 
 def possible_lists(
@@ -91,41 +87,66 @@ def possible_lists(
     measures = [measure_named(name) for name in names]
     items = _best_first(items, [measure_named(name) for name in names if name != "any"])
     assumed = [engine.assumptions(item.literals) for item in items]
-    expected, tail = split_list(pattern)
-    ways = {(tuple([measure.start for measure in measures]), _Settled()): _Way(NIL, 0, [()])}
+    ways: dict[_State, _Way] = {(tuple([measure.start for measure in measures]), 0, 0): (None, 0, [()])}
     steps = 0
-    for index, (item, literals) in enumerate(items):
-        if_in, if_out = _consequences(assumed, index, LOOKAHEAD if "items" in names else 0)
-        following: dict[_State, _Way] = {}
-        for (values, (present, absent)), (backwards, length, bodies) in ways.items():
-            reached, is_open = engine.any_of(bodies), bool(literals) and not (present | absent) & 1
-            fits = unify(item, expected[length], {}) if length < len(expected) else type(tail) is Var
-            taken = None
-            if fits and not absent & 1:
-                grown = tuple(
-                    [measure.add(value, item) for measure, value in zip(measures, values, strict=True)]
-                )
-                taken = grown, _Settled(present >> 1 | if_in.present, absent >> 1 | if_in.absent)
-            left = None
-            if literals and not present & 1:
-                left = values, _Settled(present >> 1, absent >> 1 | if_out.absent)
-            if left and left == taken:  # the item makes no difference
-                following.setdefault(left, _Way(backwards, length, [])).bodies.append(reached)
-                continue
-            if taken:
-                way = following.setdefault(taken, _Way(Struct(CONS, (item, backwards)), length + 1, []))
-                way.bodies.append(reached + literals if is_open else reached)
-            if left:
-                way = following.setdefault(left, _Way(backwards, length, []))
-                way.bodies.append((*reached, -literals[0]) if is_open else reached)
-        ways, steps = following, steps + len(following)
+    for index, item in enumerate(items):
+        settles = _consequences(assumed, index, LOOKAHEAD if "items" in names else 0)
+        ways = _with_or_without(item, ways, settles, _grower(measures, item.term), pattern, engine)
+        steps += len(ways)
         if len(ways) > engine.limit or steps > STEPS_PER_GROWTH * engine.limit:
             raise _too_many(items, "items" in names)
-    found = [
-        Found(make_list(split_list(w.backwards)[0][::-1]), engine.any_of(w.bodies)) for w in ways.values()
-    ]
+    found = [Found(_as_list(chain), engine.any_of(bodies)) for chain, _, bodies in ways.values()]
     engine.exclusive(literals for _, literals in found)
     return found
+
+
+def _with_or_without(
+    found: Found,
+    ways: dict[_State, _Way],
+    settles: tuple[_Settled, _Settled],
+    grow: Callable[[tuple[Hashable, ...]], tuple[Hashable, ...]],
+    pattern: Term,
+    engine: Engine,
+) -> dict[_State, _Way]:
+    """The ways once one more item has been taken or left."""
+    (item, literals), (expected, tail) = found, split_list(pattern)
+    (present_if_in, absent_if_in), (_, absent_if_out) = settles
+    following: dict[_State, _Way] = {}
+    for (values, present, absent), (chain, length, bodies) in ways.items():
+        reached, is_open = engine.any_of(bodies), literals and not (present | absent) & 1
+        fits = unify(item, expected[length], {}) if length < len(expected) else type(tail) is Var
+        taken = left = None
+        if fits and not absent & 1:
+            taken = grow(values), present >> 1 | present_if_in, absent >> 1 | absent_if_in
+        if literals and not present & 1:
+            left = values, present >> 1, absent >> 1 | absent_if_out
+        if left and left == taken:  # the item makes no difference
+            following.setdefault(left, (chain, length, []))[2].append(reached)
+            continue
+        if taken:
+            body = reached + literals if is_open else reached
+            following.setdefault(taken, ((item, chain), length + 1, []))[2].append(body)
+        if left:
+            body = (*reached, -literals[0]) if is_open else reached
+            following.setdefault(left, (chain, length, []))[2].append(body)
+    return following
+
+
+def _grower(
+    measures: Sequence[Measure], item: Term
+) -> Callable[[tuple[Hashable, ...]], tuple[Hashable, ...]]:
+    """From the values of the measures, to those once the item is added."""
+    if len(measures) == 1:
+        add_to = measures[0].add
+        return lambda values: (add_to(values[0], item),)
+    return lambda values: tuple([m.add(value, item) for m, value in zip(measures, values, strict=True)])
+
+
+def _as_list(chain: _Chain) -> Term:
+    whole: Term = NIL
+    while chain:
+        whole, chain = Struct(CONS, (chain[0], whole)), chain[1]
+    return whole
 
 
 def _best_first(items: Sequence[Found], measures: Sequence[Measure]) -> Sequence[Found]:
