@@ -23,7 +23,7 @@ SHARE_FOR_ASKING = 0.5
 SHARE_FOR_A_TRIAL = 0.1
 EXPECTED_RUNS = 100  # of a model whose probabilities vary, which makes a cheaper one worth looking for
 GLANCE = 0.03  # only a small program can be decomposed so quickly
-SHORT_TRIAL, LONG_TRIAL = 3.0, 65.0  # an SDD fills about 4 GB in the long one
+SHORT_TRIAL, LONG_TRIAL = 5.0, 100.0  # an SDD fills about 4 GB in the long one
 SDD_FOR_A_LITERAL = 1e-4
 
 

@@ -14,7 +14,7 @@ from backends.sdd.tables import tables_of
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
 
-ELEMENTS_A_SECOND = 6e5
+ELEMENTS_A_SECOND = 4e5
 FEW_BITS = 16  # of a total choice: an SDD over the choices alone then stays small, whatever the width
 MANY_RULES = 100
 
