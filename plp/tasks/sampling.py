@@ -82,8 +82,11 @@ def _sample_lazily(job: Job, count: int, seed: int, monitor: Monitor) -> Samples
 def _ground(job: Job, monitor: Monitor) -> GroundProgram:
     if has_clause(job.program, QUERY):
         return ground(job.program, replace(job.options, merge=True), monitor)
-    asked = job.program if has_clause(job.program, *EVIDENCE) else ask_everything(job.program)
-    program = ground(asked, job.options, monitor)
+    if has_clause(job.program, *EVIDENCE):
+        # Atoms that nothing asks for are shown too, so each needs all its rules.
+        program = ground(job.program, replace(job.options, keep_derivations=True), monitor)
+    else:
+        program = ground(ask_everything(job.program), job.options, monitor)
     uncertain = (
         atom for atom, rules in program.definitions.items() if rules[0].body or rules[0].choice is not None
     )

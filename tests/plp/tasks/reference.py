@@ -32,14 +32,15 @@ def cases_for(backend):
     return cases(*STRATIFIED).filter(lambda case: is_taken_by(backend, case))
 
 
-def relevant(case, ruled_out=frozenset()):
-    """The ground clauses that the questions depend on, less those that negate an atom of `ruled_out`."""
+def relevant(case, settled=frozenset()):
+    """The ground clauses that the questions depend on, if the `settled` atoms are known to be true."""
 
     def is_kept(body):
-        return all(atom in derivable if sign else atom not in ruled_out for atom, sign in body)
+        return all(atom in derivable if sign else atom not in settled for atom, sign in body)
 
     derivable = {head for clause in oracle.ground(case.clauses) for head in clause.heads}
-    clauses = oracle.ground([clause for clause in oracle.ground(case.clauses) if is_kept(clause.body)])
+    clauses = [c for c in oracle.ground(case.clauses) if is_kept(c.body) and not settled.issuperset(c.heads)]
+    clauses = oracle.ground([*clauses, *(oracle.Clause((atom,)) for atom in sorted(settled))])
     derivable = {head for clause in clauses for head in clause.heads}
     questions = [query for query in case.queries if len(query) == 1 or is_kept(query)]
     needed = {atom for literals in [*questions, case.evidence] for atom, _ in literals}
@@ -49,13 +50,13 @@ def relevant(case, ruled_out=frozenset()):
 
 
 def scopes(case):
-    """What a best world may range over. Grounding may rule out an instance that negates a certain atom."""
-    clauses = oracle.ground(case.clauses)
-    certain = set.intersection(*(model for _, model in worlds(clauses)))
-    bodies = [*case.queries, *(clause.body for clause in relevant(case))]
-    negated = sorted({atom for body in bodies for atom, sign in body if not sign and atom in certain})
-    for size in range(len(negated) + 1):
-        yield from (relevant(case, set(some)) for some in combinations(negated, size))
+    """What a best world may range over, since grounding may settle an atom that holds in every world."""
+    certain = set.intersection(*(model for _, model in worlds(oracle.ground(case.clauses))))
+    yield (whole := relevant(case))
+    chances = [clause for clause in whole if clause.chances]
+    atoms = [atom for atom in sorted(certain) if not set(chances) <= set(relevant(case, {atom}))]
+    for size in range(1, len(atoms) + 1):
+        yield from (relevant(case, set(some)) for some in combinations(atoms, size))
 
 
 def chances(clause):
