@@ -74,6 +74,8 @@ class _Ground:
 
     def __init__(self, job: Job, monitor: Monitor) -> None:
         source, places = decisions_as_choices(job.program)
+        if places:  # a subquery's value would have to change with the strategy
+            job = replace(job, options=replace(job.options, subqueries=None))
         worth = utilities(source, job.options, monitor)
         self.values = {show(literal): value for literal, (value, _) in worth.items()}
         asked = [Clause((Struct("query", (literal,)),), (), place) for literal, (_, place) in worth.items()]

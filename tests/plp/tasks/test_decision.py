@@ -133,6 +133,7 @@ def test_an_uncertain_body_of_a_utility_draws_a_warning():
     ("text", "cause"),
     [
         ("?::a.", "no utility"),
+        ("?::a. 0.5::b :- a. c :- subquery(b, P), P > 0.4. utility(c, 5).", "subquery"),
         ("0.5::a; 0.5::b. decision(a). utility(a, 1).", "leaves it to chance"),
         ("a. decision(3). utility(a, 1).", "not an atom"),
         ("?::a. utility(a, much).", "not a number"),
