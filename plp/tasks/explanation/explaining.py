@@ -4,25 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from backends import planner
-from backends.model import Evaluation, Request
 from backends.protocol import Settings
 from compile.errors import LimitError
 from compile.monitor import Monitor
 from compile.passes.parts import Splitter
 from compile.passes.simplify import simplify
-from compile.program.choices import in_source_order
-from compile.program.ground import NO_HEAD, GroundProgram
+from compile.program.ground import GroundProgram
 from plp.tasks.answers import Answer
-from plp.tasks.explanation.derivation import derive, origin
+from plp.tasks.explanation.derivation import derive
+from plp.tasks.explanation.influence import Influences
 from plp.tasks.explanation.proofs import Found, best_proofs
 from plp.tasks.labels import Labels
 from plp.tasks.marginals import infer, require_query
-from plp.tasks.precision import DIGITS
-from plp.tasks.preparing import Job, ground_unsimplified, own_row, require_stratified
-from plp.tasks.results import Explanation, Origin
-
-CANCELLED = 1e-13  # a smaller difference, relative to its terms, is only their rounding
+from plp.tasks.preparing import Job, ground_unsimplified, require_stratified
+from plp.tasks.results import Explanation
 
 
 def explain(job: Job, proofs: int, limit: int | None, monitor: Monitor) -> dict[str, Explanation]:
@@ -33,11 +28,12 @@ def explain(job: Job, proofs: int, limit: int | None, monitor: Monitor) -> dict[
     answers = _chosen(job, limit, monitor)
     splitter, numbers = Splitter(program), {query.name: n for n, query in enumerate(program.queries)}
     found: dict[str, Explanation] = {}
+    influences = Influences(job.backend, job.exact)
     with monitor.stage("explain") as details:
         for answer in answers:
             part = splitter.apart(np.array([numbers[answer.query]])).program
             part = replace(part, rules=list(part.rules))  # most are so small that arrays would slow them
-            found[answer.query] = _explanation(part, answer, proofs, job)
+            found[answer.query] = _explanation(part, answer, proofs, influences, job.exact)
             monitor.progress(len(found), len(answers))
             if not found[answer.query].is_best:
                 monitor.interim(found)
@@ -61,30 +57,11 @@ def _chosen(job: Job, limit: int | None, monitor: Monitor) -> list[Answer]:
     return sorted(answers, key=lambda answer: -answer.numbers()["probability"])[:limit]
 
 
-def _explanation(part: GroundProgram, answer: Answer, wanted: int, job: Job) -> Explanation:
+def _explanation(
+    part: GroundProgram, answer: Answer, wanted: int, influences: Influences, exact: bool
+) -> Explanation:
     labels, simple, query = Labels(part), simplify(part), part.queries[0]
     found = best_proofs(simple, simple.queries[0].atom, wanted) if wanted else Found([], True)
-    proofs = tuple(derive(part, labels, query, picks, job.exact) for picks in found.proofs)
-    influence, origins = _influence(part, labels, job)
+    proofs = tuple(derive(part, labels, query, picks, exact) for picks in found.proofs)
+    influence, origins = influences.of(part, labels)
     return Explanation(query.name, answer.numbers()["probability"], proofs, influence, origins, found.is_best)
-
-
-def _influence(part: GroundProgram, labels: Labels, job: Job) -> tuple[dict[str, float], dict[str, Origin]]:
-    """The derivative in each outcome's probability, where the outcome "no head" takes up the slack."""
-    model = planner.build(Request(simplify(part, keep_choices=True), varying=True), Monitor(), job.backend)
-    gradient = model.gradient(*own_row(part), Evaluation(np.ones((1, 1)), np.zeros(1)))[0]
-    slopes = part.choice_table.weights.with_values(gradient).tuples()
-    places = {choice: place for place, choice in enumerate(in_source_order(part))}
-    influence, origins = dict[str, float](), dict[str, Origin]()
-    for rule in sorted(part.rules, key=lambda rule: places.get(rule.choice or 0, 0)):
-        for index, head in enumerate(rule.heads):
-            if rule.choice is not None and head != NO_HEAD:
-                label, own, rest = (
-                    labels.outcome(rule, index),
-                    slopes[rule.choice][index],
-                    slopes[rule.choice][-1],
-                )
-                is_noise = abs(own - rest) <= CANCELLED * max(abs(own), abs(rest))
-                influence[label] = 0.0 if is_noise else float(f"{own - rest:.{DIGITS}g}")
-                origins[label] = origin(rule, part.choices[rule.choice].probabilities[index], job.exact)
-    return dict(sorted(influence.items(), key=lambda item: -abs(item[1]))), origins

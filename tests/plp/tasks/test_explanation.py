@@ -187,3 +187,13 @@ def test_proofs_out_of_reach_are_not_passed_off_as_the_best(monkeypatch):
     found = stopped.value.best["q"]
     assert not found.is_best
     assert set(found.proofs[0].literals) == {"a", "b"}
+
+
+def test_answers_of_one_shape_have_influences_of_their_own():
+    facts = "0.2::a(1). 0.3::b(1). 0::a(2). 1::b(2). 0.6::a(3). 0.9::b(3)."
+    found = plp.explain(plp.parse(f"{facts} q(X) :- a(X), b(X). query(q(1)). query(q(2)). query(q(3))."))
+    assert [why.influence for why in found.values()] == [
+        {"a(1)": 0.3, "b(1)": 0.2},
+        {"a(2)": 1, "b(2)": 0},
+        {"a(3)": 0.9, "b(3)": 0.6},
+    ]
