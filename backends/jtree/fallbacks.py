@@ -27,7 +27,7 @@ from compile.program.ragged import Mask
 Read: TypeAlias = Callable[[Floats, bool], Reading]  # runs the tree in these numbers, with signs or without
 
 RATIONAL_COST = 200  # of a term, in terms of floats
-UNSIGNED_COST, UNSIGNED_ALLOWANCE = 4, 1e5  # closures come first up to so many times the terms of levels
+UNSIGNED_COST, UNSIGNED_ALLOWANCE = 16, 1e5  # closures come first up to so many times the terms of levels
 MAX_SENSITIVITY = 1e6  # of a result to the rounding of the sums behind it
 PRECISIONS = 512, 2_048, 8_192, 32_768  # bits: fewer are hardly quicker
 

@@ -110,10 +110,12 @@ class Gates:
         self._draft.add(carried + last)
 
     def _chunks(self, rows: list[Row], limit: int) -> Iterator[list[Row]]:
+        """Two rows stay together past the limit, unless their table would have very many cells."""
         chunk, read = list[Row](), set[int]()
         for row in rows:
             wider = read.union(row.masks)
-            if len(wider) > len(read) and len(chunk) > 1 and self._draft.cell_count(wider) > limit:
+            allowed = limit if len(chunk) > 1 else MAX_COVERED
+            if chunk and len(wider) > len(read) and self._draft.cell_count(wider) > allowed:
                 yield chunk
                 chunk, wider = [], set(row.masks)
             chunk.append(row)
