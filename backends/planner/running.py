@@ -17,6 +17,7 @@ from backends.planner.ladder import APART, FEW_CHOICES, PARTS, Rung, Step, is_ti
 from backends.protocol import Bounds, Result, Settings, Unsuitable
 from compile.errors import LimitError, PlpError
 from compile.monitor import Monitor
+from compile.passes.factoring import factor_products
 from compile.program.ground import GroundProgram
 from compile.program.structure import is_stratified
 
@@ -41,7 +42,7 @@ def solve(
     """The names of the methods that were used, and a result for each of the program's queries."""
     if backend != "auto":
         return backend, protocol.backend(backend).solve(program, settings, monitor)
-    methods, results = _Planner(monitor, builds=False).run(Request(program, settings))
+    methods, results = _Planner(monitor, builds=False).run(Request(factor_products(program), settings))
     return "+".join(sorted(methods)), results
 
 
@@ -54,7 +55,9 @@ def named_model(request: Request, monitor: Monitor, backend: str = "auto") -> tu
     """The names of the methods that were used, and a model for the request."""
     require_two_values(request)
     if backend == "auto":
-        methods, model = _Planner(monitor, builds=True).run(request)
+        methods, model = _Planner(monitor, builds=True).run(
+            replace(request, program=factor_products(request.program))
+        )
         return "+".join(sorted(methods)), model
     if backend not in METHODS:
         raise Unsuitable(f"the {backend} backend compiles no model\nUse one of {', '.join(METHODS)}.")
