@@ -26,6 +26,7 @@ MAX_TERMS = 2e10  # a minute or two of work
 MAX_WIDTH = 28  # a wider table would not fit in memory
 ENTRIES_IN_A_SECOND = 5e8
 SHORTEST_SEARCH = 0.1  # seconds
+SEARCH_COST = 6  # of a trial that weighs tables by their sizes, in trials on Boolean variables
 LARGE_CORE = 3_000  # edges: a search takes longer than a lower bound
 ADVICE = "Use --backend sdd, or --backend sample for an estimate."
 GOLDEN = np.uint64(0x9E37_79B9_7F4A_7C15)
@@ -84,7 +85,7 @@ def eliminate(
         return first
     careful = _Graph(network, arcs, last)
     careful.peel(2)  # which adds nothing to the width
-    second = careful.finish(worth, allowance)
+    second = careful.finish(worth / SEARCH_COST, allowance / SEARCH_COST)
     return min(first, second, key=lambda found: found.entries * worth + found.height * LEVEL_COST)
 
 

@@ -260,6 +260,16 @@ def test_answers_of_zero_cost_no_rationals(directed, last, monkeypatch):
         solved(text + " evidence(up(20)).")
 
 
+def test_causes_with_many_values_share_no_table():
+    dice = " ".join(f"{'; '.join(f'0.05::{die}({n})' for n in range(20))}." for die in "abcd")
+    found, report = solved(
+        f"{dice} win :- a(1), b(2). win :- c(3), d(4). query(win). "
+        + " ".join(f"query({die}(_))." for die in "abcd")
+    )
+    assert found[0] == pytest.approx(1 - (1 - 0.05**2) ** 2)
+    assert report["entries"] < 5_000
+
+
 @pytest.mark.parametrize("kind", Kind)
 def test_closures_have_the_states_that_are_counted(kind):
     atoms = {Kind.SYMMETRIC: 7, Kind.LINEAR: 5, Kind.GENERAL: 4}[kind]
