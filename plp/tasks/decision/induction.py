@@ -6,7 +6,7 @@ strategy that reaches the same utility is optimal.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
@@ -62,11 +62,24 @@ def _in_order(program: GroundProgram, decisions: Collection[int | None]) -> list
     def read_by(number: int) -> list[int]:
         return [other for literal in rules[number].body for other in defining[abs(literal)]]
 
-    stages: dict[int, int] = {}
-    for (number,) in strong_components(range(len(rules)), read_by):
-        earlier = [stages[other] for other in read_by(number) if other in stages]
-        if earlier or rules[number].choice in decisions:
-            stages[number] = 1 + max(earlier, default=0)
+    def stages_after(starts: Mapping[int, int]) -> dict[int, int]:
+        found: dict[int, int] = {}
+        for (number,) in strong_components(range(len(rules)), read_by):
+            earlier = [found[other] for other in read_by(number) if other in found]
+            if earlier or rules[number].choice in decisions:
+                found[number] = max(starts.get(number, 0), 1 + max(earlier, default=0))
+        return found
+
+    # A decision waits for its last reader, or else all would be open at once, as in a knapsack.
+    by_stage = sorted(stages_after({}).items(), key=lambda pair: pair[1])
+    stages = stages_after(
+        {
+            other: stage - 1
+            for n, stage in by_stage
+            for other in read_by(n)
+            if rules[other].choice in decisions
+        }
+    )
     roots, effects = list[int](), (number for number in stages if rules[number].choice not in decisions)
     for _, group in groupby(sorted(effects, key=stages.__getitem__), stages.__getitem__):
         stage = list(group)

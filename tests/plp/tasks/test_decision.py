@@ -169,7 +169,8 @@ def test_a_policy_over_many_readings(gate):
     assert found.utility == sum(max(0, (3 * 7 * p - 7 * 3 * q) / 10) for p, q in zip(ill, well, strict=True))
 
 
-def test_a_budget_over_many_items():
+@pytest.mark.parametrize("rule", ["evidence(affordable).", "utility(\\+affordable, -1000)."])
+def test_a_budget_over_many_items(rule):
     rng, count, budget = random.Random(5), 30, 40
     items = [(rng.randint(1, 9), rng.randint(1, 30)) for _ in range(count)]
     text = "".join(
@@ -179,7 +180,7 @@ def test_a_budget_over_many_items():
     text += f"""spent(0, 0).
         spent(I, S) :- cost(I, _), J is I-1, spent(J, S), \\+take(I).
         spent(I, S) :- cost(I, C), J is I-1, spent(J, R), take(I), S is R+C, S =< {budget}.
-        affordable :- spent({count}, _). evidence(affordable)."""
+        affordable :- spent({count}, _). {rule}"""
     best = [0] * (budget + 1)
     for cost, worth in items:
         best = [max(own, best[left - cost] + worth if left >= cost else 0) for left, own in enumerate(best)]
