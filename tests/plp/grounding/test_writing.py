@@ -48,3 +48,8 @@ def test_constraints_are_kept_for_the_credal_semantics():
     text = "0.3::c. a :- not b. b :- not a. :- c, b. query(a)."
     answer = plp.query(plp.parse(grounded(text, stable=True)), semantics="credal")["a"]
     assert (answer.lower, answer.upper) == (0.3, 1)
+
+
+def test_rules_are_written_in_the_order_of_their_clauses():
+    lines = ["0.7::b.", "0.2::e.", "a :- b, e.", "0.5::c(1) :- a.", "a :- \\+b.", "query(c(1))."]
+    assert write_ground(ground(plp.parse(" ".join(lines)))).splitlines() == lines
