@@ -126,7 +126,9 @@ class _Writer:
     def _call(self, step: Step, call: Call) -> None:
         source = self.source
         if facts := self._context.only_facts(call.pattern.predicate):
-            literal = self.scan(facts, step.goal, step.inputs)
+            # A certain fact may also be written with a probability, and their one atom needs both rules.
+            named = self._context.keep_derivations and not facts.is_certain
+            literal = self.scan(facts, step.goal, step.inputs, named)
             self._literals += [literal] if literal else []
             return
         callee, key = self._context.tables[call.pattern], self.key(call.inputs)
