@@ -79,7 +79,7 @@ def _two_variable(program: Program, options: GroundingOptions, settings: Setting
         raise _grounding_is_cheaper(program)
     from plp.lifted.two_variable.rules import Rules
 
-    rules = Rules(program)
+    rules = Rules(program, options.over_constants)
     if settings.semantics == "credal" and (odd := on_odd_cycles(program)):
         message = f"no cycle may rule out stable models, but one through {show_indicator(odd[0])} can"
         raise Obstacle(message, program.facts_and_rules(*odd)[0].location)

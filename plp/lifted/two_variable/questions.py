@@ -8,7 +8,7 @@ from plp.language.program import EVIDENCE, QUERY, Clause
 from plp.language.terms import NOT, Indicator, Struct, Term, arguments, indicator, is_ground, variables
 from plp.language.unification import Bindings, substitute, unify
 from plp.lifted.forms import Obstacle
-from plp.lifted.two_variable.rules import BETWEEN, is_fact, range_of
+from plp.lifted.two_variable.populations import MAX_LISTED, is_fact, population
 
 Clauses = Mapping[Indicator, Sequence[Clause]]
 
@@ -44,19 +44,22 @@ def _instances(clause: Clause, clauses: Clauses) -> Iterator[tuple[Term, ...]]:
     if not clause.body:
         yield arguments(clause.heads[0])
         return
-    goal = clause.body[0]
-    for fact in _certain_facts(clause, clauses):
-        bindings: Bindings = {}
-        if unify(goal, fact, bindings):
-            yield arguments(substitute(clause.heads[0], bindings))
+    for bindings in _solutions(clause, clauses):
+        yield arguments(substitute(clause.heads[0], bindings))
 
 
-def _certain_facts(clause: Clause, clauses: Clauses) -> list[Term]:
-    """The true instances of the predicate that a question's body calls."""
+def _solutions(clause: Clause, clauses: Clauses) -> Iterator[Bindings]:
+    """The values that make a question's body true."""
+    free = variables(*clause.body)
+    if len(free) == 1 and (members := population(free[0], clause.body, clauses, MAX_LISTED)) is not None:
+        yield from ({free[0]: member} for member in members)
+        return
     goal, *others = clause.body
-    if indicator(goal) == BETWEEN and not others:
-        return [Struct(BETWEEN[0], (*arguments(goal)[:2], number)) for number in range_of(goal) or ()]
     facts = clauses.get(indicator(goal))
     if others or facts is None or not all(is_fact(fact) and not fact.labels for fact in facts):
-        raise Obstacle("the body of a question must be one goal, on certain facts", clause.location)
-    return [fact.heads[0] for fact in facts]
+        message = "the body of a question must be one goal on certain facts, or pick from a population"
+        raise Obstacle(message, clause.location)
+    for fact in facts:
+        bindings: Bindings = {}
+        if unify(goal, fact.heads[0], bindings):
+            yield bindings

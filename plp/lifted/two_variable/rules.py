@@ -15,21 +15,21 @@ from plp.language.program import QUESTIONS, Clause, Part, Program
 from plp.language.terms import NOT, Indicator, Term, Var, arguments, indicator, is_callable, split_sign
 from plp.lifted.forms import Obstacle
 from plp.lifted.fragment import check_is_false, check_libraries
+from plp.lifted.two_variable.populations import BETWEEN, MAX_LISTED, is_fact, is_range
+from plp.lifted.two_variable.unfolding import Unfolding
 
 CONNECTIVES = frozenset([(",", 2), (";", 2), (NOT, 1)])
 EQUALITIES = {("=", 2): True, ("==", 2): True, ("\\=", 2): False, ("\\==", 2): False}
 TRUTHS = {("true", 0): True, ("fail", 0): False, ("false", 0): False}
-BETWEEN = ("between", 3)
 
 MAX_PAIRS = 16  # facts of a relation that a rule reads with two variables
 MAX_RULES = 5_000
-MAX_LISTED = 1_000_000  # facts of one predicate, or integers of one range
 
 
 class Rules:
     """Raises the first `Obstacle`, if there is one."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, herbrand: bool) -> None:
         check_libraries(program)
         self._program = program
         self.have_ranges = False  # whether between/3 adds integers to the constants
@@ -39,6 +39,7 @@ class Rules:
         for part in program.parts:
             for predicate in _defined_by(part):
                 self._parts.setdefault(predicate, []).append(part)
+        self._unfolding = Unfolding(self._parts, herbrand)
         self._reached = [p for component in self._components() for p in component]
 
     @cached_property
@@ -94,6 +95,7 @@ class Rules:
             yield component
 
     def _goals(self, predicate: Indicator) -> Iterator[tuple[Term, Location]]:
+        self._unfolding.unfold(predicate)
         parts = self._parts.get(predicate, ())
         if predicate in QUESTIONS:
             for clause in _clauses(parts):
@@ -118,7 +120,7 @@ class Rules:
             return False
         if is_builtin(predicate) or predicate in QUESTIONS:
             name = show_indicator(predicate)
-            message = f"the only built-ins may be =, \\= and between/3 on fixed integers, not {name}"
+            message = f"a built-in must be =, \\= or one that certain facts settle, not {name} as used here"
             raise Obstacle(message, location.at(predicate[0]))
         _check_flat(goal, location)
         if predicate not in self._parts:
@@ -144,24 +146,6 @@ def literals(goals: Sequence[Term]) -> Iterator[Term]:
             pending += arguments(goal)[::-1]
         else:
             yield goal
-
-
-def is_fact(clause: Clause) -> bool:
-    """Whether it is one ground atom, with or without a probability."""
-    return (
-        not clause.body and not clause.variables and len(clause.heads) == 1 and split_sign(clause.heads[0])[1]
-    )
-
-
-def is_range(goal: Term) -> bool:
-    return indicator(goal) == BETWEEN and range_of(goal) is not None
-
-
-def range_of(goal: Term) -> range | None:
-    low, high, _ = arguments(goal)
-    return (
-        range(low, high + 1) if type(low) is int and type(high) is int and high - low < MAX_LISTED else None
-    )
 
 
 def _defined_by(part: Part) -> set[Indicator]:

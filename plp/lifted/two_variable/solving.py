@@ -25,7 +25,8 @@ from plp.language.terms import Term, Var, arguments, indicator, is_ground, split
 from plp.lifted.forms import Obstacle
 from plp.lifted.two_variable import questions
 from plp.lifted.two_variable.binding import Bindings
-from plp.lifted.two_variable.rules import BETWEEN, EQUALITIES, Rules, literals, range_of
+from plp.lifted.two_variable.populations import BETWEEN, range_of
+from plp.lifted.two_variable.rules import EQUALITIES, Rules, literals
 from plp.lifted.two_variable.symmetry import Symmetry, instance
 from plp.lifted.two_variable.translation import Translation
 
@@ -116,6 +117,7 @@ class TwoVariableProgram:
             return
         room = self._options.max_growth * CONSTANTS_PER_GROWTH
         samples = {(self._typical(goal, sample)): sample for sample in self._symmetry.samples(goal)}
+        found: list[tuple[tuple[Term, ...], Term]] = []
         for typical, sample in samples.items():
             if not is_possible(typical):
                 continue
@@ -128,7 +130,9 @@ class TwoVariableProgram:
                 values = [(constant,) * len(sample) for constant in self._symmetry.like(goal, sample[:1])[0]]
             else:
                 values = [pair for pair in product(*self._symmetry.like(goal, sample)) if pair[0] != pair[1]]
-            yield from ((instance(goal, some), typical) for some in values)
+            found += ((some, typical) for some in values)
+        found.sort(key=lambda item: list(map(self._symmetry.rank, item[0])))
+        yield from ((instance(goal, some), typical) for some, typical in found)
 
     def _typical(self, goal: Term, sample: Sequence[Term]) -> Term:
         return self._symmetry.representative(instance(goal, sample) if sample else goal)

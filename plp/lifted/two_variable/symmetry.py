@@ -7,8 +7,9 @@ from itertools import count, islice, product
 from plp.language.program import QUESTIONS
 from plp.language.terms import Struct, Term, Var, arguments, compound, indicator, split_sign, variables
 from plp.language.unification import substitute
+from plp.lifted.two_variable.populations import BETWEEN, is_fact, range_of
 from plp.lifted.two_variable.questions import Asked, Clauses
-from plp.lifted.two_variable.rules import BETWEEN, CONNECTIVES, is_fact, literals, range_of
+from plp.lifted.two_variable.rules import CONNECTIVES, literals
 
 
 class Symmetry:
@@ -18,7 +19,8 @@ class Symmetry:
     """
 
     def __init__(self, clauses: Clauses, evidence: Sequence[Asked], named: Sequence[Term], size: int) -> None:
-        self._named, self._padding = dict.fromkeys(named), size - len(named)
+        self._named = {constant: place for place, constant in enumerate(named)}
+        self._padding = size - len(named)
         marks: dict[Term, list[Hashable]] = defaultdict(list)
         for constant, mark in _marks(clauses, evidence):
             marks[constant].append(mark)
@@ -56,6 +58,12 @@ class Symmetry:
         """How many constants are like this one."""
         kind = self._kind_of.get(constant, 0)
         return len(self._kinds[kind]) + (0 if kind else self._padding)
+
+    def rank(self, constant: Term) -> tuple[int, int]:
+        """A sort key: integers in order, then the other named constants as written, then c1, c2, ..."""
+        if type(constant) is int:
+            return 0, constant
+        return (1, self._named[constant]) if constant in self._named else (2, int(str(constant)[1:]))
 
     def _others(self, kind: int, written: Sequence[Term]) -> Iterator[Term]:
         return (constant for constant in self._members(kind) if constant not in written)

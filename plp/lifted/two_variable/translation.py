@@ -28,7 +28,8 @@ from plp.language.terms import (
     variables,
 )
 from plp.lifted.forms import Obstacle
-from plp.lifted.two_variable.rules import BETWEEN, EQUALITIES, TRUTHS, is_fact, range_of
+from plp.lifted.two_variable.populations import BETWEEN, is_fact, range_of
+from plp.lifted.two_variable.rules import EQUALITIES, TRUTHS
 
 Names: TypeAlias = Mapping[Var, int]  # whether each variable in scope is x or y
 
