@@ -11,6 +11,7 @@ from bn.inference.bounds import Bounds
 from bn.inference.conditioning import Given, MassRule, Query, Rule, read_evidence
 from bn.inference.factorisation import is_composed_of
 from bn.sets import bitsets
+from bn.sets.alignment import on_one_frame, realigned
 from bn.sets.bitsets import EMPTY, Bitset
 from bn.sets.combination import COMBINATIONS, Combination, combined, conjunctive, without_conflict
 from bn.sets.focal import FocalSets, compose, summed
@@ -19,18 +20,9 @@ from bn.sets.limits import DEFAULT_LIMIT, Budget
 from bn.sets.masses import Mass, MassLike, read_mass, read_number, read_share
 from bn.sets.measures import Expectation, Utility, by_index, expectation, jousselme_distance
 from bn.sets.stated import Masses, as_pairs, read_pairs, summing_to_one
-from bn.sets.subset import (
-    Configuration,
-    SetLike,
-    aligned,
-    decode,
-    encode,
-    recode,
-    same_variables,
-    values_by_name,
-)
-from bn.sets.weights import Weight, as_mass, weigher, wide_floats
-from bn.views.display import Sheet, Tabular, interval_text, number_text, set_text
+from bn.sets.subset import Configuration, SetLike, decode, encode, same_variables, values_by_name
+from bn.sets.weights import Weight, as_mass, wide_floats
+from bn.views.display import Sheet, Tabular, mass_sheet
 
 
 class BasicAssignment(Tabular):
@@ -77,7 +69,7 @@ class BasicAssignment(Tabular):
     @property
     def masses(self) -> dict[frozenset[Configuration], Mass]:
         """The focal sets, smaller ones first, with their masses."""
-        return {frozenset(decode(self._frame, focal)): mass for focal, mass in in_order(self._table)}
+        return {frozenset(decode(self._frame, focal)): mass for focal, mass in self._table.in_order()}
 
     def mass(self, event: SetLike) -> Mass:
         return self._number(self._table.masses.get(encode(self._frame, event), 0))
@@ -161,14 +153,14 @@ class BasicAssignment(Tabular):
     ) -> Mass:
         """The mass that Dempster's combination of this source with the others discards."""
         with located("combination"), wide_floats():
-            tables = _on_one_frame([self, other, *more], limit)
+            tables = on_one_frame(tables_of([self, other, *more], open_world=True), limit)
             mass = conjunctive(tables, Budget(limit)).masses.get(EMPTY, 0)
         return Fraction(mass) if tables[0].is_exact else min(float(mass), 1.0)
 
     def distance(self, other: "BasicAssignment", *, limit: int = DEFAULT_LIMIT) -> float:
         """Jousselme's distance, from 0 to 1, on the variables of both."""
         with located("distance"), wide_floats():
-            left, right = _on_one_frame([self, other], limit)
+            left, right = on_one_frame(tables_of([self, other], open_world=True), limit)
             return jousselme_distance(left, right, Budget(limit))
 
     @overload
@@ -215,17 +207,7 @@ class BasicAssignment(Tabular):
         return dict(zip(decode(self._frame, self._frame.whole), map(self._number, totals), strict=True))
 
     def _sheet(self) -> Sheet:
-        title = ", ".join(self._frame.names)
-        rows = [(set_text(self._frame, focal), number_text(mass)) for focal, mass in in_order(self._table)]
-        if len(self._frame.names) > 1:
-            return Sheet((title, "mass"), rows)
-        values = [
-            (f"{{{v}}}", number_text(low), interval_text(low, up))
-            for v, (low, up) in self.intervals().items()
-        ]
-        sizes = (bitsets.size(focal) for focal, _ in in_order(self._table))
-        others = [(*row, "") for row, size in zip(rows, sizes, strict=True) if size != 1]
-        return Sheet((title, "mass", "[Bel, Pl]"), [*values, *others])
+        return mass_sheet(self._table, self.intervals() if len(self._frame.names) == 1 else None)
 
     def __len__(self) -> int:
         """The number of focal sets."""
@@ -259,7 +241,7 @@ def combine(
     if rule not in COMBINATIONS:
         raise unknown("rule", rule, COMBINATIONS)
     with located("combination"), wide_floats():
-        tables = _on_one_frame(list(sources), limit)
+        tables = on_one_frame(tables_of(sources, open_world=True), limit)
         result = combined(tables, rule, Budget(limit))
     return BasicAssignment._of(result if tables[0].is_exact else result.weighed(float))
 
@@ -277,37 +259,23 @@ def table_of(
     assignment: BasicAssignment, known: Mapping[str, Variable], open_world: bool = False
 ) -> FocalSets:
     """An assignment's focal sets, with the values of the `known` variables in their known order."""
-    if not isinstance(assignment, BasicAssignment):
-        raise BeliefError(f"expected a BasicAssignment, not {assignment!r}; for a network, see with_prior")
-    old = assignment._table
-    if EMPTY in old.masses and not open_world:
-        raise BeliefError(
-            "the assignment has mass on the empty set; "
-            "normalise it with `plp bn combine FILE` (normalised() in Python)"
-        )
-    frame = aligned(old.frame, known)
-    return FocalSets(frame, {recode(focal, old.frame, frame): mass for focal, mass in old.masses.items()})
+    return realigned(tables_of([assignment], open_world)[0], known)
 
 
-def tables_of(assignments: Sequence[BasicAssignment], open_world: bool = False) -> list[FocalSets]:
-    """Several assignments' focal sets, with one order of each variable's values and one kind of number."""
-    if not assignments:
-        raise BeliefError("one or more assignments are needed")
-    known: dict[str, Variable] = {}
+def tables_of(assignments: Iterable[BasicAssignment], open_world: bool = False) -> list[FocalSets]:
+    """The focal sets of each, which may include the empty set only in an `open_world`."""
+    if not isinstance(assignments, Iterable):
+        raise BeliefError(f"expected a list of assignments, not {assignments!r}")
     tables = []
     for assignment in assignments:
-        tables.append(table_of(assignment, known, open_world))
-        known |= tables[-1].frame.by_name
-    weigh = weigher(exact=all(table.is_exact for table in tables))
-    return [table.weighed(read_mass).weighed(weigh) for table in tables]
-
-
-def in_order(table: FocalSets) -> list[tuple[Bitset, Weight]]:
-    """Smaller focal sets first, then in the order of the values."""
-    return sorted(table.masses.items(), key=lambda item: (bitsets.size(item[0]), item[0]))
-
-
-def _on_one_frame(assignments: Sequence[BasicAssignment], limit: int) -> list[FocalSets]:
-    tables = tables_of(assignments, open_world=True)
-    frame = Frame(dict.fromkeys(variable for table in tables for variable in table.frame.variables))
-    return [table.extended(frame, Budget(limit)) for table in tables]
+        if not isinstance(assignment, BasicAssignment):
+            raise BeliefError(
+                f"expected a BasicAssignment, not {assignment!r}; for a network, see with_prior"
+            )
+        if EMPTY in assignment._table.masses and not open_world:
+            raise BeliefError(
+                "the assignment has mass on the empty set; "
+                "normalise it with `plp bn combine FILE` (normalised() in Python)"
+            )
+        tables.append(assignment._table)
+    return tables

@@ -63,6 +63,8 @@ def decide(
         raise unknown("criterion", criterion, CRITERIA)
     if not isinstance(belief, BasicAssignment):
         raise BeliefError(f"a decision needs masses, as a BasicAssignment has, not {belief!r}")
+    if not isinstance(acts, Mapping):
+        raise BeliefError(f"the acts map each name to a utility, unlike {acts!r}")
     if not acts:
         raise BeliefError("there is no act to choose")
     expectations = {}

@@ -9,6 +9,7 @@ from bn.inference.conditioning import Given, Rule
 from bn.inference.factorisation import check_consistent
 from bn.models.assignment import BasicAssignment, tables_of
 from bn.models.posterior import Cliques, Conditioned, Posterior, Scopes, Uncertain
+from bn.sets.alignment import alike
 from bn.sets.frame import Variable, Variables, subframe
 from bn.sets.limits import DEFAULT_LIMIT
 from bn.sets.masses import Mass
@@ -35,7 +36,7 @@ class DecomposableModel(Tabular):
     """
 
     def __init__(self, marginals: Iterable[BasicAssignment], *, limit: int = DEFAULT_LIMIT) -> None:
-        tables = tables_of([marginals] if isinstance(marginals, BasicAssignment) else list(marginals))
+        tables = alike(tables_of([marginals] if isinstance(marginals, BasicAssignment) else marginals))
         self._cliques = Cliques(link_cliques([table.frame.names for table in tables]), tables, limit)
         with wide_floats():
             check_consistent(self.tree, tables)

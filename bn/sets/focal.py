@@ -71,6 +71,10 @@ class FocalSets:
         """The configurations that are plausible."""
         return bitsets.of({index for focal in self.masses for index in bitsets.members(focal)})
 
+    def in_order(self) -> list[tuple[Bitset, Weight]]:
+        """Smaller focal sets first, then in the order of the values."""
+        return sorted(self.masses.items(), key=lambda item: (bitsets.size(item[0]), item[0]))
+
     def belief(self, event: Bitset) -> Weight:
         return sum(
             m for focal, m in self.masses.items() if focal != EMPTY and bitsets.is_subset(focal, event)

@@ -1,7 +1,7 @@
 """Tables for people: text for a terminal, HTML for a notebook. Names are never read as markup."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from html import escape
@@ -9,9 +9,10 @@ from io import StringIO
 
 from bn.sets import bitsets
 from bn.sets.bitsets import Bitset
+from bn.sets.focal import FocalSets
 from bn.sets.frame import Frame
 from bn.sets.masses import Mass, fraction_text
-from bn.sets.subset import Subset
+from bn.sets.subset import Configuration, Subset
 
 # A notebook keeps everything that it displays, and a browser stalls on a long table.
 MAX_HTML_ROWS = 200
@@ -84,3 +85,16 @@ class Tabular(ABC):
 
     def _repr_html_(self) -> str:
         return self._sheet().html()
+
+
+def mass_sheet(table: FocalSets, intervals: Mapping[Configuration, tuple[Mass, Mass]] | None) -> Sheet:
+    """The focal sets with their masses. A single variable's values come first, with their `intervals`."""
+    title, focal_sets = ", ".join(table.frame.names), table.in_order()
+    rows = [(set_text(table.frame, focal), number_text(mass)) for focal, mass in focal_sets]
+    if intervals is None:
+        return Sheet((title, "mass"), rows)
+    values = [(f"{{{v}}}", number_text(low), interval_text(low, up)) for v, (low, up) in intervals.items()]
+    others = [
+        (*row, "") for row, (focal, _) in zip(rows, focal_sets, strict=True) if bitsets.size(focal) != 1
+    ]
+    return Sheet((title, "mass", "[Bel, Pl]"), [*values, *others])

@@ -166,3 +166,11 @@ def test_the_criteria_differ_on_ellsbergs_urn():
 def test_a_combination_past_the_limit_is_refused():
     with pytest.raises(bn.LimitError, match="raise --limit"):
         bn.combine([bn.BasicAssignment(ABC, {"a": 0.5, "b": 0.25, ...: 0.25})] * 30, "pcr6")
+
+
+def test_one_source_or_a_list_of_acts_is_refused_in_words():
+    source = bn.BasicAssignment(ABC, {"a": 0.5, ...: 0.5})
+    with pytest.raises(bn.BeliefError, match="expected a list of assignments"):
+        bn.combine(source)
+    with pytest.raises(bn.BeliefError, match="map each name to a utility"):
+        bn.decide(source, [{"a": 1, "b": 2, "c": 3}])
