@@ -13,13 +13,15 @@ _COMMENT_OR_STRING = re.compile(rf"%\*|%.*|{STRING}|#(?:script|python)\b")
 _NESTING = re.compile(r"%\*|\*%")
 _FOREIGN = re.compile(r"[^\t\n\r -~]|\\\+|(?<![\w.])\d{10,}(?![\w.])|@\s*[a-z_]")
 _START = re.compile(r"\S")
-_STOP = re.compile(r"(?:[^.]++|\.\.|(?<![a-zA-Z_)\]}\"])\.(?=\d))*+\.")
+_STOP = re.compile(r"(?:[^.\w]++|\d++\.(?=\d)|\w++|\.\.|(?<![\w)\]}\"])\.(?=\d))*+\.")
 _OPEN_QUERY = re.compile(r"(?:[^.\n]|\.\.|(?<=[,|])\s)*+")
 _OPTIONAL_STOP = re.compile(r"(?:\s*\.)?")
 _MODIFIER = re.compile(r"(?:\s*\[[^\]]*\](?!\s*::))?")
 
 _UNSUPPORTED = {
     r"#m(?:in|ax)imi[sz]e\b|:~": "optimisation statements and weak constraints are",
+    r"#(?:program\s*\(|learnable\b|positive\b|negative\b)": "PASTA's parameter learning is",
+    r"\d*\.\d+\s*(?:::\s*)?:-": "constraints with a probability are",
     r"#program\b(?!\s+base\s*\.)": "program parts other than base are",
     r"#theory\b|&\s*[a-z]": "theory atoms are",
     r"#edge\b": "#edge is",

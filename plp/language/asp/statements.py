@@ -20,6 +20,7 @@ _MARK = re.compile(r"(?:map|optimizable)\s+(?=[\d\[])")  # for PASTA's other tas
 _STATISTICAL = re.compile(r"\((.*)\)\s*\[(.*)\]\s*\.", re.DOTALL)
 _QUESTION = re.compile(r"#query|(?:query|evidence)\s*(?=\()")
 _NOT = re.compile(r"\s*(not|undef)\s")
+_WEIGHT = re.compile(r"-?\d{1,9}(?:\.\d{1,9})?")
 _DECIMAL = re.compile(r"\d+\.\d")
 
 
@@ -79,6 +80,9 @@ def _label(text: str, location: Location) -> tuple[str, ...]:
         raise InputError(
             "learnable, neural and decision facts are not supported in the asp dialect", location
         )
+    if _WEIGHT.fullmatch(text) and not 0 <= float(text) <= 1:
+        message = f"the probability {text} is outside [0, 1]\nThe weights of LPMLN are not supported."
+        raise InputError(message, location)
     if not (text.startswith("[") and text.endswith("]")):
         return (text,)
     if len(ends := split(text[1:-1], ",")) != 2:
