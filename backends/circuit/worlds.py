@@ -94,9 +94,8 @@ class CircuitWorlds(CircuitModel):
 def _first_peaks(rows: Ragged) -> Ints:
     """Where in the values each row has its first maximum."""
     peaks = np.maximum.reduceat(rows.values, rows.offsets[:-1])
-    places = np.flatnonzero(rows.values == peaks[rows.owners])
-    firsts: Ints = places[np.searchsorted(places, rows.offsets[:-1])]
-    return firsts
+    places: Ints = np.flatnonzero(rows.values == peaks[rows.owners])
+    return np.take(places, np.searchsorted(places, rows.offsets[:-1]))
 
 
 def _drawing(shares: Ragged, random: np.random.Generator) -> Callable[[Ints], Ints]:
