@@ -105,6 +105,7 @@ def _drawing(shares: Ragged, random: np.random.Generator) -> Callable[[Ints], In
     def draw(rows: Ints) -> Ints:
         low, high = running[shares.offsets[rows]], running[shares.offsets[rows + 1]]
         points = np.minimum(low + random.random(rows.shape) * (high - low), np.nextafter(high, 0))
-        return np.searchsorted(running, points, side="right") - 1
+        after: Ints = np.searchsorted(running, points, side="right")
+        return after - 1
 
     return draw
