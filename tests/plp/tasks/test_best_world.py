@@ -122,6 +122,13 @@ def test_mpe_counts_a_choice_that_simplifying_would_drop():
     assert (best.probability, best.world) == (0.7, {"b": False})
 
 
+@pytest.mark.parametrize("chance", ["0.4::open(a).", "0.4::open(X) :- near(X)."])
+def test_a_fact_is_true_even_if_it_is_also_left_to_chance(chance):
+    program = plp.parse(f"open(a). {chance} 0.5::near(a). in(X) :- near(X), open(X). evidence(in(a)).")
+    assert plp.mpe(program).world == {"open(a)": True, "near(a)": True}
+    assert all(all(world.values()) for world in plp.sample(program, n=20, seed=0))
+
+
 def test_mpe_with_no_question_covers_every_choice():
     best = plp.mpe(plp.parse("0.3::a. 0.8::b :- \\+a. c :- b."))
     assert (best.probability, best.world) == (0.56, {"a": False, "b": True})
