@@ -6,35 +6,35 @@ The patterns here only find the parts of a clause. Each distinct part is checked
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from itertools import accumulate, compress, repeat
-from operator import add, itemgetter, sub
+from itertools import repeat
+from operator import not_
 from typing import NamedTuple
 
 from compile.source import Location, Source, Spans
 from plp.language.flat import ARGUMENTS, ATOM, BODY, DECIMAL, NAME, FlatReader
 from plp.language.program import Clause
+from plp.language.tables.blocks import Block, block_at
 from plp.language.tables.facts import Chance, FactTable, Row
 from plp.language.tables.memo import Memo
 from plp.language.terms import Indicator, Struct, Term, is_ground
 
-STREAK = 200  # after so many facts in a row, those that follow are read a block at a time
+STREAK = 200  # after so many clauses in a row, those that follow are read a block at a time
 BLOCK = 64_000  # characters, at most
 MAX_PREDICATES = 16  # in a block, each of which takes a pass over it
 MAX_DIGITS = 100
 
+_END = ";"  # of a row, among the cells of many
 _LABEL = rf"(?:({DECIMAL}) ?:: ?(?!query\b|evidence\b))?"
 _INSIDE = r"(?>(?:[^()\n]++|\([^()\n]*+\))+)"
 _FACT = re.compile(rf"\s*+({_LABEL}({NAME})\((?:([\w, ]++)|({_INSIDE}))\) ?\.)(?!\S)")
 _RULE = re.compile(rf"\s*+({_LABEL}(\w++(?:\({_INSIDE}\))?)(?: ?:- ?([^.\n]++))?\.)(?!\S)")
-# For `findall`: facts of names and numbers, and then all the text from the first that is not one.
-_RUN = re.compile(rf"(\s*+)({_LABEL}({NAME})\(([\w, .-]++)\)\.)(?=\s)|(?s:.+)")
 _INTEGERS = re.compile(rf"(?>(?: ?-?[0-9]{{1,{MAX_DIGITS}}},)+)")
 _NAMES = re.compile(r"(?>(?: ?[a-z][A-Za-z0-9_]*+,)+)")
 _SIMPLE = re.compile(rf"({NAME})\(([\w, ]++)\)")
 _PARTS = re.compile(r"((?:[^,()]|\([^()]*+\))++),")
-_ATOM, _BODY = re.compile(ATOM), re.compile(BODY)
+_ATOM, _BODY, _NAME, _DECIMAL = map(re.compile, (ATOM, BODY, NAME, DECIMAL))
 
 
 class _NotPlain(Exception):
@@ -53,6 +53,9 @@ class BulkReader:
         self._source, self._flat = source, flat
         self._constants, self._atoms = Memo(self._constant), Memo(self._atom)
         self._bodies, self._chances = Memo(self._body), Memo(_chance)
+        self._labels = Memo[str | None, tuple[Term, ...]](
+            lambda text: (self._constants[text],) if text else ()
+        )
         self._columns: dict[Indicator, _Columns] = defaultdict(
             lambda: _Columns([], [], array("q"), array("q"))
         )
@@ -65,9 +68,9 @@ class BulkReader:
         try:
             while True:
                 if streak == STREAK:
-                    start, streak = self._read_blocks(start), 0
+                    start, streak = self._read_blocks(start, rules), 0
+                streak += 1
                 if match := match_fact(text, start):
-                    streak += 1
                     _, label, name, simple, nested = match.groups()
                     row = tuple(map(constant, simple.split(",") if simple else _split(nested)))
                     chance = chances[label]
@@ -78,10 +81,9 @@ class BulkReader:
                     starts.append(first)
                     ends.append(start)
                 elif match := match_rule(text, start):
-                    streak = 0
                     _, label, head, goals = match.groups()
                     heads, body = (self._atoms[head],), self._bodies[goals] if goals else ()
-                    terms, chance = ((constant(label),), chances[label]) if label else ((), None)
+                    terms, chance = self._labels[label], chances[label]
                     first, start = match.span(1)
                     rules.append(Clause(heads, body, Location(source, first, start), (), terms, chance))
                 else:
@@ -89,36 +91,50 @@ class BulkReader:
         except _NotPlain:
             return start
 
-    def _read_blocks(self, start: int) -> int:
-        """Read simple facts by whole columns, with no loop in Python over the rows, and say how far."""
+    def _read_blocks(self, start: int, rules: list[Clause]) -> int:
+        """Read simple clauses by whole columns, with no loop in Python over the rows, and say how far."""
         size = BLOCK // 64
-        while found := list(filter(itemgetter(1), _RUN.findall(self._source.text, start, start + size))):
-            gaps, facts, labels, names, texts = zip(*found, strict=True)
-            ends = list(accumulate(map(add, map(len, gaps), map(len, facts)), initial=start))[1:]
-            starts = list(map(sub, ends, map(len, facts)))
-            if len(distinct := dict.fromkeys(names)) > MAX_PREDICATES:
+        while block := block_at(self._source.text, start, size):
+            is_fact = list(map(not_, block.bodies))
+            facts = block if all(is_fact) else block.where(is_fact)
+            if len(names := dict.fromkeys(facts.names)) > MAX_PREDICATES:
                 break
-            masks = {name: list(map(name.__eq__, names)) for name in distinct}
             try:
-                chances = list(map(self._chances.__getitem__, labels))
-                rows = {name: self._rows(list(compress(texts, mask))) for name, mask in masks.items()}
+                found = {name: self._facts(facts.named(name) if len(names) > 1 else facts) for name in names}
+                rules += [] if facts is block else self._rules(block.where(block.bodies))
             except _NotPlain:
                 break
-            for name, mask in masks.items():
-                columns = self._columns[name, len(rows[name][0])]
-                columns.rows.extend(rows[name])
-                columns.chances.extend(compress(chances, mask))
-                columns.starts.extend(compress(starts, mask))
-                columns.ends.extend(compress(ends, mask))
-            start, size = ends[-1], min(2 * size, BLOCK)
+            for name, added in found.items():
+                for column, values in zip(self._columns[name, len(added.rows[0])], added, strict=True):
+                    column += values  # type: ignore[operator]
+            start, size = block.ends[-1], min(2 * size, BLOCK)
         return start
 
-    def _rows(self, texts: list[str]) -> list[Row]:
-        commas, *others = set(map(str.count, texts, repeat(",")))
-        if others:
+    def _facts(self, block: Block) -> _Columns:
+        if not _NAME.fullmatch(block.names[0]):
             raise _NotPlain
-        cells, arity = ",".join(texts).split(","), commas + 1
-        return list(zip(*(self._column(cells[position::arity]) for position in range(arity)), strict=True))
+        chances = list(map(self._chances.__getitem__, block.labels))
+        return _Columns(
+            self._rows(block.arguments), chances, array("q", block.starts), array("q", block.ends)
+        )
+
+    def _rules(self, block: Block) -> list[Clause]:
+        heads = map(self._atoms.__getitem__, map("{}({})".format, block.names, block.arguments))
+        bodies = map(self._bodies.__getitem__, block.bodies)
+        locations = Spans(self._source, block.starts, block.ends)
+        labels, chances = (map(memo.__getitem__, block.labels) for memo in (self._labels, self._chances))
+        return list(map(Clause, zip(heads), bodies, locations, repeat(()), labels, chances))
+
+    def _rows(self, texts: Sequence[str]) -> list[Row]:
+        """The arguments of facts that all have the same arity."""
+        joined = f",{_END},".join(texts) + f",{_END}"
+        cells = _split(joined) if "(" in joined else joined.split(",")
+        width = cells.index(_END) + 1
+        if cells[width - 1 :: width] != [_END] * len(texts):
+            raise _NotPlain
+        return list(
+            zip(*(self._column(cells[position::width]) for position in range(width - 1)), strict=True)
+        )
 
     def _column(self, texts: list[str]) -> Iterable[Term]:
         joined = ",".join([*texts, ""])
@@ -180,6 +196,8 @@ def _split(arguments: str) -> list[str]:
 def _chance(text: str | None) -> Chance | None:
     if not text:
         return None
+    if not _DECIMAL.fullmatch(text):
+        raise _NotPlain
     numerator, denominator = Decimal(text).as_integer_ratio()
     if numerator > denominator:
         raise _NotPlain  # to be refused as a clause, which has a place
