@@ -86,3 +86,33 @@ def test_blocks_of_facts_are_read_as_single_ones_are(seed, monkeypatch):
 
     text = "".join(fact() for _ in range(600)) + rng.choice(["", "p(1).", "2::p(1).", "p(1).5"])
     assert outcome(reader.read_parts, text) == outcome(reader.read_clauses, text)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_blocks_with_rules_and_odd_clauses_are_read_as_single_ones_are(seed, monkeypatch):
+    monkeypatch.setattr(bulk, "STREAK", 1)
+    monkeypatch.setattr(reader, "LARGE", 0)
+    monkeypatch.setattr(reader, "MIN_ROWS", 2)
+    rng = random.Random(seed)
+    plain = [
+        "a(1,2).",
+        "0.5::a(f(b, 1),c).",
+        "0.2::c(1) :- a(1,2), \\+ b.",
+        "evidence(c(1),true).",
+        "c(2):-b.",
+    ]
+    odd = [
+        "1.::a(1,2).",
+        "1e::c(1).",
+        "0.5::query(b).",
+        "call(b).",
+        "C(1).",
+        "a(1,,2).",
+        "a((1),2).",
+        "c(1,f(a)b).",
+    ]
+    for _ in range(300):
+        clauses = rng.choices(plain, k=8)
+        clauses[rng.randrange(8)] = rng.choice([clause(rng), rng.choice(odd), plain[0]])
+        text = rng.choice([" ", "\n", "\r\n"]).join(clauses)
+        assert outcome(reader.read_parts, text) == outcome(reader.read_clauses, text), text
