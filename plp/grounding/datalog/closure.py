@@ -6,13 +6,24 @@ relation, in every world, as `p(X,Z) :- p(X,Y), step(Y,Z)`, where a step is what
 That has one instance for each step that can be reached from `a`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from plp.grounding.auxiliary import MARK
-from plp.grounding.database import Entry
-from plp.language.terms import Struct, Term, Var, arguments, indicator, variables
+from plp.grounding.database import Definition, Entry
+from plp.language.program import QUESTIONS
+from plp.language.terms import (
+    Indicator,
+    Struct,
+    Term,
+    Var,
+    arguments,
+    indicator,
+    split_sign,
+    subterms,
+    variables,
+)
 from plp.language.unification import substitute, variant_key
 
 STEP = f"{MARK}step"  # wraps a goal that is to be answered without the recursive clause
@@ -59,6 +70,23 @@ def closure_of(rules: Sequence[Entry], has_facts: bool) -> Closure | None:
                 if found := _linear(entry, rules[rules[0] is entry], own[0], moved, middle):
                     return found
     return None
+
+
+def fixes_wrong_end(closure: Closure, own: Mapping[Indicator, Definition]) -> bool:
+    """Whether only queries and evidence call a linear closure, and they vary most at its fixed end."""
+    if closure.fixed is None:
+        return False
+    predicate = indicator(closure.entry.head)
+    clauses = (entry.clause for definition in own.values() for entry in definition.written)
+    others = (clause.body for clause in clauses if clause is not closure.entry.clause)
+    if any(indicator(part)[0] == predicate[0] for body in others for part in subterms(*body)):
+        return False
+    heads = (entry.head for kind in QUESTIONS if kind in own for entry in own[kind].entries)
+    goals = (split_sign(arguments(head)[0])[0] for head in heads)
+    asked = [arguments(goal) for goal in goals if indicator(goal) == predicate]
+    fixed = {args[closure.fixed] for args in asked}
+    moved = {args[closure.start + closure.end - closure.fixed] for args in asked}
+    return not variables(*moved) and (len(moved) < len(fixed) or bool(variables(*fixed)))
 
 
 def _change(head: Term, goal: Term) -> tuple[int, Var] | None:

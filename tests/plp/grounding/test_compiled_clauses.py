@@ -164,3 +164,14 @@ def test_a_table_keeps_the_order_and_the_places_of_its_facts(tiny_tables):
 def test_both_grounders_share_the_choice_of_a_row(tiny_tables):
     text = "0.5::a(1). 0.5::a(2). q(X) :- a(X), G = a(X), call(G). g :- a(2), a(2). r :- g, q(2)."
     assert answers(f"{text} query(q(1)). query(r). query(g).") == dict.fromkeys(["q(1)", "r", "g"], (0.5, 0))
+
+
+@pytest.mark.parametrize("asked", ["query(p(0,{}))", "query(p({},60))"])
+@pytest.mark.parametrize("body", ["e(X,Z), p(Z,Y)", "p(X,Z), e(Z,Y)"])
+def test_ground_questions_with_one_end_in_common_share_their_paths(asked, body):
+    edges = "".join(f"0.9::e({n},{n + 1}). " for n in range(60))
+    questions = "".join(f"{asked.format(n)}. " for n in range(1, 60))
+    text = f"{edges} p(X,Y) :- e(X,Y). p(X,Y) :- {body}. {questions}"
+    assert len(grounder.ground(load_text(text)).rules) < 6 * 60  # and not one for each pair of nodes
+    found = sorted(answer.probability for answer in plp.query(plp.parse(text)).values())
+    assert found == pytest.approx([0.9**n for n in range(59, 0, -1)])
