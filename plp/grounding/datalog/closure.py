@@ -8,6 +8,7 @@ That has one instance for each step that can be reached from `a`.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import inf
 from typing import NamedTuple
 
 from plp.grounding.auxiliary import MARK
@@ -20,7 +21,6 @@ from plp.language.terms import (
     Var,
     arguments,
     indicator,
-    split_sign,
     subterms,
     variables,
 )
@@ -43,13 +43,16 @@ class Closure(NamedTuple):
             return False
         return given[self.fixed] or not (given[self.start] or given[self.end])
 
-    def extending(self, fixed: int) -> Entry:
-        """The clause that keeps this end of a path where it is, and adds a step at the other."""
+    def extending(self, fixed: int, step_first: bool = False) -> Entry:
+        """The clause that keeps this end of a path where it is, and adds a step at the other.
+
+        With `step_first` it works back from a given other end, and does not try every path for each call.
+        """
         head, middle = self.entry.head, Var("_")
         ends = arguments(head)
         path = substitute(head, {variables(ends[self.start + self.end - fixed])[0]: middle})
         step = substitute(head, {variables(ends[fixed])[0]: middle})
-        body = path, Struct(STEP, (step,))
+        body = (Struct(STEP, (step,)), path) if step_first else (path, Struct(STEP, (step,)))
         clause = replace(self.entry.clause, body=body, variables=tuple(variables(*body)))
         return self.entry._replace(clause=clause)
 
@@ -72,21 +75,29 @@ def closure_of(rules: Sequence[Entry], has_facts: bool) -> Closure | None:
     return None
 
 
-def fixes_wrong_end(closure: Closure, own: Mapping[Indicator, Definition]) -> bool:
-    """Whether only queries and evidence call a linear closure, and they vary most at its fixed end."""
-    if closure.fixed is None:
-        return False
+def from_common_end(closure: Closure, own: Mapping[Indicator, Definition]) -> Entry | None:
+    """The clause for calls that give both ends, which keeps the end that varies less among all the calls.
+
+    The calls then share their paths. None if the clause is best left as it is.
+    """
     predicate = indicator(closure.entry.head)
-    clauses = (entry.clause for definition in own.values() for entry in definition.written)
-    others = (clause.body for clause in clauses if clause is not closure.entry.clause)
-    if any(indicator(part)[0] == predicate[0] for body in others for part in subterms(*body)):
-        return False
-    heads = (entry.head for kind in QUESTIONS if kind in own for entry in own[kind].entries)
-    goals = (split_sign(arguments(head)[0])[0] for head in heads)
-    asked = [arguments(goal) for goal in goals if indicator(goal) == predicate]
-    fixed = {args[closure.fixed] for args in asked}
-    moved = {args[closure.start + closure.end - closure.fixed] for args in asked}
-    return not variables(*moved) and (len(moved) < len(fixed) or bool(variables(*fixed)))
+    clauses = {entry.clause for definition in own.values() for entry in definition.written}
+    goals = [goal for clause in clauses if clause is not closure.entry.clause for goal in clause.body]
+    questions = [entry for kind in QUESTIONS if kind in own for entry in own[kind].entries]
+    terms = subterms(*goals, *(entry.head for entry in questions))
+    calls = [arguments(term) for term in terms if indicator(term) == predicate]
+
+    def variety(end: int) -> float:
+        values = {args[end] for args in calls}
+        return inf if variables(*values) else len(values)
+
+    if variety(closure.start) == variety(closure.end):
+        return None
+    # An open query grounds every path forwards anyway, and the other calls can share its rules.
+    facts = subterms(*(entry.head for entry in questions if not entry.clause.body))
+    is_open = any(indicator(term) == predicate and variables(term) for term in facts)
+    fixed = min(closure.start, closure.end, key=variety)
+    return None if is_open and fixed == closure.fixed else closure.extending(fixed, step_first=not is_open)
 
 
 def _change(head: Term, goal: Term) -> tuple[int, Var] | None:

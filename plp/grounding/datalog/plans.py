@@ -11,7 +11,7 @@ from typing import NamedTuple
 from plp.grounding.auxiliary import DOMAIN, NONE, OPEN, auxiliary
 from plp.grounding.database import Database, Entry
 from plp.grounding.datalog.branches import branches
-from plp.grounding.datalog.closure import STEP, closure_of, fixes_wrong_end
+from plp.grounding.datalog.closure import STEP, closure_of, from_common_end
 from plp.grounding.datalog.heads import Head, Outcomes, merged_heads, shared_outcomes
 from plp.grounding.datalog.joins import without_products
 from plp.grounding.datalog.patterns import (
@@ -143,8 +143,9 @@ class Planner:
             return others
         call, inputs, _ = pattern.example()
         given = [arg in inputs for arg in arguments(call)]
-        if all(given) and fixes_wrong_end(closure, self._own):
-            given = [position != closure.fixed for position in range(len(given))]  # so the calls share paths
+        shared = from_common_end(closure, self._own) if all(given) else None
+        if shared and self._binds_all(closure.entry.head):
+            return [*others, shared]
         if closure.suits(given):
             return definition.rules
         fixed = closure.start if given[closure.start] or not given[closure.end] else closure.end

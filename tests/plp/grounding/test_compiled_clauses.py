@@ -175,3 +175,13 @@ def test_ground_questions_with_one_end_in_common_share_their_paths(asked, body):
     assert len(grounder.ground(load_text(text)).rules) < 6 * 60  # and not one for each pair of nodes
     found = sorted(answer.probability for answer in plp.query(plp.parse(text)).values())
     assert found == pytest.approx([0.9**n for n in range(59, 0, -1)])
+
+
+@pytest.mark.parametrize("asked", ["query(p(0,N)) :- node(N).", "q(N) :- node(N), p(0,N). query(q(_))."])
+@pytest.mark.parametrize("body", ["e(X,Z), p(Z,Y)", "p(X,Z), e(Z,Y)", "p(X,Z), p(Z,Y)"])
+def test_a_closure_that_is_called_for_each_node_shares_its_paths(asked, body):
+    edges = "".join(f"0.9::e({n},{n + 1}). node({n + 1}). " for n in range(60))
+    text = f"{edges} p(X,Y) :- e(X,Y). p(X,Y) :- {body}. {asked}"
+    assert len(grounder.ground(load_text(text)).rules) < 6 * 60
+    found = sorted(answer.probability for answer in plp.query(plp.parse(text)).values())
+    assert found == pytest.approx([0.9**n for n in range(60, 0, -1)])
