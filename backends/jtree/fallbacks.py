@@ -28,6 +28,7 @@ Read: TypeAlias = Callable[[Floats, bool], Reading]  # runs the tree in these nu
 
 RATIONAL_COST = 200  # of a term, in terms of floats
 UNSIGNED_COST, UNSIGNED_ALLOWANCE = 16, 1e5  # closures come first up to so many times the terms of levels
+SIGNED_RUNS, MAX_DETOUR = 2, 1e6  # and only up to so many terms more than the runs with signs have
 MAX_SENSITIVITY = 1e6  # of a result to the rounding of the sums behind it
 PRECISIONS = 512, 2_048, 8_192, 32_768  # bits: fewer are hardly quicker
 
@@ -45,7 +46,8 @@ class Fallbacks(NamedTuple):
 
     @property
     def starts_signed(self) -> bool:
-        return self.unsigned > UNSIGNED_COST * self.signed + UNSIGNED_ALLOWANCE
+        bearable = min(UNSIGNED_COST * self.signed, SIGNED_RUNS * self.signed + MAX_DETOUR)
+        return self.unsigned > bearable + UNSIGNED_ALLOWANCE
 
     @property
     def stays_signed(self) -> bool:
