@@ -12,6 +12,7 @@ from typing import NamedTuple
 from compile.program.ground import GroundProgram
 
 PARTS = "independent parts"
+FACTORED = "factored rules"
 APART = "each query apart"
 
 TINY_LITERALS = 40
@@ -28,7 +29,7 @@ SDD_FOR_A_LITERAL = 1e-4
 
 
 class Rung(NamedTuple):
-    """A way to answer: a method's name, `PARTS` or `APART`."""
+    """A way to answer: a method's name, `FACTORED`, `PARTS` or `APART`."""
 
     way: str
     least: float  # what it costs to ask, or the shortest trial that could succeed
@@ -60,6 +61,7 @@ def ladder(literals: int, is_reused: bool) -> list[Rung]:
         Rung("independence", 0.03 + literals * 5e-7, 0.03 + literals * 1e-6, share),
         Rung("sweep", 0.03 + literals * 2e-6, 0.03 + literals * 1e-5, share),
         Rung("jtree", 0.01 + literals * 3e-6),
+        Rung(FACTORED, 0.5 + literals * 5e-6),
         Rung(PARTS, 1.0 + literals * 5e-6),
         Rung(APART, 1.0 + literals * 5e-6),
         Rung("independence", 0.2 + literals * 5e-6, LONG_TRIAL, SHARE_FOR_A_TRIAL),

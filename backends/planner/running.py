@@ -13,11 +13,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from backends import protocol
 from backends.model import Model, Offer, Request, require_two_values
 from backends.planner import advice
-from backends.planner.ladder import APART, FEW_CHOICES, PARTS, Rung, Step, is_tiny, ladder, next_step
+from backends.planner.ladder import (
+    APART,
+    FACTORED,
+    FEW_CHOICES,
+    PARTS,
+    Rung,
+    Step,
+    is_tiny,
+    ladder,
+    next_step,
+)
 from backends.protocol import Bounds, Result, Settings, Unsuitable
 from compile.errors import LimitError, PlpError
 from compile.monitor import Monitor
-from compile.passes.factoring import factor_products
 from compile.program.ground import GroundProgram
 from compile.program.structure import is_stratified
 
@@ -42,7 +51,7 @@ def solve(
     """The names of the methods that were used, and a result for each of the program's queries."""
     if backend != "auto":
         return backend, protocol.backend(backend).solve(program, settings, monitor)
-    methods, results = _Planner(monitor, builds=False).run(Request(factor_products(program), settings))
+    methods, results = _Planner(monitor, builds=False).run(Request(program, settings))
     return "+".join(sorted(methods)), results
 
 
@@ -55,9 +64,7 @@ def named_model(request: Request, monitor: Monitor, backend: str = "auto") -> tu
     """The names of the methods that were used, and a model for the request."""
     require_two_values(request)
     if backend == "auto":
-        methods, model = _Planner(monitor, builds=True).run(
-            replace(request, program=factor_products(request.program))
-        )
+        methods, model = _Planner(monitor, builds=True).run(request)
         return "+".join(sorted(methods)), model
     if backend not in METHODS:
         raise Unsuitable(f"the {backend} backend compiles no model\nUse one of {', '.join(METHODS)}.")
@@ -129,7 +136,7 @@ class _Planner:
                 raise advice.out_of_reach(request, climb.refusals)
             best = climb.bids.pop(0)
             self._note(chose=best.way, because=best.reason)
-            if best.way in (PARTS, APART):
+            if best.way in (PARTS, APART, FACTORED):
                 return best.run()  # if a part is out of reach by every method, so is the whole
             try:
                 return best.run()
@@ -153,6 +160,8 @@ class _Planner:
 
     def _bid(self, request: Request, step: Step) -> Bid:
         way = step.rung.way
+        if way == FACTORED:
+            return self._bid_factored(request, step)
         if way in (PARTS, APART):
             return self._bid_by_parts(request) if way == PARTS else self._bid_apart(request, step)
         offer = _offer(way, replace(request, seconds=step.seconds), self._monitor)
@@ -168,6 +177,17 @@ class _Planner:
             )
 
         return Bid(0.0, PARTS, f"{way} answers {len(offer.covers):,} of the queries: {offer.reason}", run)
+
+    def _bid_factored(self, request: Request, step: Step) -> Bid:
+        """Factoring also hides the rows of a conditional probability table, so it must beat any offer."""
+        from compile.passes.factoring import factor_products
+
+        factored = replace(request, program=factor_products(request.program))
+        if factored.program is request.program:
+            raise Unsuitable("no rule is a product of independent halves")
+        seconds = 0.0 if step.seconds == inf else _offer("jtree", factored, self._monitor).seconds
+        reason = f"{len(factored.program.rules):,} rules do the work of {len(request.program.rules):,}"
+        return Bid(seconds, FACTORED, reason, partial(self.run, factored, [FACTORED]))
 
     def _bid_by_parts(self, request: Request) -> Bid:
         from backends.planner.splitting import independent_parts

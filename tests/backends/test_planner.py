@@ -6,8 +6,14 @@ from math import inf
 import pytest
 
 import plp
+from backends import planner
 from backends.planner import ladder
 from backends.planner.ladder import Rung, next_step
+from backends.protocol import Settings
+from compile.monitor import Monitor
+from plp.experiments.families import FAMILIES
+from plp.grounding.grounder import ground
+from plp.grounding.options import GroundingOptions
 
 CHAIN = """0.5::on(0). 0.9::on(U) :- between(1,1200,U), T is U-1, on(T).
 0.1::on(U) :- between(1,1200,U), T is U-1, \\+on(T). query(on(1200))."""
@@ -116,3 +122,12 @@ def test_a_rung_is_climbed_only_for_a_share_of_the_best_offer():
     assert next_step(rungs, [ask], inf) == (trial, 3.0)
     assert next_step(rungs, [ask, trial], 1e9) is None
     assert next_step(rungs, [ask, trial], inf) == (resort, inf)
+
+
+def test_the_rows_of_a_deterministic_table_are_not_factored_apart(tmp_path):
+    (path := tmp_path / "gates.bif").write_text(FAMILIES["bn-gates"].text(100, 0))
+    monitor = Monitor()
+    planner.solve(ground(plp.load(path), GroundingOptions(merge=True)), Settings(), monitor)
+    assert {stage.details["variables"] for stage in monitor.stages if stage.name == "jtree: translate"} == {
+        100
+    }
