@@ -20,7 +20,7 @@ def test_examples(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "programs", tmp_path / "programs")
     monkeypatch.chdir(tmp_path)
     text, namespace = page.read_text(encoding="utf-8"), {}
-    if "import torch" in text:
+    if re.search(r"^(>>> )?(import|from) .*\btorch\b", text, re.MULTILINE):
         pytest.importorskip("torch")
     for language, block in re.findall(r"^```(\w*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         if language == "python":
