@@ -12,6 +12,7 @@ from backends.jtree.rules import CERTAIN, Rules
 from compile.graphs.components import strong_components
 from compile.program.ground import NO_HEAD
 from compile.program.ragged import Ints, Mask, Ragged, offsets_of
+from compile.program.searches import components
 
 NO_CYCLE = -1
 
@@ -66,14 +67,9 @@ def stratify(rules: Rules) -> Strata:
 
 def _leaders(rules: Rules) -> Ints:
     """For each atom, the least one that a chain of disjunctions ties it to."""
-    leaders, is_head = np.arange(rules.atom_count + 1), rules.heads.values != NO_HEAD
-    left, right = rules.heads.values[is_head], rules.some_head[rules.heads.owners[is_head]]
-    while (apart := leaders[left] != leaders[right]).any():
-        left, right = leaders[left[apart]], leaders[right[apart]]
-        np.minimum.at(leaders, np.maximum(left, right), np.minimum(left, right))
-        while not np.array_equal(higher := leaders[leaders], leaders):
-            leaders = higher
-    return leaders
+    is_head = rules.heads.values != NO_HEAD
+    ties = rules.heads.values[is_head], rules.some_head[rules.heads.owners[is_head]]
+    return components(rules.atom_count + 1, *ties)
 
 
 def _depths(reads: Ragged) -> tuple[Ints, Ints]:

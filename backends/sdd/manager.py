@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
 
-from backends.sdd.stack import on_large_stack, require_levels
+from backends.sdd.stack import require_levels
 from compile.errors import LimitError
 from compile.graphs.components import strong_components
 from compile.graphs.vtree import Vtree
@@ -25,8 +25,6 @@ FIRST_CHECK = 100_000  # elements
 LEAST_LOG = -700  # of a number that a float holds with all its digits
 
 _creating = threading.Lock()  # so that two threads do not count on the same free memory
-
-__all__ = ["ExactCounter", "FloatCounter", "Manager", "Sdd", "nodes_below", "on_large_stack"]
 
 
 class Manager:
