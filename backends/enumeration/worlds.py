@@ -6,7 +6,7 @@ from itertools import count, product
 from math import lcm, log10, prod
 from typing import NamedTuple
 
-from backends.enumeration.clasp import NormalRule, Solver
+from compile.clingo import NormalRule, Solver
 from compile.errors import LimitError
 from compile.monitor import Monitor
 from compile.program.choices import Outcome, alternatives, in_source_order

@@ -5,8 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
 
-import clingo
-
+from compile.clingo import Symbol, SymbolicAtoms, SymbolType, TruthValue
 from compile.errors import InputError
 from compile.monitor import Monitor
 from compile.program.extended import Scope, relevant_part
@@ -30,7 +29,7 @@ from plp.language.asp.text import signatures
 def assemble(
     statements: Sequence[Statement],
     observer: Observer,
-    atoms: clingo.SymbolicAtoms,
+    atoms: SymbolicAtoms,
     scope: Scope,
     monitor: Monitor,
 ) -> GroundProgram:
@@ -48,9 +47,7 @@ def assemble(
 
 
 class _Assembly:
-    def __init__(
-        self, statements: Sequence[Statement], observer: Observer, atoms: clingo.SymbolicAtoms
-    ) -> None:
+    def __init__(self, statements: Sequence[Statement], observer: Observer, atoms: SymbolicAtoms) -> None:
         self._statements, self._observer, self._atoms = statements, observer, atoms
         self._rules, self._extended = observer.rules, observer.extended
         self.symbols = {
@@ -121,7 +118,7 @@ class _Assembly:
             found[atom.literal] = numbers[key], index.number, statement
         return found
 
-    def _new_choice(self, statement: Probabilistic, values: clingo.Symbol) -> int:
+    def _new_choice(self, statement: Probabilistic, values: Symbol) -> int:
         if (key := (statement.labels, values)) not in self._chances:
             texts = [str(value).strip('"') for value in values.arguments]
             known = dict(zip(names_in(statement.labels), texts, strict=True))
@@ -138,9 +135,9 @@ class _Assembly:
             return
         defined = {head for rule in (*self._rules, *self._extended) for head in rule.heads}
         for atom, value in externals.items():
-            if atom not in defined and value == clingo.TruthValue.True_:
+            if atom not in defined and value == TruthValue.True_:
                 self._rules.append(Rule((atom,), ()))
-            elif atom not in defined and value == clingo.TruthValue.Free:
+            elif atom not in defined and value == TruthValue.Free:
                 self._extended.append(ChoiceRule((atom,), ()))
 
     def read_questions(self, monitor: Monitor) -> None:
@@ -163,10 +160,10 @@ class _Assembly:
         self._warn_of_unknown_predicates(monitor)
 
     def _observations(
-        self, symbols: clingo.Symbol, literals: Sequence[Literal], question: Question
+        self, symbols: Symbol, literals: Sequence[Literal], question: Question
     ) -> Iterator[Observation]:
         for symbol, literal in zip(symbols.arguments, literals, strict=True):
-            if symbol.type != clingo.SymbolType.Function or not symbol.name:
+            if symbol.type != SymbolType.Function or not symbol.name:
                 raise InputError(f"{symbol} is not an atom, so it has no probability", question.location)
             yield Observation(str(symbol), self._atom(symbol), literal.value, question.location)
 
@@ -184,7 +181,7 @@ class _Assembly:
                     message = f"no rule can derive {name}/{arity}, so it is false"
                     monitor.warn(message, question.location.at(name))
 
-    def ask_about(self, shown: dict[clingo.Symbol, list[tuple[int, ...]]]) -> None:
+    def ask_about(self, shown: dict[Symbol, list[tuple[int, ...]]]) -> None:
         self._queries, self._conditions = {}, {}
         for symbol, bodies in sorted(shown.items()):
             if not (name := str(symbol)).startswith(HIDDEN):
@@ -193,7 +190,7 @@ class _Assembly:
                     atom if str(self.symbols.get(atom)) == name else self._defined_by((atom,))
                 )
 
-    def _atom(self, symbol: clingo.Symbol) -> int:
+    def _atom(self, symbol: Symbol) -> int:
         if (known := self._atoms[symbol]) and known.literal:
             return known.literal
         if (name := str(symbol)) not in self._underivable:

@@ -33,19 +33,17 @@ def ground_answer_sets(
         raise InputError("--herbrand and --domain are for the ProbLog dialect: bind each variable instead")
     with monitor.stage("ground") as details:
         statements = [*program.statements, *map(as_statement, program.clauses)]
-        gringo = Gringo(list(translate(statements)))
         observer = (ShowingObserver if ask_shown else Observer)(
             RULES_FOR_A_UNIT_OF_GROWTH * options.max_growth
         )
-        gringo.control.register_observer(observer, replace=True)  # type: ignore[arg-type]
+        gringo = Gringo(list(translate(statements)), observer)
         try:
-            gringo.parse()
-            gringo.ground()
+            atoms = gringo.ground()
         except InputError as error:
             raise (observer.failure or error) from None
         for notice in gringo.warnings():
             monitor.warn(*notice)
-        grounded = assemble(statements, observer, gringo.control.symbolic_atoms, scope, monitor)
+        grounded = assemble(statements, observer, atoms, scope, monitor)
         details.update(atoms=grounded.atom_count, rules=len(grounded.rules) + len(grounded.extended))
     return grounded
 

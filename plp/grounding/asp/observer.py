@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-import clingo
-
+from compile.clingo import Symbol, TruthValue
 from compile.errors import InputError, LimitError, PlpError
 from compile.program.ground import ChoiceRule, DisjunctiveRule, ExtendedRule, Rule, WeightRule
 from plp.language.asp.scanning import MAX_INTEGER
@@ -16,7 +15,7 @@ class Observer:
         self.rules: list[Rule] = []
         self.extended: list[ExtendedRule] = []
         self.constraints: list[tuple[int, ...]] = []
-        self.externals: dict[int, clingo.TruthValue] = {}
+        self.externals: dict[int, TruthValue] = {}
         self.failure: PlpError | None = None  # clingo raises only a copy, without its attributes
         self._most, self._count = most, 0
 
@@ -50,7 +49,7 @@ class Observer:
             self._stop(InputError(f"the weights of an aggregate add up to more than {MAX_INTEGER:,}"))
         self.extended.append(WeightRule(head[0], literals, weights, lower_bound))
 
-    def external(self, atom: int, value: clingo.TruthValue) -> None:
+    def external(self, atom: int, value: TruthValue) -> None:
         self.externals[atom] = value
 
     def _stop(self, failure: PlpError) -> None:
@@ -63,10 +62,10 @@ class ShowingObserver(Observer):
 
     def __init__(self, most: int) -> None:
         super().__init__(most)
-        self.shown: dict[clingo.Symbol, list[tuple[int, ...]]] = {}
+        self.shown: dict[Symbol, list[tuple[int, ...]]] = {}
 
-    def output_atom(self, symbol: clingo.Symbol, atom: int) -> None:
+    def output_atom(self, symbol: Symbol, atom: int) -> None:
         self.output_term(symbol, [atom] if atom else [])
 
-    def output_term(self, symbol: clingo.Symbol, condition: Sequence[int]) -> None:
+    def output_term(self, symbol: Symbol, condition: Sequence[int]) -> None:
         self.shown.setdefault(symbol, []).append(tuple(condition))

@@ -9,10 +9,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import TypeAlias
 
-import clingo
-from clingo import ast
-
-from plp.language.asp.dependencies import descendants, parse
+from compile.clingo import SymbolType, ast, parse
+from plp.language.asp.dependencies import descendants
 
 MAX_FACTOR = 10**6
 CONSTANT = -1
@@ -25,7 +23,7 @@ _SUMS = ast.AggregateFunction.Count, ast.AggregateFunction.Sum
 
 def as_sums(text: str, constants: Mapping[str, int]) -> str | None:
     """The rule with no variable for an aggregate's value, if those are only added up and compared."""
-    rules = parse(text)
+    rules = [node for node in parse(text) if node.ast_type == ast.ASTType.Rule]
     if len(rules) != 1 or any(node.ast_type == ast.ASTType.Pool for node in descendants(rules[0])):
         return None
     body, forms, others = list(rules[0].body), _Forms(constants), []
@@ -75,7 +73,7 @@ class _Forms:
         match term.ast_type:
             case ast.ASTType.Variable:
                 return self.known.get(term.name)
-            case ast.ASTType.SymbolicTerm if term.symbol.type == clingo.SymbolType.Number:
+            case ast.ASTType.SymbolicTerm if term.symbol.type == SymbolType.Number:
                 return {CONSTANT: term.symbol.number}
             case ast.ASTType.SymbolicTerm | ast.ASTType.Function if str(term) in self._constants:
                 return {CONSTANT: self._constants[str(term)]}

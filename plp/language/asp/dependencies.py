@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from clingo import ast
-
+from compile.clingo import ast, parse
 from compile.graphs.components import reachable
 from compile.source import Location
 from plp.language.asp.program import Plain, Probabilistic, Statement, Statistical
@@ -55,13 +54,6 @@ def shapes(statements: Iterable[Statement]) -> Iterator[Shape]:
                 yield from _shapes(f"0 {{{consequent}}} :- {antecedent}.", location)
 
 
-def parse(text: str) -> list[ast.AST]:
-    """The rules of a text that is known to be free of syntax errors."""
-    found: list[ast.AST] = []
-    ast.parse_string(text, found.append, logger=lambda _, __: None)
-    return [node for node in found if node.ast_type == ast.ASTType.Rule]
-
-
 def descendants(node: ast.AST) -> Iterator[ast.AST]:
     """A node and all that are below it."""
     pending = [node]
@@ -75,7 +67,7 @@ def _shapes(text: str, location: Location) -> Iterator[Shape]:
     if facts := signatures(text.removesuffix(".").strip().removesuffix(":-")):
         yield Shape("normal", facts, [], location)
         return
-    for rule in parse(text):
+    for rule in (node for node in parse(text) if node.ast_type == ast.ASTType.Rule):
         head = rule.head
         if head.ast_type == ast.ASTType.Literal:
             kind, literals, conditions = "normal", [head], []

@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from itertools import accumulate
 from typing import NamedTuple
 
-import clingo
-
+from compile.clingo import ClingoError, Grounder, SymbolicAtoms
 from compile.errors import InputError
 from compile.monitor import Notice
 from compile.source import Location
@@ -28,30 +27,25 @@ class Piece(NamedTuple):
 
 
 class Gringo:
-    """A clingo control for these pieces, whose failures are `InputError`s."""
+    """A grounder of these pieces, whose failures are `InputError`s."""
 
-    def __init__(self, pieces: Sequence[Piece]) -> None:
+    def __init__(self, pieces: Sequence[Piece], observer: object = None) -> None:
         self._pieces = pieces
         self._first_lines = list(accumulate((piece.text.count("\n") + 1 for piece in pieces), initial=1))
-        self._errors: list[str] = []
-        self._remarks: list[str] = []
-        errors, remarks = self._errors, self._remarks
-        self.control = clingo.Control(
-            logger=lambda code, text: (errors if code == clingo.MessageCode.RuntimeError else remarks).append(
-                text
-            )
-        )
+        self._grounder = Grounder(observer)
 
     def parse(self) -> None:
         with self._explained():
-            self.control.add("base", [], "\n".join(piece.text for piece in self._pieces))
+            self._grounder.add("\n".join(piece.text for piece in self._pieces))
 
-    def ground(self) -> None:
+    def ground(self) -> SymbolicAtoms:
+        self.parse()
         with self._explained():
-            self.control.ground([("base", [])])
+            self._grounder.ground()
+        return self._grounder.atoms
 
     def warnings(self) -> Iterator[Notice]:
-        for match in filter(None, map(_MESSAGE.match, self._remarks)):
+        for match in filter(None, map(_MESSAGE.match, self._grounder.remarks)):
             kind, subject = match[3].rstrip(":"), match[4] or ""
             place = self._place(int(match[1]), int(match[2]))
             if kind == "atom does not occur in any rule head" and HIDDEN not in subject:
@@ -63,8 +57,8 @@ class Gringo:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except RuntimeError as failure:
-            raise self._error(self._errors[0] if self._errors else str(failure)) from None
+        except ClingoError as failure:
+            raise self._error(str(failure)) from None
 
     def _error(self, text: str) -> InputError:
         if unsafe := _UNSAFE.search(text):
