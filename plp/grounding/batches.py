@@ -1,18 +1,15 @@
 """Ground rules of one form, as one flat array of numbers, so that a rule is no object of its own."""
 
 from array import array
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-from compile.program.ground import Rule
+import numpy as np
+
+from compile.program.columns import NO_CHOICE, RuleTable
+from compile.program.ragged import Ragged
 from compile.source import Location, Spans
 
-if TYPE_CHECKING:
-    from compile.program.columns import RuleTable
-
 CERTAIN = 0  # in place of a literal, for what holds in every world
-NO_CHOICE = -1
 
 
 @dataclass(eq=False)
@@ -36,27 +33,11 @@ class Batch:
     def _has_places(self) -> bool:
         return isinstance(self.place, Spans)
 
-    @property
-    def _locations(self) -> Sequence[Location]:
-        return self.place if isinstance(self.place, Spans) else [self.place]
-
     def __len__(self) -> int:
         return len(self.values) // self._width
 
-    def __iter__(self) -> Iterator[Rule]:
-        end = self.heads + self.goals
-        for row in zip(*[iter(self.values)] * self._width, strict=True):
-            choice = row[end] if self.has_choice and row[end] != NO_CHOICE else None
-            location = self._locations[row[-1] if self._has_places else 0]
-            yield Rule(row[: self.heads], tuple(filter(None, row[self.heads : end])), choice, location)
-
-    def drain(self) -> "RuleTable":
+    def drain(self) -> RuleTable:
         """The rules as a table. The batch is left empty."""
-        import numpy as np
-
-        from compile.program.columns import RuleTable
-        from compile.program.ragged import Ragged
-
         rows = np.array(self.values, np.int32).reshape(-1, self._width)
         del self.values[:]
         end = self.heads + self.goals
@@ -66,5 +47,5 @@ class Batch:
             bodies if bodies.values.all() else bodies.keep(bodies.values != CERTAIN),
             rows[:, end] if self.has_choice else np.full(len(rows), NO_CHOICE, np.int32),
             rows[:, -1] if self._has_places else np.zeros(len(rows), np.int32),
-            self._locations,
+            self.place if isinstance(self.place, Spans) else [self.place],
         )

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import chain, count
+from itertools import count
 
+from compile.program.columns import ChoiceTable, RuleTable
 from compile.program.ground import NO_HEAD, Distribution, GroundProgram, Rule
-from compile.program.structure import WORTH_NUMPY
 from compile.source import Location
 from plp.grounding.batches import Batch
 from plp.grounding.choices import Choices
@@ -114,7 +114,7 @@ class Builder:
         self.rules[index : index + 1] = [Rule(tuple(heads), body, choice, location)]
 
     def program(self) -> GroundProgram:
-        """The finished program, in columns if it is large. The builder is left empty."""
+        """The finished program. The builder is left empty."""
         atom_count = self.new_atom() - 1
         names, batches = Names(self._atoms, atom_count), [batch for batch in self._batches if batch]
         rules, self.rules, choices, self._distributions = self.rules, [], self._distributions, []
@@ -128,10 +128,6 @@ class Builder:
             self._added,
         ):
             held.clear()
-        if len(rules) + sum(map(len, batches)) <= WORTH_NUMPY:
-            return GroundProgram(atom_count, names, list(chain(rules, *batches)), choices)
-        from compile.program.columns import ChoiceTable, RuleTable
-
         table = RuleTable.concatenate([RuleTable.of(rules), *(batch.drain() for batch in batches)])
         return GroundProgram(atom_count, names, table, ChoiceTable.of(choices))
 

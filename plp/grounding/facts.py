@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from array import array
 from collections.abc import Callable, Mapping, Sequence
 
+from compile.program.columns import NO_CHOICE
 from compile.program.ground import Distribution
 from compile.source import Location
-from plp.grounding.batches import CERTAIN, NO_CHOICE, Batch
+from plp.grounding.batches import CERTAIN, Batch
 from plp.grounding.database import Entry
 from plp.language.tables.facts import FactTable, Index, Row, index_of
 from plp.language.terms import arguments

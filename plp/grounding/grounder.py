@@ -15,7 +15,7 @@ from compile.errors import PlpError
 from compile.monitor import Monitor
 from compile.passes.simplify import simplify
 from compile.program.ground import GroundProgram, Observation, Query, Rule
-from compile.program.structure import derivable, is_large
+from compile.program.structure import derivable
 from compile.source import Location
 from plp.grounding import questions
 from plp.grounding.batches import CERTAIN
@@ -66,21 +66,13 @@ def ground(
         simple = simplify(raw, stable=options.stable, merge=options.merge, keep_choices=options.keep_choices)
         derived = derivable(simple)
         kept = [query for query in simple.queries if query.atom in derived or query.name in required]
-        details.update(atoms=len(derived), rules=len(simple.rules), choices=_choices_used(simple))
+        details.update(atoms=len(derived), rules=len(simple.rules), choices=len(simple.used_choices))
     return replace(simple, queries=kept) if len(kept) < len(simple.queries) else simple
 
 
 def ground_as_written(program: Program, options: GroundingOptions, monitor: Monitor) -> GroundProgram:
     """Not simplified, and with every derivation. It keeps the loops that nothing supports, too."""
     return _ground(program, replace(options, keep_derivations=True), monitor)[0]
-
-
-def _choices_used(program: GroundProgram) -> int:
-    if not is_large(program):
-        return len(program.used_choices)
-    import numpy as np
-
-    return int(np.count_nonzero(np.bincount(program.table.choices + 1)[1:]))
 
 
 def _ground(program: Program, options: GroundingOptions, monitor: Monitor) -> tuple[GroundProgram, set[str]]:
