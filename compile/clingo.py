@@ -20,7 +20,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 
-from clingo import Control, MessageCode, Symbol, SymbolicAtoms, SymbolType, TruthValue, ast
+from clingo import Control, MessageCode, Number, Symbol, SymbolicAtoms, SymbolType, TruthValue, ast
 
 from compile.program.ground import ChoiceRule, ExtendedRule, WeightRule
 
@@ -28,6 +28,7 @@ __all__ = [
     "ClingoError",
     "Grounder",
     "NormalRule",
+    "Number",
     "Solver",
     "Symbol",
     "SymbolType",
@@ -110,9 +111,10 @@ class Grounder:
         with self._explained():
             self._control.add("base", [], text)
 
-    def ground(self) -> None:
+    def ground(self, functions: object = None) -> None:
+        """A term `@f(X)` calls the method `f` of `functions`."""
         with self._explained():
-            self._control.ground([("base", [])])
+            self._control.ground([("base", [])], functions)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

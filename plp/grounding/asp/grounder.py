@@ -8,6 +8,7 @@ from compile.program.ground import ChoiceRule, DisjunctiveRule, GroundProgram
 from plp.grounding.asp.assembly import assemble
 from plp.grounding.asp.clauses import as_statement
 from plp.grounding.asp.observer import Observer, ShowingObserver
+from plp.grounding.asp.overflow import refuse_overflow
 from plp.grounding.asp.translation import translate
 from plp.grounding.options import GroundingOptions
 from plp.language.asp.gringo import Gringo
@@ -36,11 +37,13 @@ def ground_answer_sets(
         observer = (ShowingObserver if ask_shown else Observer)(
             RULES_FOR_A_UNIT_OF_GROWTH * options.max_growth
         )
-        gringo = Gringo(list(translate(statements)), observer)
+        pieces = list(translate(statements))
+        gringo = Gringo(pieces, observer)
         try:
             atoms = gringo.ground()
         except InputError as error:
             raise (observer.failure or error) from None
+        refuse_overflow(pieces, atoms)
         for notice in gringo.warnings():
             monitor.warn(*notice)
         grounded = assemble(statements, observer, atoms, scope, monitor)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from compile.clingo import Symbol, TruthValue
-from compile.errors import InputError, LimitError, PlpError
+from compile.errors import LimitError, PlpError
 from compile.program.ground import ChoiceRule, DisjunctiveRule, ExtendedRule, Rule, WeightRule
+from plp.grounding.asp.overflow import overflow
 from plp.language.asp.scanning import MAX_INTEGER
 
 
@@ -46,7 +47,7 @@ class Observer:
         assert len(head) == 1 and not choice, "the grounder gives each aggregate an atom of its own"
         literals, weights = zip(*body, strict=True) if body else ((), ())
         if min(weights, default=1) <= 0 or sum(weights) > MAX_INTEGER:
-            self._stop(InputError(f"the weights of an aggregate add up to more than {MAX_INTEGER:,}"))
+            self._stop(overflow("the sum of an aggregate's weights overflows"))
         self.extended.append(WeightRule(head[0], literals, weights, lower_bound))
 
     def external(self, atom: int, value: TruthValue) -> None:

@@ -6,11 +6,11 @@ The two agree unless the rule is recursive through its aggregates.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import TypeAlias
 
 from compile.clingo import SymbolType, ast, parse
-from plp.language.asp.dependencies import descendants
+from plp.language.asp.dependencies import descendants, variables_in
 
 MAX_FACTOR = 10**6
 CONSTANT = -1
@@ -42,7 +42,7 @@ def as_sums(text: str, constants: Mapping[str, int]) -> str | None:
         else:
             kept.append(literal)
     rest = [rules[0].head, *kept, *(element for aggregate in aggregates for element in aggregate.elements)]
-    if not sums or not forms.known.keys().isdisjoint(name for node in rest for name in _variables(node)):
+    if not sums or not forms.known.keys().isdisjoint(variables_in(*rest)):
         return None
     return f"{rules[0].head} :- {'; '.join([*map(str, kept), *sums])}."
 
@@ -145,7 +145,3 @@ def _is_positive(literal: ast.AST, kind: ast.ASTType) -> bool:
 
 def _is_named_variable(term: ast.AST) -> bool:
     return term.ast_type == ast.ASTType.Variable and term.name != "_"
-
-
-def _variables(node: ast.AST) -> Iterator[str]:
-    return (part.name for part in descendants(node) if part.ast_type == ast.ASTType.Variable)

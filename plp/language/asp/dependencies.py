@@ -54,13 +54,26 @@ def shapes(statements: Iterable[Statement]) -> Iterator[Shape]:
                 yield from _shapes(f"0 {{{consequent}}} :- {antecedent}.", location)
 
 
-def descendants(node: ast.AST) -> Iterator[ast.AST]:
-    """A node and all that are below it."""
-    pending = [node]
+def children(node: ast.AST) -> Iterator[ast.AST]:
+    for child in (getattr(node, key) for key in node.child_keys):
+        yield from [child] if isinstance(child, ast.AST) else child or ()
+
+
+def descendants(*nodes: ast.AST) -> Iterator[ast.AST]:
+    """The nodes and all that are below them."""
+    pending = list(nodes)
     while pending:
         yield (node := pending.pop())
-        for child in (getattr(node, key) for key in node.child_keys):
-            pending += [child] if isinstance(child, ast.AST) else child or ()
+        pending += children(node)
+
+
+def variables_in(*nodes: ast.AST) -> set[str]:
+    return {node.name for node in descendants(*nodes) if node.ast_type == ast.ASTType.Variable}
+
+
+def predicates_of(node: ast.AST) -> list[Indicator]:
+    atoms = (part for part in descendants(node) if part.ast_type == ast.ASTType.SymbolicAtom)
+    return [predicate for atom in atoms for predicate in _of_atom(atom.symbol)]
 
 
 def _shapes(text: str, location: Location) -> Iterator[Shape]:
@@ -87,9 +100,7 @@ def _predicates(literal: ast.AST) -> Iterator[tuple[Indicator, bool]]:
     """An aggregate or a condition may turn either way with its atoms, so those count with both signs."""
     is_plain = literal.ast_type == ast.ASTType.Literal and literal.atom.ast_type == ast.ASTType.SymbolicAtom
     signs = [literal.sign != ast.Sign.NoSign] if is_plain else [False, True]
-    for node in [literal.atom] if is_plain else descendants(literal):
-        if node.ast_type == ast.ASTType.SymbolicAtom:
-            yield from ((predicate, sign) for predicate in _of_atom(node.symbol) for sign in signs)
+    return ((predicate, sign) for predicate in predicates_of(literal) for sign in signs)
 
 
 def _of_atom(term: ast.AST) -> list[Indicator]:

@@ -38,10 +38,10 @@ class Gringo:
         with self._explained():
             self._grounder.add("\n".join(piece.text for piece in self._pieces))
 
-    def ground(self) -> SymbolicAtoms:
+    def ground(self, functions: object = None) -> SymbolicAtoms:
         self.parse()
         with self._explained():
-            self._grounder.ground()
+            self._grounder.ground(functions)
         return self._grounder.atoms
 
     def warnings(self) -> Iterator[Notice]:

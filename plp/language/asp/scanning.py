@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 
 from compile.errors import InputError
 from compile.source import Location, Source
@@ -11,7 +12,8 @@ MAX_INTEGER = 2**31 - 1
 
 _COMMENT_OR_STRING = re.compile(rf"%\*|%.*|{STRING}|#(?:script|python)\b")
 _NESTING = re.compile(r"%\*|\*%")
-_FOREIGN = re.compile(r"[^\t\n\r -~]|\\\+|(?<![\w.])\d{10,}(?![\w.])|@\s*[a-z_]")
+_LARGE_INTEGER = r"(?<![\w'])(?:(?<!\d\.)\d{10,}(?!\w|\.\d)|0x[\da-fA-F]+|0o[0-7]+|0b[01]+)"
+_FOREIGN = re.compile(rf"[^\t\n\r -~]|\\\+|{_LARGE_INTEGER}|@\s*[a-z_]")
 _START = re.compile(r"\S")
 _STOP = re.compile(r"(?:[^.\w]++|\d++\.(?=\d)|\w++|\.\.|(?<![\w)\]}\"])\.(?=\d))*+\.")
 _OPEN_QUERY = re.compile(r"(?:[^.\n]|\.\.|(?<=[,|])\s)*+")
@@ -100,7 +102,7 @@ def _require_clingo_tokens(source: Source, syntax: str) -> None:
             raise InputError("negation is written 'not' in the asp dialect", place)
         if token.startswith("@"):
             raise InputError("@ calls a script, and scripts are refused", place)
-        if not (token.isascii() and token.isdigit()):
+        if not (token.isascii() and token[0].isdigit()):
             raise InputError(f"clingo takes the character {token!r} only inside a string", place)
-        if len(token) > len(str(MAX_INTEGER)) or int(token) > MAX_INTEGER:
-            raise InputError(f"clingo's integers end at {MAX_INTEGER:,}", place)
+        if Decimal(token if token.isdigit() else int(token, 0)) > MAX_INTEGER:  # int refuses many digits
+            raise InputError(f"clingo's integers end at {MAX_INTEGER:,}, since they have 32 bits", place)
