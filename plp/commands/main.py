@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -45,17 +46,20 @@ class Commands(click.Group):
         command: click.Command = import_module(f"plp.commands.{SUBCOMMANDS[cmd_name]}").command
         return command
 
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        """Help is printed before `invoke`, and that can fail too. click ends quietly on a broken pipe."""
+        try:
+            return super().main(*arguments, **options)
+        except OSError as error:
+            click.echo(f"error: {error}", err=True)
+            sys.exit(EXIT_INPUT)
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
         except PlpError as error:
             click.echo(error, err=True)
             sys.exit(EXIT_LIMIT if isinstance(error, LimitError) else EXIT_INPUT)
-        except BrokenPipeError:  # click ends quietly
-            raise
-        except OSError as error:
-            click.echo(f"error: {error}", err=True)
-            sys.exit(EXIT_INPUT)
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
             sys.exit(EXIT_INTERRUPTED)

@@ -4,7 +4,8 @@ import csv
 import io
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -37,13 +38,28 @@ def require_distinct(output: Path | None, inputs: Iterable[str | Path]) -> None:
 
 def forbid_reading(output: Path | None) -> None:
     """From now on, refuse to open this file. It is for a worker, whose program may name inputs of its own."""
+    if output is not None and os.path.exists(output):
+        _on_open(lambda path: require_distinct(output, [path]))
 
+
+@contextmanager
+def files_opened() -> Iterator[list[str | Path]]:
+    """The files that are opened inside, such as those that a program consults or takes facts from."""
+    opened: list[str | Path] = []
+    is_inside = True
+    _on_open(lambda path: opened.append(path) if is_inside else None)  # A hook cannot be removed.
+    try:
+        yield opened
+    finally:
+        is_inside = False
+
+
+def _on_open(notice: Callable[[str | Path], None]) -> None:
     def audit(event: str, arguments: tuple[object, ...]) -> None:
         if event == "open" and isinstance(arguments[0], str | Path):
-            require_distinct(output, [arguments[0]])
+            notice(arguments[0])
 
-    if output is not None and os.path.exists(output):
-        sys.addaudithook(audit)
+    sys.addaudithook(audit)
 
 
 def to_csv(rows: Iterable[Sequence[object]]) -> str:

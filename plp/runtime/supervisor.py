@@ -1,11 +1,14 @@
 """Run work in a child process, which can be stopped even inside PySDD or clingo."""
 
 import gc
+import math
+import os
 import pickle
 import signal
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from queue import Empty, SimpleQueue
 from threading import Thread
@@ -17,12 +20,14 @@ from plp.runtime.limits import MEGABYTE, Limits
 from plp.runtime.watchdog import Verdict, kill_family, watch
 from plp.runtime.worker import Worker, fork_worker, spawn_worker
 
-__all__ = ["Limits", "supervise", "supervise_call"]
+__all__ = ["Limits", "exit_on_terminate", "supervise", "supervise_call"]
 
 T = TypeVar("T")
 
+CAN_FORK = sys.platform == "linux"
 QUIET = 0.5  # seconds before the work counts as long
 DEFAULT_MEMORY_SHARE = 0.8
+NEARLY = 0.9  # The system counts time in ticks, and reports a little less than it has counted.
 
 
 def supervise(work: Callable[[Monitor], T], limits: Limits) -> T:
@@ -30,12 +35,18 @@ def supervise(work: Callable[[Monitor], T], limits: Limits) -> T:
     from plp.runtime.display import Display
 
     gc.freeze()  # spares this process a last pass over every module, on its way out
-    worker = fork_worker(work) if sys.platform == "linux" else spawn_worker(work)
+    worker = fork_worker(work) if CAN_FORK else spawn_worker(work)
+    with exit_on_terminate(), Display(limits.stats) as display:
+        result: T = _Supervision(worker, display.update, display.animate).result(limits)
+    return result
+
+
+@contextmanager
+def exit_on_terminate() -> Iterator[None]:
+    """Turn a request to terminate into an exception, so that what is under way cleans up after itself."""
     usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        with Display(limits.stats) as display:
-            result: T = _Supervision(worker, display.update, display.animate).result(limits)
-            return result
+        yield
     finally:
         signal.signal(signal.SIGTERM, usual)
 
@@ -70,12 +81,14 @@ class _Supervision:
         finally:
             if self._last is None:
                 kill_family(self._worker.pid)
+            earlier = _processor_time_of_children()
             code = self._worker.end()
+            used = _processor_time_of_children() - earlier
         reader.join(QUIET)
         kind, content = self._last or ("stopped", None)
         if kind == "result":
             return content
-        error: Any = content if kind == "error" else LimitError(self._why_stopped(verdict, limits, code))
+        error: Any = content or LimitError(self._why_stopped(verdict, limits, code, used))
         if isinstance(error, LimitError):
             error.best = self._best
         raise error
@@ -123,10 +136,30 @@ class _Supervision:
         self._listen(kind, content)
         return False
 
-    def _why_stopped(self, verdict: Verdict, limits: Limits, code: int) -> str:
+    def _why_stopped(self, verdict: Verdict, limits: Limits, code: int, used: float) -> str:
         where = f"in the stage '{self._stage}'"
         if verdict.passed == "timeout":
             return f"the time limit of {limits.timeout:g} s was reached {where}"
         if verdict.passed == "memory" and limits.memory:
             return f"the memory limit of {limits.memory / MEGABYTE:,.0f} MB was reached {where}"
+        # At a hard limit the system sends the same signal as when memory runs out, so the time must tell.
+        if used >= NEARLY * (allowed := _processor_limit()):
+            return f"the system's limit of {allowed:g} s of CPU time (ulimit -t) was reached {where}"
+        if code < 0 and -code not in (signal.SIGKILL, signal.SIGABRT, signal.SIGSEGV):
+            return f"the solver stopped {where} on the signal {-code} ({signal.strsignal(-code)})"
         return f"the solver stopped {where} with code {code}, most likely for lack of memory"
+
+
+def _processor_time_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def _processor_limit() -> float:
+    """The seconds that the system allows each process."""
+    if sys.platform == "win32":
+        return math.inf
+    import resource
+
+    seconds, _ = resource.getrlimit(resource.RLIMIT_CPU)
+    return math.inf if seconds == resource.RLIM_INFINITY else seconds

@@ -23,15 +23,17 @@ Work: TypeAlias = Callable[[Monitor], object]
 
 PROGRESS_INTERVAL = 0.05  # seconds
 MAX_WARNINGS = 20
+SIGNALS_ON_CLOSE = sys.platform == "linux"  # The kernel can tell a process that a pipe has closed.
 
-# The parent takes Ctrl-C, and ends the worker. The arguments are the parent's module path.
+# The parent takes Ctrl-C, and ends the worker. The arguments are a file descriptor, and the module path.
 _BOOTSTRAP = """\
 import signal, sys
 signal.signal(signal.SIGINT, signal.SIG_IGN)
-sys.path[:] = sys.argv[1:]
+sys.path[:] = sys.argv[2:]
 from plp.runtime.worker import serve_standard_input
-serve_standard_input()
+serve_standard_input(int(sys.argv[1]))
 """
+_NO_INPUT = -1
 
 
 class Worker(NamedTuple):
@@ -64,10 +66,17 @@ def fork_worker(work: Work) -> Worker:
 
 def spawn_worker(work: Work) -> Worker:
     """A fresh interpreter with a copy of the work. It shares no lock and no memory with this process."""
-    from subprocess import PIPE, Popen
+    from subprocess import DEVNULL, PIPE, Popen
 
     pickled = _pickled(work)
-    process = Popen([sys.executable, "-P", "-c", _BOOTSTRAP, *map(str, sys.path)], stdin=PIPE, stdout=PIPE)
+    with _input_to_inherit() as own_input:
+        process = Popen(
+            [sys.executable, "-P", "-c", _BOOTSTRAP, str(own_input), *map(str, sys.path)],
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=None if sys.stderr else DEVNULL,
+            close_fds=sys.platform == "win32",  # A shell passes <(command) as an open file.
+        )
     lifeline, reports = process.stdin, process.stdout
     assert lifeline and reports
 
@@ -86,6 +95,17 @@ def spawn_worker(work: Work) -> Worker:
     return Worker(process.pid, reports, begin, end)
 
 
+@contextmanager
+def _input_to_inherit() -> Iterator[int]:
+    """A copy of our standard input, which a program may read as /dev/stdin. Windows has no such file."""
+    if sys.platform == "win32" or not os.path.exists("/dev/stdin"):
+        yield _NO_INPUT
+    else:
+        with open(os.dup(0), "rb") as copy:
+            os.set_inheritable(copy.fileno(), True)
+            yield copy.fileno()
+
+
 def _pickled(work: Work) -> bytes:
     import cloudpickle  # unlike pickle, it takes the functions that a script or a notebook defines
 
@@ -99,12 +119,17 @@ def _pickled(work: Work) -> bytes:
     return pickled
 
 
-def serve_standard_input() -> NoReturn:
-    """The main function of a spawned worker."""
-    sender = os.dup(1)
-    os.dup2(2, 1)  # what the work prints must stay out of the reports
+def serve_standard_input(parents_input: int) -> NoReturn:
+    """The main function of a spawned worker, whose work comes through its standard input.
+
+    That pipe then moves aside. It stays open with a thread blocked on it, and so would hang whatever else
+    touched the standard input, as importing NumPy does on Windows.
+    """
     pickled = pickle.load(sys.stdin.buffer)
-    _serve(lambda monitor: pickle.loads(pickled)(monitor), sender, sys.stdin.fileno())
+    lifeline, sender = os.dup(0), os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY) if parents_input == _NO_INPUT else parents_input, 0)
+    os.dup2(2, 1)  # what the work prints must stay out of the reports
+    _serve(lambda monitor: pickle.loads(pickled)(monitor), sender, lifeline)
 
 
 @contextmanager
@@ -154,7 +179,7 @@ def _flush() -> None:
 
 def _die_with_parent(lifeline: int) -> None:
     """End this process when the parent's end of the pipe closes, as it does if the parent is killed."""
-    if sys.platform == "linux":
+    if SIGNALS_ON_CLOSE:
         import fcntl
 
         # The kernel then sends a fatal signal, which needs no turn from a solver that holds the interpreter.

@@ -31,9 +31,9 @@ def folder(tmp_path, monkeypatch):
 
 
 @contextmanager
-def started(program, options, stderr=subprocess.PIPE):
+def started(program, options, stderr=subprocess.PIPE, before=()):
     Path("hard.plp").write_text(program)
-    line = [sys.executable, "-m", "plp", "query", "hard.plp", "--backend", "sdd", *options.split()]
+    line = [*before, sys.executable, "-m", "plp", "query", "hard.plp", "--backend", "sdd", *options.split()]
     with subprocess.Popen(
         line,
         stdout=subprocess.PIPE,
@@ -105,6 +105,20 @@ def test_a_killed_worker_is_reported():
         (worker,) = psutil.Process(process.pid).children()
         worker.kill()
         assert "the solver stopped" in ended(process, 3)
+
+
+def test_a_signal_that_says_nothing_of_memory_is_named():
+    with started(IN_CLINGO, "--stats") as process:
+        wait_for(process, "parse")
+        psutil.Process(process.pid).children()[0].send_signal(signal.SIGUSR1)
+        assert f"on the signal {signal.SIGUSR1:d} (" in ended(process, 3)
+
+
+@pytest.mark.parametrize("kind", ["", "-S"], ids=["hard", "soft"])
+def test_the_systems_limit_on_cpu_time(kind):
+    shell = "/bin/sh", "-c", f'ulimit -c 0; ulimit {kind} -t 2; exec "$@"', "sh"
+    with started(IN_CLINGO, "", before=shell) as process:
+        assert "the system's limit of 2 s of CPU time (ulimit -t) was reached" in ended(process, 3)
 
 
 def test_long_work_shows_its_stage_on_a_terminal():
