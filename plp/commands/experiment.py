@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import shlex
-import signal
-import sys
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -13,6 +11,7 @@ import click
 
 from compile.monitor import Notice
 from plp.experiments.families.family import Axis
+from plp.runtime.output import files_opened, require_distinct
 
 if TYPE_CHECKING:
     from plp.experiments.pools import Pool
@@ -134,8 +133,12 @@ def command(
 
     if force and no_run:
         raise click.UsageError("--force would delete the results that --no-run reports")
-    name, sweep = _sweep(files, families or [], generator, _given(axis=axis, query=query), _given(**settings))
+    with files_opened() as inputs:
+        growth = _given(axis=axis, query=query)
+        name, sweep = _sweep(files, families or [], generator, growth, _given(**settings))
     folder = output or Path("results", name)
+    for written in RESULTS, REPORT:
+        require_distinct(folder / written, inputs)
     if no_run and not (folder / RESULTS).is_file():
         raise click.UsageError(f"{folder} has no results to report")
     for page in pages:
@@ -200,6 +203,7 @@ def _pool(sweep: Sweep, jobs: int | None, scheduler: str | None) -> AbstractCont
 def _run(sweep: Sweep, store: Store, pool: Pool) -> None:
     from plp.experiments.progress import progress
     from plp.experiments.runner import run_sweep
+    from plp.runtime.supervisor import exit_on_terminate
 
     is_search = any(series.starts is not None for series in sweep.series)
     done, total = len(store.rows), None if is_search else sum(1 for _ in sweep.runs())
@@ -209,9 +213,5 @@ def _run(sweep: Sweep, store: Store, pool: Pool) -> None:
     if done != total and not pool.slots():
         click.echo(Notice("the cluster has no workers, so the sweep waits for one"), err=True)
     # Leaving by an exception removes the temporary files of the runs under way.
-    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        with progress(done, total) as show:
-            run_sweep(sweep, store, pool, show)
-    finally:
-        signal.signal(signal.SIGTERM, usual)
+    with exit_on_terminate(), progress(done, total) as show:
+        run_sweep(sweep, store, pool, show)

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from plp.runtime.output import emit, to_csv
 
 RESULTS, ANSWERS = "results.csv", "answers"
 HEADER = to_csv([COLUMNS]).encode()
+_OURS = re.compile(rb"format\W+sweep\W+series\W|plp-experiment-\d")  # even as a spreadsheet saves them
 ADVICE = "Choose another folder with -o, or pass --force to start afresh."
 
 
@@ -66,6 +68,8 @@ def open_store(folder: Path, sweep: Sweep, force: bool = False) -> Iterator[Stor
         _lock(file, folder)
         file.seek(0)
         content = file.read()
+        if not HEADER.startswith(content) and not _OURS.search(content):  # A program may be reading it.
+            raise InputError(f"{path} does not hold the results of a sweep\nChoose another folder with -o.")
         if force:
             for stale in (folder / ANSWERS).glob("*.json") if content.startswith(HEADER) else ():
                 stale.unlink()
@@ -86,7 +90,7 @@ def parse_results(content: bytes, path: Path) -> list[Row]:
     if len(lines) > 1 and lines[1].startswith("plp-experiment-") and not lines[1].startswith(f"{FORMAT},"):
         raise InputError(f"{path} is in the format {lines[1].partition(',')[0]}, which needs a later plp")
     if not lines or lines[0].rstrip("\r").split(",") != COLUMNS:
-        raise InputError(f"{path} does not hold the results of a sweep\n{ADVICE}")
+        raise InputError(f"{path} has lost the headings of a sweep's results\n{ADVICE}")
     rows = []
     for number, line in enumerate(lines[1:], 2):
         try:

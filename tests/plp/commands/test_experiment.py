@@ -161,3 +161,15 @@ def test_the_examples_run_at_a_tiny_size(path, tmp_path):
         options = instance.options
         found = plp.query(plp.load(*instance.paths), herbrand=options.herbrand, domain=options.domain)
         assert any(0 < number < 1 for answer in found.values() for number in answer.numbers().values())
+
+
+@pytest.mark.parametrize("is_a_sweeps", [False, True])
+def test_force_spares_a_table_that_the_program_loads(is_a_sweeps):
+    table = Path("out/results.csv")
+    table.parent.mkdir()
+    stored = Path(__file__).parents[1] / "experiments" / "format-1.csv"
+    table.write_text(content := stored.read_text() if is_a_sweeps else "who,age\nann,3\n")
+    loading = ":- use_module(library(db)). :- csv_load('out/results.csv', 'row')."
+    Path("own.plp").write_text(f"{loading} 0.5::a. query(a).")
+    assert "is also an input" in run("experiment own.plp -o out --force", 1).stderr
+    assert table.read_text() == content

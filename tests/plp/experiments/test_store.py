@@ -67,8 +67,8 @@ def test_force_starts_afresh(tmp_path):
 @pytest.mark.parametrize("content", ["mine", "a,b\n1,2\n"])
 def test_other_files_are_left_alone(tmp_path, name, content):
     (tmp_path / name).write_text(content)
-    with pytest.raises(InputError, match="--force"):
-        carry_out(sweep_of(), tmp_path)
+    with pytest.raises(InputError, match="Choose another folder"):
+        carry_out(sweep_of(), tmp_path, force=name == "results.csv")
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: content}
 
 
