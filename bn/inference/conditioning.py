@@ -36,6 +36,8 @@ def read_evidence(given: Given, variables: Mapping[str, Variable], rule: Rule, e
     """Check the observations, and that the rule takes them. The result holds the earlier ones too."""
     if rule not in RULES:
         raise unknown("rule", rule, RULES)
+    if not isinstance(given, Mapping):
+        raise BeliefError(f"observations map variables to values, as in {{'Rain': 'yes'}}, unlike {given!r}")
     evidence = dict(earlier)
     for name, values in given.items():
         variable = look_up(variables, name)

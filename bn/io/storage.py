@@ -16,8 +16,9 @@ from bn.sets.bitsets import EMPTY, Bitset
 from bn.sets.focal import FocalSets
 from bn.sets.frame import Frame, declare
 from bn.sets.limits import DEFAULT_LIMIT
-from bn.sets.masses import fraction_text, read_mass
+from bn.sets.masses import read_mass
 from bn.sets.stated import read_pairs
+from compile.digits import fraction_text
 from compile.files import FilePath, read_text, write_file
 
 # Version 2 lets a lone assignment have mass on the empty set. Any other file is still written as version 1.

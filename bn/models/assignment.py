@@ -155,7 +155,7 @@ class BasicAssignment(Tabular):
         with located("combination"), wide_floats():
             tables = on_one_frame(tables_of([self, other, *more], open_world=True), limit)
             mass = conjunctive(tables, Budget(limit)).masses.get(EMPTY, 0)
-        return Fraction(mass) if tables[0].is_exact else min(float(mass), 1.0)
+        return as_mass(Fraction(mass)) if tables[0].is_exact else min(float(mass), 1.0)
 
     def distance(self, other: "BasicAssignment", *, limit: int = DEFAULT_LIMIT) -> float:
         """Jousselme's distance, from 0 to 1, on the variables of both."""
@@ -197,7 +197,7 @@ class BasicAssignment(Tabular):
 
     def _number(self, weight: Weight) -> Mass:
         """A sum of masses, in their type even if it is empty, and not above 1 by rounding."""
-        return Fraction(weight) if self._table.is_exact else float(min(weight, 1))
+        return as_mass(Fraction(weight)) if self._table.is_exact else float(min(weight, 1))
 
     def _spread(self, shares: Mapping[Bitset, Weight]) -> dict[Configuration, Mass]:
         totals = [0] * self._frame.size

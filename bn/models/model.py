@@ -59,11 +59,6 @@ class DecomposableModel(Tabular):
     def variables(self) -> dict[str, tuple[str, ...]]:
         return values_by_name(self._variables.values())
 
-    @property
-    def case_b(self) -> Mapping[str, Mass]:
-        """Another name for `uncovered`."""
-        return self.uncovered
-
     def marginal(self, *names: str) -> BasicAssignment:
         """The marginal on variables that share a clique."""
         if not names:

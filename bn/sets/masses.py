@@ -68,9 +68,3 @@ def rescaled(masses: Sequence[Fraction], what: str = "masses") -> tuple[Fraction
     if abs(total - scale) * TOLERANCE.denominator > scale * TOLERANCE.numerator:
         raise BeliefError(f"the {what} sum to {Decimal(total) / scale:.9g}, not 1")
     return tuple([Fraction(share, total) for share in shares])
-
-
-def fraction_text(mass: Fraction) -> str:
-    """Like `str`, which stops at 4,300 digits."""
-    numerator, denominator = Decimal(mass.numerator), Decimal(mass.denominator)
-    return f"{numerator}" if denominator == 1 else f"{numerator}/{denominator}"

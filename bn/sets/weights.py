@@ -14,6 +14,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from bn.sets.masses import Mass
+from compile.digits import printable
 
 # A Fraction, a float or a Decimal. One computation uses one kind throughout.
 Weight: TypeAlias = Any
@@ -34,4 +35,4 @@ def weigher(*, exact: bool) -> Weigh:
 def as_mass(weight: Weight) -> Mass:
     """The number that a caller sees."""
     mass: Mass = float(weight) if isinstance(weight, Decimal) else weight
-    return mass
+    return printable(mass) if isinstance(mass, Fraction) else mass

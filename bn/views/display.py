@@ -11,8 +11,9 @@ from bn.sets import bitsets
 from bn.sets.bitsets import Bitset
 from bn.sets.focal import FocalSets
 from bn.sets.frame import Frame
-from bn.sets.masses import Mass, fraction_text
+from bn.sets.masses import Mass
 from bn.sets.subset import Configuration, Subset
+from compile.digits import fraction_text
 
 # A notebook keeps everything that it displays, and a browser stalls on a long table.
 MAX_HTML_ROWS = 200

@@ -6,6 +6,8 @@ from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from typing import TypeAlias
 
+from compile.digits import printable
+
 Reported: TypeAlias = float | Fraction | Decimal
 
 DIGITS = 12  # beyond these, a float shows only the rounding of the backend that computed it
@@ -15,7 +17,7 @@ _GUARD_BITS = 128
 def tidy(number: Reported, exact: bool = False) -> Reported:
     """A `Fraction` if `exact`. Otherwise 12 digits: a float, or a `Decimal` if a float cannot hold them."""
     if exact:
-        return Fraction(number)
+        return printable(Fraction(number))
     if is_tiny(number):
         return to_decimal(number, DIGITS)
     return rounded(float(number)) if number else 0.0

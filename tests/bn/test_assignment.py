@@ -80,3 +80,15 @@ def test_names_are_not_markup():
     assert "[red]" in str(m)
     assert "{[/x] :smile:}" in str(m)
     assert "{&lt;b&gt;}" in m._repr_html_()
+
+
+@pytest.mark.parametrize("given", [["a0"], [("A", "a0")], "a0", None, 3])
+def test_observations_that_are_no_mapping_are_refused(given):
+    with pytest.raises(bn.BeliefError, match="observations map variables to values"):
+        M.condition(given)
+
+
+def test_an_exact_mass_of_any_length_can_be_printed():
+    tiny = F(1, 10**5000)
+    rare = bn.BasicAssignment({"A": AB["A"]}, {"a0": tiny, ...: 1 - tiny}).marginal("A")
+    assert all("0" * 5000 in str(shown) for shown in (rare.belief("a0"), rare.masses, rare.intervals()))

@@ -120,7 +120,7 @@ def test_a_converted_network_answers_like_its_source():
 
 def test_estimate_reports_case_b_and_can_follow_a_network():
     report = run("estimate commute.csv --edge Weather Traffic --edge Roadworks Traffic -o a.json").stdout
-    assert report.splitlines()[-1].split()[-1] == f"{bn.load('a.json').decompose().case_b['Traffic']:.6g}"
+    assert report.splitlines()[-1].split()[-1] == f"{bn.load('a.json').decompose().uncovered['Traffic']:.6g}"
     run("estimate commute.csv --like a.json -o b.json")
     assert bn.load("a.json") == bn.load("b.json")
 

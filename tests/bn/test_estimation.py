@@ -24,7 +24,7 @@ def test_each_record_is_a_focal_set(estimate):
 
 def test_parent_sets_that_no_record_shows_fall_to_case_b(estimate):
     network = estimate("A,B,C\n0,0,0\n0,0,1\n1,1,1\n", {"C": ["A", "B"]})
-    assert network.decompose(exact=True).case_b == {"A": 0, "B": 0, "C": F(4, 9)}
+    assert network.decompose(exact=True).uncovered == {"A": 0, "B": 0, "C": F(4, 9)}
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def test_clique_marginals_and_case_b(seed):
     model = network.decompose(exact=True)
     for clique in model.tree.cliques:
         assert ref.of(model.marginal(*clique)) == ref.marginal(joint, clique)
-    assert model.case_b == sample(seed).case_b
+    assert model.uncovered == sample(seed).case_b
     names = random.Random(seed).sample(list(network.variables), 2)
     assert ref.of(network.marginal(*names, exact=True)) == ref.marginal(joint, names)
 

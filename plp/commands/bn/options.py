@@ -14,7 +14,8 @@ import bn
 from bn.errors import located
 from bn.inference.factors import EXPANSIONS, Expansion
 from bn.sets.limits import DEFAULT_LIMIT
-from bn.sets.masses import Mass, fraction_text
+from bn.sets.masses import Mass
+from compile.digits import fraction_text
 from compile.errors import LimitError, PlpError
 from plp.runtime.output import emit, require_distinct, require_writable
 

@@ -11,8 +11,9 @@ import click
 import bn
 from bn.inference.conditioning import RULES, Rule
 from bn.inference.factors import Expansion
-from bn.sets.masses import Mass, fraction_text
+from bn.sets.masses import Mass
 from bn.sets.subset import Configuration
+from compile.digits import fraction_text
 from compile.files import write_file
 from plp.commands.bn import options as shared
 from plp.commands.bn.evidence import Evidence, evidence_options, read_observations

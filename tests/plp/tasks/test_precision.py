@@ -68,3 +68,12 @@ def test_an_answer_has_the_logarithm():
     logs = [answers["x"].log_lower, answers["y"].log_upper, answers["a"].log_upper]
     assert logs == pytest.approx([-power * math.log(10) for power in (330, 322, 110)])
     assert "'x': (1e-330, 1e-330)" in repr(answers)
+
+
+def test_an_exact_answer_of_any_length_can_be_printed():
+    program = plp.parse("1/10**100::a(X) :- between(1,50,X). no :- between(1,50,X), \\+a(X). query(\\+no).")
+    answers = plp.query(program, exact=True)
+    (answer,), digits = answers.values(), "1" + "0" * 5000
+    assert answer.probability == Fraction(1, 10**5000) == pickle.loads(pickle.dumps(answer)).probability
+    assert str(answer.probability) == f"{answer.probability}" == f"1/{digits}"
+    assert all(digits in text for text in (repr(answer), repr(answers), answers._repr_html_()))
