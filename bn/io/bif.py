@@ -29,20 +29,22 @@ MAX_ROWS = 1_000_000
 MAX_WARNINGS = 3
 
 # Commas are white space in BIF. A run of numbers is one token, and so are a row's states if they are
-# plain, since the time for a large table goes by its tokens.
+# plain, since the time for a large table goes by its tokens. A state may be an interval, such as (0, 10].
 GRAMMAR = r"""
 start: (network | variable | probability)*
 network: "network" NAME* "{" _PROPERTY* "}"
-variable: "variable" NAME "{" _PROPERTY* "type" "discrete" "[" COUNT "]" "{" names "}" ";" _PROPERTY* "}"
+variable: "variable" NAME "{" _PROPERTY* "type" "discrete" "[" COUNT "]" "{" states "}" ";" _PROPERTY* "}"
 probability: "probability" "(" NAME "|"? names ")" "{" (row | table | default | _PROPERTY)* "}"
-row: (GIVEN | OPEN names ")") numbers ";"
+row: (GIVEN | OPEN states ")") numbers ";"
 table: TABLE numbers ";"
 default: DEFAULT numbers ";"
 names: NAME*
+states: (NAME | INTERVAL)*
 numbers: NUMBERS+
 
 OPEN: "("
-GIVEN.2: /\([^;|(){}"\/]*\)/
+GIVEN.2: /\([^;|(){}"\/\[\]]*\)/
+INTERVAL.2: /[\w']*+[(\[\]][^|(){}"\[\]\n]++[)\]\[][\w'%]*+(?=[\s,)}])/
 TABLE: "table"
 DEFAULT: "default"
 COUNT: /\d{1,9}/
@@ -121,7 +123,9 @@ def _syntax_tree(text: str, source: str) -> Tree[Token]:
         raise BeliefError(f"{source}:{error.line}: unexpected {error.char!r}") from None
     except UnexpectedToken as error:
         found = "end of file" if error.token.type == "$END" else repr(error.token[:30])
-        expected = listing(sorted(map(_describe, set(error.accepts or error.expected) - {"GIVEN"})))
+        expected = listing(
+            sorted(map(_describe, set(error.accepts or error.expected) - {"GIVEN", "INTERVAL"}))
+        )
         raise BeliefError(f"{source}:{error.line}: unexpected {found}; expected {expected}") from None
 
 
@@ -141,7 +145,7 @@ def _words(tree: Tree[Token]) -> States:
 
 
 def _names(tree: Tree[Token]) -> States:
-    return _words(_parts(tree, "names")[0])
+    return _words(_parts(tree, "names", "states")[0])
 
 
 def _place(source: str, tree: Tree[Token], name: str) -> str:

@@ -116,6 +116,30 @@ def test_a_bad_network_is_refused(text, message):
         parse_bif(text)
 
 
+@pytest.mark.parametrize(
+    "states",
+    [
+        ("(0,10]", "(10,20]"),
+        ("(-0.001, 2.5]", "(2.5, inf)"),
+        ("[0,1e+03)", "[1e+03,2e+03]"),
+        ("[0;10[", "]10;20]"),
+        ("'(-inf-0.5]'", "age(1,2]"),
+        ("a[1]", "none"),
+    ],
+)
+def test_states_may_be_intervals(states):
+    low, high = states
+    text = "".join(f"variable {name} {{ type discrete [ 2 ] {{{low}, {high}}}; }}\n" for name in "abc")
+    text += "probability (a) { table 0.5, 0.5; } probability (b | a) { default 1, 0; "
+    text += f"({high}) 0, 1; }} probability (c | a, b) {{ default 1, 0; ({high}, {low}) 0, 1; }}"
+    nodes = parse_bif(text).nodes
+    assert nodes["a"].states == states
+    assert [given for name in "bc" for given, row in nodes[name].rows.items() if row[1]] == [
+        (high,),
+        (high, low),
+    ]
+
+
 def test_a_default_cannot_stand_for_a_trillion_rows():
     names = [f"v{i}" for i in range(41)]
     text = "".join(f"variable {name} {{ type discrete [2] {{a, b}}; }}" for name in names)
