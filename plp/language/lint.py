@@ -6,21 +6,23 @@ from collections.abc import Iterator
 from compile.monitor import Notice
 from plp.language.printing import show
 from plp.language.program import Clause
-from plp.language.terms import Real, Struct, Term, Var, arguments, split_sign, subterms
+from plp.language.terms import Real, Struct, Term, Var, arguments, indicator, indicators, split_sign, subterms
 
 _OPERATIONS = ("+", "-", "*", "/", "//", "**", "^", "mod")
+_DECLARATIONS = indicators("utility/2 decision/1")  # `plp decide` lists their instances, and evaluates them
 
 
 def lint(clause: Clause) -> Iterator[Notice]:
-    # Free variables are the usual way to state a family of queries or of probabilistic facts.
-    if clause.is_question or (clause.labels and not clause.body):
+    # Free variables are the usual way to state a family of queries, probabilistic facts or utilities.
+    declares = any(indicator(head) in _DECLARATIONS for head in clause.heads)
+    if clause.is_question or ((clause.labels or declares) and not clause.body):
         return
     parts = subterms(*clause.labels, *clause.heads, *clause.body)
     for variable, count in Counter(part for part in parts if type(part) is Var).items():
         if count == 1 and not variable.name.startswith("_"):
             message = f"the variable {variable} occurs only once: check its spelling, or write _{variable}"
             yield Notice(message, clause.location.at(variable.name))
-    for head in clause.heads:
+    for head in () if declares else clause.heads:
         for argument in filter(_looks_like_arithmetic, arguments(split_sign(head)[0])):
             text = show(argument)
             message = f"{text} in a head is not evaluated: put a variable there, and add 'Result is {text}'"

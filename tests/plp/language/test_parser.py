@@ -174,6 +174,7 @@ def test_warnings(text, words):
 
 def test_usual_idioms_get_no_warning():
     assert not load_text("a(X) :- b(X,_Y,_). 0.5::c(X). query(c(X)). d(K-V) :- b(K,V,_).").warnings
+    assert not load_text("utility(buys(P), 2*V) :- value(P,V). utility(called(P), -1).").warnings
 
 
 @pytest.mark.parametrize("opening", ["f(", "(", "["])
