@@ -40,7 +40,7 @@ def _negates(clause: Clause) -> bool:
 
 
 def _extensions(clause: Clause, defined: Collection[Indicator]) -> Iterator[str]:
-    if not clause.heads:
+    if not clause.heads and not clause.is_printing:
         yield "integrity constraints"
     if not clause.distribution and any(type(label) is Struct for label in clause.labels):
         yield "arithmetic"

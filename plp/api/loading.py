@@ -21,7 +21,7 @@ from plp.language.program import Program
 def load(*paths: str | PathLike[str], dialect: str | None = None, allow_python: bool = False) -> Program:
     """Read one program from these files. A `.bif` file is read as the program of its Bayesian network.
 
-    The `dialect` is "problog" or "asp". By default it is "asp" if a file's name ends in `.lp`.
+    The `dialect` is "problog" or "asp". By default it is "problog", but with an `.lp` file the text decides.
     With `allow_python`, the Python modules that it names in `use_module` are run.
     """
     require_one_of("dialect", dialect or DIALECTS[0], DIALECTS)
@@ -29,13 +29,19 @@ def load(*paths: str | PathLike[str], dialect: str | None = None, allow_python: 
         return _linted(_with_modules(load_files(map(Path, paths), dialect), allow_python), monitor)
 
 
-def parse(text: str, *, dialect: str = "problog", allow_python: bool = False) -> Program:
-    """Read a program from a string, as `load` does. Its files are relative to the working directory."""
+def parse(
+    text: str, *, dialect: str = "problog", allow_python: bool = False, folder: str | PathLike[str] = "."
+) -> Program:
+    """Read a program from a string, as `load` does.
+
+    The files that it names are relative to `folder`, by default the working directory, and must be below it.
+    """
     require_one_of("dialect", dialect, DIALECTS)
     if not isinstance(text, str):
         raise TypeError(f"expected a program's text, not {type(text).__name__}: plp.load reads files")
     with reporting() as monitor, no_collection():
-        return _linted(_with_modules(load_text(text, dialect=dialect), allow_python), monitor)
+        program = load_text(text, dialect=dialect, folder=Path(folder))
+        return _linted(_with_modules(program, allow_python), monitor)
 
 
 def load_facts(

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from compile.errors import InputError, PlpError
 from plp.api.functions import query
 from plp.api.loading import parse
+from plp.language.asking import with_queries
 from plp.tasks.answers import Answers
 
 
@@ -34,6 +35,7 @@ def _answer(line: str, cell: str, variables: dict[str, object]) -> Answers:
     parser.add_argument("-q", "--query", action="append", default=[])
     parser.add_argument("-e", "--evidence", action="append", default=[])
     parser.add_argument("-o", "--output", metavar="NAME")
+    parser.add_argument("--folder", default=".")
     for name, kind in {"--semantics": str, "--backend": str, "--domain": int, "--timeout": float}.items():
         parser.add_argument(name, type=kind)
     for name in ("--exact", "--herbrand", "--allow-python"):
@@ -42,8 +44,8 @@ def _answer(line: str, cell: str, variables: dict[str, object]) -> Answers:
         options = vars(parser.parse_args(shlex.split(line)))
     except ValueError as error:
         raise error if isinstance(error, InputError) else InputError(f"in the options: {error}") from None
-    program = parse(cell, allow_python=options.pop("allow_python", False))
+    program = parse(cell, allow_python=options.pop("allow_python", False), folder=options.pop("folder"))
     if "output" in options:
         variables[options.pop("output")] = program
     evidence = dict.fromkeys(options.pop("evidence"), True)
-    return query(program, *options.pop("query"), evidence=evidence, **options)
+    return query(with_queries(program, options.pop("query"), "-q"), evidence=evidence, **options)

@@ -118,7 +118,9 @@ _EVIDENCE = click.option(
 )
 _READING = (
     click.option(
-        "--dialect", type=click.Choice(DIALECTS), help="The language.  [default: problog; asp for .lp files]"
+        "--dialect",
+        type=click.Choice(DIALECTS),
+        help="The language.  [default: problog; by the text for .lp]",
     ),
     click.option(
         "--facts",

@@ -39,6 +39,8 @@ def rewrite(program: Program, options: GroundingOptions) -> Iterator[Clause]:
     scoping = library_clauses("scope") if "scope" in program.libraries else []
     for clause in with_folds([*program.clauses, *scoping]):
         if not clause.heads:
+            if clause.is_printing and not options.stable:
+                continue
             clause = _constraint(clause, options)
         if inhibited:
             clause = replace(clause, heads=tuple(_cause(head, inhibited) for head in clause.heads))

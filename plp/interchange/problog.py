@@ -84,6 +84,8 @@ class _Translation:
         yield from self._preamble()
         called_open = self._called_open()
         for clause in self._program.clauses:
+            if clause.is_printing:
+                continue
             if not clause.heads:
                 raise InputError("ProbLog has no integrity constraints", clause.location)
             if clause.variables and (self._options.over_constants or clause in called_open):

@@ -7,11 +7,12 @@ from pathlib import Path
 from bn.errors import listing, unknown
 from compile.errors import InputError
 from plp.language.asking import with_evidence, with_queries
-from plp.language.loader import load_files, load_text
+from plp.language.directives import read_problog
+from plp.language.files import Files, Network
+from plp.language.loader import load_files
 from plp.language.networks.importing import program_text, read_network
 from plp.language.networks.vocabulary import Vocabulary, atoms_of, vocabulary
-from plp.language.program import QUERY, Program
-from plp.language.terms import indicator
+from plp.language.program import Program
 
 
 def load_network(files: Sequence[Path], queries: Sequence[str], evidence: Sequence[str]) -> Program:
@@ -21,8 +22,7 @@ def load_network(files: Sequence[Path], queries: Sequence[str], evidence: Sequen
     """
     network, rest = read_network(files[0]), load_files(files[1:])
     literals = vocabulary(network)
-    is_asked = queries or any(indicator(head) == QUERY for clause in rest.clauses for head in clause.heads)
-    program = load_text(program_text(network, queries=not is_asked), f"{files[0]} (as a program)") + rest
+    program = read_problog([Network(f"{files[0]} (as a program)", program_text(network))], Files()) + rest
     goals = [
         goal for q in queries for goal in (atoms_of(literals[q]) if q in literals else [_goal(q, literals)])
     ]

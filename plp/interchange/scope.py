@@ -50,7 +50,7 @@ def _ask_all_but_tables(program: Program) -> Program:
 
 def refuse_constraints(program: Program, model: str) -> None:
     for clause in program.clauses:
-        if not clause.heads:
+        if not clause.heads and not clause.is_printing:
             raise InputError(
                 f"a program with an integrity constraint has no {model}\n"
                 "State what you know as evidence, or see its formulas with 'plp export --to completion'.",

@@ -7,7 +7,7 @@ from compile.errors import InputError
 from compile.program.ground import Distribution
 from compile.source import Location
 from plp.language.goals import CONTROL, calls
-from plp.language.grammar import rule_as_clause
+from plp.language.grammar_rules import rule_as_clause
 from plp.language.operators import INFIX
 from plp.language.parser import AGGREGATE, BRACES
 from plp.language.printing import show, show_indicator

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from compile.monitor import Notice
 from compile.program.ground import Distribution
 from compile.source import Location
-from plp.language.goals import calls, is_builtin
+from plp.language.goals import OUTPUT, calls, is_builtin
 from plp.language.terms import Indicator, Term, Var, arguments, indicator, is_callable, split_sign, subterms
 
 if TYPE_CHECKING:
@@ -42,6 +42,11 @@ class Clause:
     @property
     def is_question(self) -> bool:
         return len(self.heads) == 1 and indicator(self.heads[0]) in QUESTIONS
+
+    @property
+    def is_printing(self) -> bool:
+        """Whether it is a directive that prints. Only stable models take one as an integrity constraint."""
+        return not self.heads and any(indicator(goal) in OUTPUT for goal, _ in calls(self.body))
 
 
 Part: TypeAlias = "Clause | FactTable"
@@ -99,7 +104,7 @@ def _first(part: Part) -> Clause:
     return part if isinstance(part, Clause) else part.clause(0)
 
 
-def _predicate(part: Part) -> Indicator | None:
+def predicate_of(part: Part) -> Indicator | None:
     if isinstance(part, Clause):
         return indicator(part.heads[0]) if part.heads else None
     return part.predicate
@@ -124,8 +129,13 @@ class Program:
     warnings: tuple[Notice, ...] = ()
     libraries: frozenset[str] = frozenset()  # those that it asks for; plp loads them in any case
     functions: tuple[Any, ...] = ()  # the predicates that are written in Python
+    asks_by_default: bool = False  # its queries are a network's marginals, and give way to any others
 
     def __add__(self, other: Program) -> Program:
+        by_default = self.asks_by_default or other.asks_by_default
+        if by_default and (self._has_own_query or other._has_own_query):
+            self, other = (p.without(QUERY) if p.asks_by_default else p for p in (self, other))
+            by_default = False
         return Program(
             gather(self.parts + other.parts),
             self.declared | other.declared,
@@ -134,17 +144,22 @@ class Program:
             self.warnings + other.warnings,
             self.libraries | other.libraries,
             self.functions + other.functions,
+            by_default,
         )
+
+    @property
+    def _has_own_query(self) -> bool:
+        return not self.asks_by_default and QUERY in map(predicate_of, self.parts)
 
     def __repr__(self) -> str:
         return f"<Program of {len(self.clauses):,} clauses>"
 
     def without(self, *predicates: Indicator) -> Program:
-        return replace(self, clauses=gather(p for p in self.parts if _predicate(p) not in predicates))
+        return replace(self, clauses=gather(p for p in self.parts if predicate_of(p) not in predicates))
 
     def facts_and_rules(self, *predicates: Indicator) -> list[Clause]:
         """The clauses whose first head has one of these predicates."""
-        return list(in_written_order(part for part in self.parts if _predicate(part) in predicates))
+        return list(in_written_order(part for part in self.parts if predicate_of(part) in predicates))
 
     @property
     def parts(self) -> tuple[Part, ...]:

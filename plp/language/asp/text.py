@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-STRING = r'"(?:[^"\\\n]|\\.)*"'
+STRING = r'"(?:[^"\\\n]|\\["\\n])*"'  # with just the escapes that clingo has, so both see the same strings
 IDENTIFIER = r"_*[a-z][\w']*"
 _VARIABLE = re.compile(r"(?<![\w'])_*[A-Z][\w']*")
 _ATOM = re.compile(rf"\s*(-?)\s*({IDENTIFIER})\s*(?:\((.*)\))?\s*", re.DOTALL)

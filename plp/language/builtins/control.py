@@ -3,7 +3,7 @@
 from compile.errors import InputError
 from plp.language.builtins.registry import BUILTINS, SUCCESS, Engine, Literals, Solution, Topic, Unbound
 from plp.language.builtins.strings import text_of
-from plp.language.grammar import body_as_goal
+from plp.language.grammar_rules import body_as_goal
 from plp.language.terms import (
     NIL,
     NOT,

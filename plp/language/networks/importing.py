@@ -16,7 +16,7 @@ def network_as_program(path: Path, queries: bool = True) -> str:
     return program_text(read_network(path), queries)
 
 
-def program_text(network: BayesianNetwork, queries: bool) -> str:
+def program_text(network: BayesianNetwork, queries: bool = True) -> str:
     literals = vocabulary(network)
     order = topological_order({name: node.parents for name, node in network.nodes.items()})
     paragraphs = [_table(network.nodes[name], literals) for name in order]

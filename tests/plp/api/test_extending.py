@@ -162,6 +162,10 @@ def test_a_cell_shows_a_table_with_bars_and_escapes_its_text(shell):
     assert numbers(plp.query(shell.user_ns["garden"], "r")) == {"r": 0.5}
 
 
+def test_the_query_option_of_a_cell_adds_to_its_own(shell):
+    assert list(shell.run_cell("%%plp -q b\n0.5::a. b :- a. query(a).").result) == ["a", "b"]
+
+
 @pytest.mark.parametrize(
     ("cell", "words"), [("%%plp\nquery(a).", "no clause defines a/0"), ("%%plp -x\na.", "-x")]
 )
