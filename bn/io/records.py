@@ -1,21 +1,22 @@
 """Read a CSV file whose cells may be missing or set-valued."""
 
-import csv
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from io import StringIO
 
-from bn.errors import BeliefError, as_belief_error, listing, located
+from bn.errors import BeliefError, located
 from bn.sets.frame import Variables, declare
+from compile.errors import InputError
 from compile.files import FilePath, read_text
+from compile.source import Source
+from compile.tables import Sheet, read_sheet
 
 MISSING = ("", "?", "NA")
 # Taking one of these for a value, or for a gap, would be a guess.
 _DOUBTFUL = frozenset({"n/a", "#n/a", "na", "nan", "null", "-", "--", "?", "*", "."})
-_DELIMITERS = ",;\t"
-_TITLE_LINES = 20  # how many may stand above the header
+_DELIMITERS = "\t;,"  # a bar parts the members of a set
 
 # The values that a cell allows, or None if it is missing.
 Cell = frozenset[str] | None
@@ -31,16 +32,19 @@ class Records:
 
 def read_records(path: FilePath, names: Sequence[str], known: Variables, missing: Collection[str]) -> Records:
     """Read the named columns. A variable that is not `known` takes the values that appear, sorted."""
-    header, rows = read_table(path, names, all_needed=True)
-    lines = list(rows)
+    sheet = read_table(path, names)
+    with _as_belief_error():
+        positions = list(map(sheet.position, names))
+    if len(set(positions)) < len(names):
+        twins = [name for name, at in zip(names, positions, strict=True) if positions.count(at) > 1]
+        raise BeliefError(f"{path}:{sheet.header.line}: {twins[0]!r} and {twins[1]!r} need a column each")
     variables, columns = {}, {}
-    for name in names:
-        position = header.index(name)
-        texts = [row[position] for row in rows.values()]
+    for name, position in zip(names, positions, strict=True):
+        texts = sheet.columns[position]
         cells: dict[str, Cell] = {}
-        for line, text in zip(lines, texts, strict=True):
+        for row, text in enumerate(texts):
             if text not in cells:
-                with located(f"{path}:{line}: column {name}"):
+                with located(f"{path}:{sheet.locations[row].line}: column {name}"):
                     cells[text] = _cell(text, name, known.get(name), missing)
         with located(f"{path}: column {name}"):
             variables[name] = tuple(known[name]) if name in known else _values_seen(cells.values())
@@ -48,55 +52,23 @@ def read_records(path: FilePath, names: Sequence[str], known: Variables, missing
     return Records(variables, columns)
 
 
-def read_table(
-    path: FilePath, names: Sequence[str], all_needed: bool = False
-) -> tuple[list[str], dict[int, list[str]]]:
-    """The header, which is the first row to hold the most of these names, and each row below, by line."""
-    with as_belief_error():
-        text = read_text(path, normalise=False)
-    delimiter, start, header = _header(text, names, str(path))
-    for name in names if all_needed else header:
-        if name not in header:
-            raise BeliefError(f"{path}:{start}: there is no column {name!r} among ({listing(header)})")
-        if header.count(name) > 1:
-            raise BeliefError(f"{path}:{start}: two columns are named {name!r}")
-    rows = {line: cells for line, cells in _rows(text, delimiter, str(path)) if line > start}
-    for line, cells in rows.items():
-        if len(cells) != len(header):
-            hint = "; write a set of values as a|b" if all_needed else ""
-            raise BeliefError(
-                f"{path}:{line}: the row has {len(cells)} cells and the header {len(header)}{hint}"
-            )
-        if cells == header:
-            raise BeliefError(f"{path}:{line}: the header is repeated")
-    if not rows:
+def read_table(path: FilePath, names: Sequence[str]) -> Sheet:
+    """The table whose header is the first row to hold the most of these names. It has a row, at least."""
+    with _as_belief_error():
+        source = Source(str(path), read_text(path, normalise=False))
+        sheet = read_sheet(source, names, delimiters=_DELIMITERS, short_rows=False)
+    if not sheet.locations:
         raise BeliefError(f"{path}: there are no records below the header")
-    return header, rows
+    return sheet
 
 
-def _rows(text: str, delimiter: str, source: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+@contextmanager
+def _as_belief_error() -> Iterator[None]:
     try:
-        for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
-                yield reader.line_num, cells
-    except csv.Error as error:
-        raise BeliefError(f"{source}:{reader.line_num}: not CSV: {error}") from None
-
-
-def _header(text: str, names: Sequence[str], source: str) -> tuple[str, int, list[str]]:
-    """The delimiter, line and cells of the header."""
-    head = text.split("\n", _TITLE_LINES + 1)[: _TITLE_LINES + 1]
-    candidates = [
-        (delimiter, line, [cell.strip() for cell in row])
-        for line, words in enumerate(head, start=1)
-        for delimiter in _DELIMITERS
-        if len(words) < csv.field_size_limit()
-        for row in csv.reader([words], delimiter=delimiter, skipinitialspace=True)
-    ]
-    if not candidates:
-        raise BeliefError(f"{source}: there is no header row")
-    return max(candidates, key=lambda found: len(set(names) & set(found[2])))
+        yield
+    except InputError as error:
+        place = f"{error.location.source.name}:{error.location.line}: " if error.location else ""
+        raise BeliefError(place + error.message) from None
 
 
 def _cell(text: str, name: str, known: Sequence[str] | None, missing: Collection[str]) -> Cell:

@@ -18,7 +18,10 @@ class Utilities(NamedTuple):
 
 def read_utilities(path: FilePath, variables: Variables) -> Utilities:
     """The columns that are headed by one of these variables give the state, and the others are acts."""
-    header, rows = read_table(path, list(variables))
+    sheet = read_table(path, list(variables))
+    header = sheet.headings
+    if repeated := [heading for heading in header if header.count(heading) > 1]:
+        raise BeliefError(f"{path}:{sheet.header.line}: two columns are named {repeated[0]!r}")
     names = tuple(heading for heading in header if heading in variables)
     acts: dict[str, dict[tuple[str, ...], Fraction]] = {h: {} for h in header if h not in variables}
     if not names or not acts:
@@ -26,9 +29,9 @@ def read_utilities(path: FilePath, variables: Variables) -> Utilities:
             f"{path}: the header needs some of the variables ({listing(variables)}), and some acts"
         )
     frame = subframe(declare(variables), names)
-    for line, cells in rows.items():
+    for place, *cells in zip(sheet.locations, *sheet.columns, strict=True):
         row = dict(zip(header, cells, strict=True))
-        with located(f"{path}:{line}"):
+        with located(f"{path}:{place.line}"):
             frame.index(state := tuple(row[name] for name in names))
             for act, utility in acts.items():
                 if state in utility:

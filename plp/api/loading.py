@@ -50,6 +50,7 @@ def load_facts(
     probability_column: str | int | None = None,
     *,
     columns: Sequence[str | int] | None = None,
+    delimiter: str | None = None,
 ) -> Program:
     """The rows of a table as facts, to be added to a program with `+`.
 
@@ -60,24 +61,29 @@ def load_facts(
         probability_column: The heading, or the position from 0, of the facts' probabilities. By default it
             is the column headed `probability` or `prob`. Without one, the facts are certain.
         columns: The headings or positions of the arguments, in their order. By default, all the others.
+        delimiter: The character between the cells of a file. By default, the one that its rows agree on.
 
     >>> import plp
     >>> roads = plp.load_facts("road", [("ghent", "lille", 0.9)], probability_column=2)
     >>> plp.query(roads, "road(ghent, _)")
     Answers({'road(ghent,lille)': 0.9})
     """
+    from compile.tables import DELIMITERS
     from plp.language.csv_facts import Layout, csv_facts, sheet_facts
     from plp.language.tables.frames import sheet_of
 
     layout = Layout.of(name, [columns] if isinstance(columns, str) else columns, probability_column)
+    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
+        raise InputError(f"the delimiter must be one character, and no quote or line end, not {delimiter!r}")
     with reporting() as monitor:
         if isinstance(path, str | PathLike):
-            return _linted(csv_facts(Source(str(Path(path)), read_text(path)), layout), monitor)
-        if callable(getattr(path, "readline", None)):
-            return _linted(csv_facts(_opened(path), layout), monitor)
-        return _linted(
-            sheet_facts(sheet_of(path, f"<rows of {layout.name}>", layout.headings), layout), monitor
-        )
+            source = Source(str(Path(path)), read_text(path))
+        elif callable(getattr(path, "readline", None)):
+            source = _opened(path)
+        else:
+            sheet = sheet_of(path, f"<rows of {layout.name}>", layout.headings)
+            return _linted(sheet_facts(sheet, layout), monitor)
+        return _linted(csv_facts(source, layout, None, delimiter or DELIMITERS), monitor)
 
 
 def _opened(file: Any) -> Source:

@@ -11,14 +11,14 @@ from compile.collector import no_collection
 from compile.errors import InputError
 from compile.files import read_text
 from compile.source import Location, Source
+from compile.tables import DELIMITERS, NO_HEADER, PROBABILITY_HEADINGS, Sheet, looks_like_quantity, read_sheet
 from plp.language.goals import CONTROL
 from plp.language.program import QUESTIONS, Program, gather
-from plp.language.tables.cells import Cells, chance_of, looks_like_quantity, plain_terms, term_of
-from plp.language.tables.delimited import NO_HEADER, read_sheet
+from plp.language.tables.cells import Cells, chance_of, is_in_percent, plain_terms, term_of
 from plp.language.tables.doubts import Argument, doubts
 from plp.language.tables.facts import Chance, FactTable
 from plp.language.tables.memo import Memo
-from plp.language.tables.sheets import PROBABILITY_HEADINGS, Sheet
+from plp.language.terms import Term
 
 T = TypeVar("T")
 Heading = str | int  # an integer is a position
@@ -59,9 +59,16 @@ def read_facts(
 
 
 @no_collection()
-def csv_facts(source: Source, layout: Layout, asked_at: Location | None = None) -> Program:
-    sheet = read_sheet(source, layout.headings, asked_at)
-    _check_rows(sheet, layout)
+def csv_facts(
+    source: Source, layout: Layout, asked_at: Location | None = None, delimiters: str = DELIMITERS
+) -> Program:
+    sheet = read_sheet(source, layout.headings, asked_at, delimiters=delimiters)
+    if not layout.arguments:
+        if number := next(filter(looks_like_quantity, sheet.headings), None):
+            message = f"{number} is a number, not a column's name\n{NO_HEADER}"
+            raise InputError(message, sheet.header.at(number))
+        for position in range(len(sheet.headings)):
+            sheet.require_heading(position)
     return sheet_facts(sheet, layout, asked_at)
 
 
@@ -74,16 +81,11 @@ def sheet_facts(sheet: Sheet, layout: Layout, asked_at: Location | None = None) 
     predicate = name, len(positions)
     if predicate in CONTROL | QUESTIONS:
         raise InputError(f"{name}/{len(positions)} is built in, so it cannot hold data", asked_at)
-    read = [sheet.columns[at] for at in (*positions, chances_at) if at is not None]
-    term = Cells(chain.from_iterable(read), sheet.delimiter).term if sheet.delimiter else term_of
-    terms = [
-        plain_terms(sheet.columns[at], bool(sheet.delimiter)) or _converted(sheet, at, term)
-        for at in positions
-    ]
+    terms = argument_columns(sheet, positions, chances_at)
     chances: Sequence[Chance | None] = [None] * len(sheet.locations)
     if chances_at is not None:
-        in_percent = re.search(r"%|(?i:\bper ?cent)", sheet.headings[chances_at]) is not None
-        chances = _converted(sheet, chances_at, partial(chance_of, in_percent=in_percent))
+        in_percent = is_in_percent(sheet.headings[chances_at])
+        chances = converted(sheet, chances_at, partial(chance_of, in_percent=in_percent))
     table = FactTable(
         predicate, list(zip(*terms, strict=True)) or [()] * len(chances), chances, sheet.locations
     )
@@ -92,24 +94,16 @@ def sheet_facts(sheet: Sheet, layout: Layout, asked_at: Location | None = None) 
     return Program(gather([table] if table else []), frozenset([predicate]), warnings=warnings)
 
 
-def _check_rows(sheet: Sheet, layout: Layout) -> None:
-    """Refuse a file whose header is missing, or that holds more than the one table."""
-    if not layout.arguments and (number := next(filter(looks_like_quantity, sheet.headings), None)):
-        raise InputError(f"{number} is a number, not a column's name\n{NO_HEADER}", sheet.header.at(number))
-    last = max(position for position, heading in enumerate(sheet.headings) if heading)
-    for position, (heading, column) in enumerate(zip(sheet.headings, sheet.columns, strict=True)):
-        # A cell past the last heading may come from an unquoted delimiter, which shifts the others.
-        if not heading and (position > last or not layout.arguments) and any(column):
-            raise InputError(
-                f"this row has a cell under no heading: the header, on line {sheet.header.line}, "
-                f"has {sum(map(bool, sheet.headings))}\n"
-                f"{NO_HEADER} Put quotes round a cell that holds the delimiter.",
-                sheet.locations[next(row for row, cell in enumerate(column) if cell)],
-            )
-    if sheet.headings[last] in sheet.columns[last]:
-        for row, cells in enumerate(zip(*sheet.columns, strict=True)):
-            if list(cells) == sheet.headings:
-                raise InputError("this row repeats the header", sheet.locations[row])
+def argument_columns(
+    sheet: Sheet, positions: Sequence[int], chances_at: int | None = None
+) -> list[list[Term]]:
+    """These columns as terms. Those of a file, and its probabilities, show its decimal mark together."""
+    read = [sheet.columns[at] for at in (*positions, chances_at) if at is not None]
+    term = Cells(chain.from_iterable(read), sheet.delimiter).term if sheet.delimiter else term_of
+    return [
+        plain_terms(sheet.columns[at], bool(sheet.delimiter)) or converted(sheet, at, term)
+        for at in positions
+    ]
 
 
 def _positions(sheet: Sheet, layout: Layout) -> tuple[list[int], int | None]:
@@ -124,7 +118,7 @@ def _positions(sheet: Sheet, layout: Layout) -> tuple[list[int], int | None]:
     return chosen, found[0] if found else None
 
 
-def _converted(sheet: Sheet, position: int, convert: Callable[[Any], T]) -> list[T]:
+def converted(sheet: Sheet, position: int, convert: Callable[[Any], T]) -> list[T]:
     """What each cell of a column stands for."""
     heading, column = sheet.headings[position], sheet.columns[position]
 
@@ -137,18 +131,14 @@ def _converted(sheet: Sheet, position: int, convert: Callable[[Any], T]) -> list
             raise InputError(f"in the column {heading!r}, {error.message}") from None
 
     is_uniform = len(set(map(type, column))) == 1  # otherwise True would be taken for an earlier 1
-    converted: list[T] = []
+    found: list[T] = []
     try:
-        converted += map(
+        found += map(
             Memo(checked).__getitem__ if is_uniform else lru_cache(None, typed=True)(checked), column
         )
     except InputError as error:
-        raise InputError(
-            error.message, sheet.locations[len(converted)].at(str(column[len(converted)]))
-        ) from None
+        raise InputError(error.message, sheet.locations[len(found)].at(str(column[len(found)]))) from None
     except TypeError:
-        message = (
-            f"in the column {heading!r}, a {type(column[len(converted)]).__name__} is not a number or text"
-        )
-        raise InputError(message, sheet.locations[len(converted)]) from None
-    return converted
+        message = f"in the column {heading!r}, a {type(column[len(found)]).__name__} is not a number or text"
+        raise InputError(message, sheet.locations[len(found)]) from None
+    return found

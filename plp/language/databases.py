@@ -1,17 +1,18 @@
 """library(db): the rows of a CSV file or of an SQLite database as certain facts. Nothing is written."""
 
-import csv
-import io
 import math
 import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from compile.errors import InputError
 from compile.files import read_text
-from compile.source import Location
+from compile.source import Location, Source
+from compile.tables import Sheet, read_sheet
+from plp.language.tables.cells import Cells
 from plp.language.terms import Indicator, Real, Term
 
 NULL = "None"  # as ProbLog shows it
@@ -24,50 +25,39 @@ class Relation(NamedTuple):
 
 def csv_relation(path: Path, name: str, asked_at: Location) -> Relation:
     """The rows below the header. A column has the first type that all its cells fit: integer, float, atom."""
-    reader = csv.reader(io.StringIO(read_text(path, asked_at)))
-    try:
-        numbered = [(reader.line_num, row) for row in reader if any(map(str.strip, row))]
-    except csv.Error as error:
-        raise InputError(f"{path}:{reader.line_num} is not CSV: {error}", asked_at) from None
-    if not numbered:
-        raise InputError(f"{path} is empty: it needs a header", asked_at)
-    (_, header), *body = numbered
-    for line, row in body:
-        if len(row) != len(header):
-            cause = f"{path}:{line} has {len(row)} cells, and the header has {len(header)}"
-            raise InputError(
-                f"{cause}\ncsv_load takes commas only. load_facts reads other tables too.", asked_at
-            )
-    columns = zip(*(row for _, row in body), strict=True)
-    typed = [_typed(cells, heading, path, asked_at) for cells, heading in zip(columns, header, strict=False)]
-    return Relation((name, len(header)), list(zip(*typed, strict=True)))
+    sheet = read_sheet(Source(str(path), read_text(path, asked_at)), (), asked_at, short_rows=False)
+    cells = Cells(chain.from_iterable(sheet.columns), sheet.delimiter or ",")
+    typed = [_typed(sheet, position, cells) for position in range(len(sheet.columns))]
+    return Relation((name, len(typed)), list(zip(*typed, strict=True)))
 
 
-def _typed(cells: tuple[str, ...], heading: str, path: Path, asked_at: Location) -> list[Term]:
-    kinds: list[Callable[[str], Term]] = [int, _real]
-    for kind in kinds:
+def _typed(sheet: Sheet, position: int, cells: Cells) -> Sequence[Term]:
+    column = sheet.columns[position]
+    with suppress(ValueError):
+        return list(map(int, column))
+    numbers: list[Term] = []
+    for row, text in enumerate(column):
         try:
-            return list(map(kind, cells))
-        except ValueError:
-            continue
-    if _is_number(cells[0]):
-        stray = next(cell for cell in cells if not _is_number(cell))
-        raise InputError(f"the column {heading!r} of {path} starts with numbers, and has {stray!r}", asked_at)
-    return [cell.strip() for cell in cells]
+            number = _real(text, cells)
+        except InputError as error:
+            raise InputError(error.message, sheet.locations[row].at(text)) from None
+        if number is None and numbers:
+            message = f"the column {sheet.headings[position]!r} starts with numbers, and has {text!r}"
+            raise InputError(message, sheet.locations[row].at(text))
+        if number is None:
+            return column
+        numbers.append(number)
+    return numbers
 
 
-def _real(cell: str) -> Real:
-    if not math.isfinite(value := float(cell)):
-        raise ValueError(cell)
-    return Real(value)
-
-
-def _is_number(cell: str) -> bool:
-    try:
-        _real(cell)
-    except ValueError:
-        return False
-    return True
+def _real(text: str, cells: Cells) -> Real | None:
+    """The number in a cell, as other tables write one or as Python does."""
+    if type(term := cells.term(text)) is Real:
+        return term
+    with suppress(ValueError, OverflowError):
+        if math.isfinite(value := float(term if type(term) is int else text)):
+            return Real(value)
+    return None
 
 
 def sqlite_relations(path: Path, asked_at: Location) -> Iterator[Relation]:

@@ -32,6 +32,7 @@ def test_parent_sets_that_no_record_shows_fall_to_case_b(estimate):
     [
         "\ufeff" + DATA.replace("\n", "\r\n"),
         DATA.replace(",", ";"),
+        "sep=;\n" + DATA.replace(",", ";").replace("A;B", "a;b").replace("\n", ";\n"),
         DATA.replace(",", "\t"),
         DATA.replace(",", " , "),
         "Survey\n\n" + DATA + ",,\n\n",
@@ -50,18 +51,19 @@ def test_declared_values_keep_their_order_and_beat_the_marks_for_gaps(estimate):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "d.csv:1: there is no column 'A'"),
-        ("A,B,B\n", "two columns are named 'B'"),
+        ("", "d.csv is empty"),
+        ("C,B\nx,u\n", "d.csv:1: there is no column 'A'"),
+        ("A,B,B\nx,u,v\n", "more than one column is headed 'B'"),
         ("A,B\n", "no records"),
-        ("A,B\nx,u\ny\n", "d.csv:3: the row has 1 cells and the header 2"),
-        ("A,B\nx,u\nA,B\n", "d.csv:3: the header is repeated"),
+        ("A,B\nx,u\ny\n", "d.csv:3: this row has only 1 of the header's 2 cells"),
+        ("A,B\nx,u\nA,B\n", "d.csv:3: this row repeats the header"),
         ("A,B\nx,{}\n", "d.csv:2: column B: the set '{}' is empty"),
         ("A,B\nx,N/A\n", "d.csv:2: column B: is 'N/A' a value or a gap"),
         ("A,B\nx,1\nx,1.0\n", "column B: are '1' and '1.0' one value"),
         ("A,B\nx,é\nx,E\u0301.\n", "one value"),
         ("A,B\nx,u\nx,v\nx,u;v\n", "is 'u;v' a value or a set"),
         ("A,B\nx,?\n", "column B: every cell is missing"),
-        ('A,B\nx,"u\n', "d.csv:2: not CSV"),
+        ('A,B\nx,"u\n', "d.csv:2: this row is not valid CSV"),
     ],
 )
 def test_bad_data_is_refused_with_its_place(estimate, text, message):

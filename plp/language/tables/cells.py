@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cached_property
-from math import isfinite
-from numbers import Integral, Number
+from numbers import Rational
+from numbers import Real as RealNumber
 from typing import Any
 
 from compile.errors import InputError
 from plp.language import tokens
 from plp.language.tables.facts import Chance
+from plp.language.tables.frames import is_a
 from plp.language.terms import Real, Term
 
 # Leading zeros make a code such as 007, and so does an exponent without a mark or a sign, as in 12e3.
@@ -25,6 +26,12 @@ _GROUPED = re.compile(
     r"|(?:['’\u00a0\u202f][0-9]{3})+(?:[.,][0-9]+)?)"
 )
 _PROBABILITY = re.compile(r"([-+]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]{1,3})?)\s*(?:(%)|/\s*([1-9][0-9]*))?")
+_PERCENT = r"(?:%|\bper ?cent(?:age)?\b)"
+_PERCENT_UNIT = re.compile(
+    rf"[(\[]\s*(?:in\s*)?{_PERCENT}\s*[)\]]"  # alone in brackets
+    rf"|(?:^|[^\d\s])\s*{_PERCENT}$"  # at the end, unless it belongs to a number
+    rf"|^{_PERCENT}\s*(?:chance|risk|prob|likel|confiden)"
+)
 MAX_DIGITS = 1_000
 
 
@@ -32,9 +39,9 @@ def looks_numeric(text: str) -> bool:
     return bool(_INTEGER.fullmatch(text) or _DECIMAL.fullmatch(text))
 
 
-def looks_like_quantity(text: str) -> bool:
-    """Whether it is a number, a percentage or a ratio."""
-    return looks_numeric(text) or (("%" in text or "/" in text) and bool(_PROBABILITY.fullmatch(text)))
+def is_in_percent(heading: str) -> bool:
+    """Whether a heading gives percent as its unit, as `Risk (%)` does and `P(growth > 5%)` does not."""
+    return bool(_PERCENT_UNIT.search(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", heading).casefold()))
 
 
 class Cells:
@@ -60,9 +67,7 @@ class Cells:
             advice = f"Write {whole} if it is whole, and otherwise add a fourth decimal: {text}0."
             raise InputError(f"{text} could be {whole} or {decimal}\n{advice}")
         if _DECIMAL.fullmatch(number):
-            # A spreadsheet does not keep 12.0 apart from 12, so neither may a table's facts.
-            value = Decimal(number.replace(",", "."))
-            return int(value) if value == int(value) else tokens.number(number.replace(",", "."))
+            return _number(number.replace(",", "."))
         if _GROUPED.fullmatch(number):
             raise InputError(f"{text} has its digits in groups\nSave it without thousands separators.")
         return text.replace("\N{NO-BREAK SPACE}", " ")
@@ -79,25 +84,34 @@ def plain_terms(column: Sequence[Any], is_text: bool) -> list[Term] | None:
     return list(map(int, column)) if all(map(_SHORT_INTEGER.fullmatch, column)) else None
 
 
-def term_of(value: object) -> Term:
+def term_of(value: Any) -> Term:
     """The term for a value from Python. Text is an atom, even if it has only digits."""
+    if type(value) is float and value % 1 > 0:  # the commonest kind, which needs none of the tests below
+        return Real(value)
     if isinstance(value, str):
-        return unicodedata.normalize("NFC", str(value))
-    if isinstance(value, bool) or type(value).__name__ in ("bool", "bool_"):  # NumPy's is no `bool`
+        return unicodedata.normalize("NFC", str.__str__(value))  # an enumeration's own `str` gives its name
+    if isinstance(value, bool) or is_a(value, "numpy", "bool_"):
         return "true" if value else "false"
-    if isinstance(value, Integral):
-        return int(value)
-    if isinstance(value, datetime) and value.time() == time() and not value.tzinfo:
-        return value.date().isoformat()
+    if is_a(value, "numpy", "datetime64"):
+        coarse = value.astype("datetime64[us]")
+        is_datetime = coarse == value and isinstance(coarse.item(), datetime)
+        return term_of(coarse.item()) if is_datetime else str(value).replace("T", " ")
     if isinstance(value, date | time):
-        return str(value)
-    if not isinstance(value, Number) or isinstance(value, complex):
+        return str(value).removesuffix(" 00:00:00")
+    if not isinstance(value, RealNumber | Decimal) or is_a(value, "numpy", "timedelta64"):
         raise InputError(f"a {type(value).__name__} is not a number or text")
-    number = float(value)  # type: ignore[arg-type]
-    if not isfinite(number):
-        raise InputError(f"{value} is not a finite number")
-    # A frame makes floats of a whole column for the sake of one, so 12.0 is 12, as it is in a file.
-    return int(number) if number.is_integer() else Real(number)
+    if isinstance(value, Rational) and value.denominator == 1:
+        return int(value.numerator)
+    # The digits that it prints with are those that its author wrote, however wide its type is.
+    return _number(str(float(value) if isinstance(value, Rational) else value))
+
+
+def _number(text: str) -> Term:
+    """Neither a spreadsheet nor a data frame keeps 12.0 apart from 12, so neither may a table's facts."""
+    value = Decimal(text)
+    if not value.is_finite() or value.adjusted() > MAX_DIGITS:
+        raise InputError(f"{text} is not a finite number of at most {MAX_DIGITS:,} digits")
+    return int(value) if value == value.to_integral_value() else tokens.number(text)
 
 
 def chance_of(value: object, in_percent: bool = False) -> Chance:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from compile.monitor import Notice
 from compile.source import Location
+from compile.tables import Sheet, folded, looks_like_quantity
 from plp.language.printing import show, show_atom
-from plp.language.tables.cells import looks_like_quantity, looks_numeric
+from plp.language.tables.cells import looks_numeric
 from plp.language.tables.facts import FactTable
-from plp.language.tables.sheets import Sheet, folded
 from plp.language.terms import Real, Term, compound
 
 SAMPLE = 200  # values of a column, from which its form is judged

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -13,10 +13,9 @@ from compile.errors import InputError
 from compile.files import read_text
 from compile.monitor import Monitor
 from compile.source import Location, Source, Spans
+from compile.tables import DELIMITERS, Sheet, read_sheet
 from plp.language.program import Program
-from plp.language.tables.delimited import DELIMITERS, read_sheet
-from plp.language.tables.frames import sheet_of
-from plp.language.tables.sheets import Sheet
+from plp.language.tables.frames import as_record, named_columns, sheet_of
 from plp.tasks.learning.examples import Examples, read_evidence
 from plp.tasks.learning.tables import TableReader
 
@@ -71,13 +70,14 @@ def _rejoined(cells: Sequence[str]) -> list[str]:
 
 def _read_data(data: Any, tables: TableReader) -> None:
     """Examples that are listed one by one may each be about other atoms, so they are not made a table."""
-    if isinstance(data, Mapping) or hasattr(data, "columns"):
+    if not isinstance(data, list | tuple) and named_columns(data) is not None:
         tables.read(sheet_of(data, "<examples>"))
         return
     rows = list(data)
     source = Source("<examples>", "\n" * len(rows))
     for number, row in enumerate(rows):
-        pairs = list(row.items() if isinstance(row, Mapping) else row if isinstance(row, Iterable) else [row])
+        record = as_record(row)
+        pairs = list(record.items() if record is not None else row if isinstance(row, Iterable) else [row])
         if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
             raise TypeError(f"expected an example such as {{'rain': True}}, not {row!r:.60}")
         headings, columns = [str(atom) for atom, _ in pairs], [[value] for _, value in pairs]

@@ -11,9 +11,9 @@ from typing import Any
 from compile.errors import InputError, PlpError
 from compile.monitor import Monitor
 from compile.source import Location, Source
+from compile.tables import Sheet
 from plp.language.asking import read_goal
 from plp.language.tables.cells import Cells, term_of
-from plp.language.tables.sheets import Sheet
 from plp.language.terms import Indicator, Struct, Term, Var, indicator, split_sign, variables
 from plp.language.unification import substitute
 from plp.tasks.learning.examples import Examples

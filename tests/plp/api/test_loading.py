@@ -41,6 +41,13 @@ def listed(program, goal="road(_,_,_)"):
         {heading: np.array(column) for heading, column in COLUMNS.items()},
         [dict(zip(COLUMNS, row, strict=True)) for row in ROWS],
         [list(COLUMNS), *ROWS],
+        pd.DataFrame(COLUMNS, index=[7, 3]).to_dict(),
+        pd.DataFrame(COLUMNS).to_dict("index"),
+        pd.DataFrame(COLUMNS).to_dict("series"),
+        pd.DataFrame(COLUMNS).to_records(index=False),
+        pd.DataFrame(COLUMNS).astype({"km": "float32", "probability": "Float32"}),
+        pl.DataFrame(COLUMNS, strict=False).cast({"probability": pl.Float32}),
+        (row for _, row in pd.DataFrame(COLUMNS).iterrows()),
         map(namedtuple("Road", "a b km prob")._make, ROWS),
     ],
 )
@@ -62,6 +69,42 @@ def test_values_of_each_type():
     assert listed(plp.load_facts("v", [("a", Fraction(1, 3))], 1), "v(_)") == {"v(a)": Fraction(1, 3)}
 
 
+def in_every_container(array):
+    frames = (
+        pd.DataFrame({"a": array}),
+        pd.DataFrame({"a": array}, dtype="category"),
+        pl.DataFrame({"a": array}),
+    )
+    return [array, array[:, None], list(array), np.ma.array(array), *frames]
+
+
+@pytest.mark.parametrize(
+    ("array", "shown"),
+    [
+        (np.float32([0.1, 7, 1e20]), ["0.1", "7", str(10**20)]),
+        (
+            np.array(["2024-05-01", "2024-05-01T09:30", "2024-05-01T00:00:00.000000001"], "datetime64[ns]"),
+            ["'2024-05-01'", "'2024-05-01 09:30:00'", "'2024-05-01 00:00:00.000000001'"],
+        ),
+        (np.array([Decimal(10**19 + 1), Decimal(10**19 + 2)]), [str(10**19 + 1), str(10**19 + 2)]),
+    ],
+)
+def test_a_value_keeps_its_digits_whatever_holds_it(array, shown):
+    for data in in_every_container(array):
+        assert list(listed(plp.load_facts("v", data), "v(_)")) == [f"v({text})" for text in shown]
+
+
+def test_the_delimiter_may_be_stated():
+    assert listed(plp.load_facts("road", io.StringIO(TEXT.replace(",", ":")), delimiter=":")) == ROADS
+
+
+@pytest.mark.parametrize("data", [pl.DataFrame(COLUMNS, strict=False).lazy(), {"a": {1, 2}, "b": [1, 2]}, 3])
+@pytest.mark.filterwarnings("ignore:Determining the column names")
+def test_data_of_an_unknown_kind(data):
+    with pytest.raises(TypeError):
+        plp.load_facts("v", data)
+
+
 @pytest.mark.parametrize(
     ("data", "words"),
     [
@@ -70,6 +113,14 @@ def test_values_of_each_type():
         ({"a": [1], "prob": [1.5]}, "1.5 is outside"),
         ({"a": [[1]]}, "a list is not a number or text"),
         ({"a": [1], "b": []}, "differ in length"),
+        ({"a": np.ma.array([1, 2], mask=[0, 1])}, "2:1: error: this row has no value for 'a'"),
+        (np.ma.array(np.float32([[1, 2]]), mask=[[0, 1]]), "no value for '1'"),
+        (np.array([5], "timedelta64[ns]"), "a timedelta64 is not a number or text"),
+        ([b"ab"], "a bytes is not"),
+        ([{"a", "b"}], "a set is not"),
+        ([{"a": 1}, (2,)], "some rows name their values"),
+        (pd.DataFrame(COLUMNS).set_index("from").to_dict(), "either set of keys could be the headings"),
+        ({"a": pd.Series([1, 2]), "b": pd.Series([3, 4], [1, 0])}, "different orders"),
         ([(1, 2), (3,)], "row 2 of <rows of v> has 1 values"),
     ],
 )

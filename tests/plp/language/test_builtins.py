@@ -253,7 +253,7 @@ def test_tables_of_a_database(tmp_path):
 @pytest.mark.parametrize(
     ("directive", "content", "words"),
     [
-        ("csv_load('f',t)", "a,b\n1,2,3\n", "f:2 has 3 cells"),
+        ("csv_load('f',t)", "a,b\n1,2,3\n", "f:2:1: error: this row has a cell under no heading"),
         ("csv_load('f',t)", "a\n1\nNA\n", "starts with numbers, and has 'NA'"),
         ("csv_load('f',t)", "", "empty"),
         ("sqlite_load('f')", "no database, but long enough to be taken for one" * 9, "as an SQLite database"),

@@ -69,6 +69,12 @@ def test_text_is_one_constant(read, cell):
         ("Pumps;March\npump;count\na;3\nb;4\n", 2, "either it or line 1 is the header"),
         ("a,25%\nb,50%\n", 1, "not a column's name"),
         ("from,to\na,b,c\nd,e,f\n", 2, "under no heading"),
+        ("from,to\na,b\nb,c,long\nc,d,5\n", 3, "either it or line 1 is the header"),
+        ("from,to\na,b,long\nb,c,4\nc,d,5\n", 2, "either it or line 1 is the header"),
+        ("name\nann\nbob\nlee,cy\nlee,dee\n", 4, "either it or line 1 is the header"),
+        ("name\nann\nlee,cy\n", 3, "under no heading"),
+        ("name\nlee,cy\nann\nbob\n", 2, "under no heading"),
+        (",name\na,ann\nb,bob\n", 2, "under no heading"),
         ("a,prob\nx,high\ny,0.5\n", 2, "'high' is not a probability"),
         ("a,1\nb,2\n", 1, "not a column's name"),
         (CLEAN + "Total,,1262.5,\n", 4, "no value for 'to'"),
@@ -137,9 +143,44 @@ def test_no_row_of_data_is_taken_for_the_header(read, text):
     assert len(read(text).clauses) == 2
 
 
-def test_a_named_heading_may_say_percent(read):
-    program = read("pump,Risk (%)\na,25\nb,0.5%\n", "risk (%)")
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "Risk (%)",
+        "Risk 2024 [in %]",
+        "risk%",
+        "% chance",
+        "risk_percent",
+        "RiskPercent",
+        "P(rise>5%) (per cent)",
+    ],
+)
+def test_a_heading_may_give_percent_as_its_unit(read, heading):
+    program = read(f"pump,{heading}\na,25\nb,0.5%\n", heading.upper())
     assert [chances for _, chances in facts(program)] == [(Fraction(1, 4),), (Fraction(1, 200),)]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "P(growth>5%)",
+        "percentile",
+        "over 5%",
+        "over 5 percent",
+        "P(5 % up)",
+        "percent_change_p",
+        "5% or more",
+    ],
+)
+def test_a_percent_elsewhere_in_a_heading_is_no_unit(read, heading):
+    assert facts(read(f"firm,{heading}\na,0.5\n", heading)) == [(Struct("road", ("a",)), (Fraction(1, 2),))]
+
+
+def test_csv_load_reads_the_same_files_and_types_whole_columns(tmp_path):
+    (tmp_path / "t.csv").write_text("Roads\n\nid;km;via\n007;12,5;Lille\n8;3;\n")
+    (tmp_path / "a.plp").write_text(":- csv_load('t.csv', road).")
+    heads = [head.args for head, _ in facts(plp.load(tmp_path / "a.plp"))]
+    assert heads == [(7, Real(12.5), "Lille"), (8, Real(3.0), "")]
 
 
 def test_columns_may_be_picked_and_ordered_by_heading(read):
