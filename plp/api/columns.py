@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from compile.errors import InputError
+from plp.language.tables.frames import as_record, is_a, named_columns
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -24,28 +25,40 @@ class Columns(NamedTuple):
 
 
 def read_columns(given: Any, what: str, names: Sequence[str], place: Callable[[Any], int | None]) -> Columns:
-    """`given` is None, an array with a column for each name, a mapping, or a pandas or polars frame.
+    """`given` is None, an array with a column for each name, or any table whose columns have names.
 
     `place` finds the column of a key, or gives None for one that is to be ignored.
     """
     if given is None:
         return Columns([], np.empty((1, 0)))
-    keys = list(given if isinstance(given, Mapping) else getattr(given, "columns", ()))
-    if not isinstance(given, Mapping) and not any(isinstance(key, str) for key in keys):
+    if (named := by_name(given)) is None:
         values = np.atleast_2d(numbers(given, what))
         if values.shape[1:] != (len(names),):
             raise InputError(f"the {what} must have the shape (rows, {len(names)}), not {values.shape}")
         return Columns(list(range(len(names))), values)
-    columns = [np.atleast_1d(numbers(given[key], f"{what} for {key}")) for key in keys]
+    columns = [np.atleast_1d(numbers(column, f"{what} for {key}")) for key, column in named]
     if any(column.ndim > 1 for column in columns):
         raise InputError(f"each column of the {what} must be one value, or a list of them")
     rows, found = row_count(*columns), dict[int, NDArray[Any]]()
-    for key, column in zip(keys, columns, strict=True):
+    for (key, _), column in zip(named, columns, strict=True):
         if (index := place(key)) in found:
             raise InputError(f"the {what} has two columns for {names[index]}")
         if index is not None:
             found[index] = np.broadcast_to(column, rows)
     return Columns(list(found), np.array(list(found.values())).reshape(len(found), rows).T)
+
+
+def by_name(given: Any) -> list[tuple[Any, Any]] | None:
+    """The names and the columns, or None if they go by position.
+
+    A series is one row if it has names for labels, and otherwise the one column that it is named for.
+    """
+    if is_a(given, "pandas", "Series") or is_a(given, "polars", "Series"):
+        is_named = isinstance(given.name, str) and bool(given.name)
+        is_row = not is_named or any(isinstance(label, str) for label in getattr(given, "index", ()))
+        given = as_record(given) if is_row else {given.name: given}
+    named = named_columns(given)
+    return None if named and [key for key, _ in named] == list(range(len(named))) else named
 
 
 def row_count(*arrays: NDArray[Any]) -> int:
@@ -56,11 +69,15 @@ def row_count(*arrays: NDArray[Any]) -> int:
 
 
 def numbers(given: Any, what: str) -> NDArray[Any]:
-    """None, and a frame's own mark for a missing value, become NaN. An array of numbers is not copied."""
+    """None, a masked value and a frame's mark for a missing one become NaN. Plain arrays are not copied."""
     try:
-        values = np.asarray(given)
+        parts = given if isinstance(given, list | tuple) else [given]
+        is_masked = any(isinstance(part, np.ma.MaskedArray) for part in parts)
+        values = np.ma.array(given, float).filled(np.nan) if is_masked else np.asarray(given)
         if values.dtype.kind in "biuf":
             return values
+        if values.dtype.kind not in "OU":
+            raise TypeError(f"they have the type {values.dtype}")
         if hasattr(given, "isna"):
             values = np.where(given.isna(), np.nan, values)
         return values.astype(float)

@@ -115,7 +115,9 @@ class CompiledProgram:
         program, and a fact that the queries do not depend on is ignored. One row serves for all.
         """
         from plp.api.columns import read_columns, row_count
+        from plp.language.tables.frames import require_aligned
 
+        require_aligned([probabilities, evidence])
         found: list[tuple[int, bool]] = []
 
         def place(text: str) -> int:
@@ -128,9 +130,7 @@ class CompiledProgram:
         found = found or [(place, True) for place in seen.places]
         places, model = self._model(place for place, _ in found)
         inputs = partial(self._inputs, chances, seen, found, places)
-        return Batch(
-            model, self._parameters, inputs, (row_count(chances.values, seen.values), len(self.queries))
-        )
+        return Batch(model, self._parameters, inputs, row_count(chances.values, seen.values), self.queries)
 
     def _inputs(
         self,

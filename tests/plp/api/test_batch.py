@@ -45,6 +45,28 @@ def test_columns_by_name_in_any_order_and_with_facts_that_do_not_matter(wet, tab
     assert wet.evaluate(probabilities, evidence).probabilities[:, 0] == pytest.approx([1, 6 / 13, 0.3])
 
 
+def test_labels_count_whatever_carries_them(wet):
+    frame = pd.DataFrame({"sprinkler": [0.5, 0.5], "rain": [0.3, 0.3]})
+    by_parameter = frame.set_axis(wet.parameters[::-1], axis=1)
+    rows = [row for _, row in frame.iterrows()]
+    for table in rows[1], rows, frame.to_dict(), frame.to_records(index=False), by_parameter, frame["rain"]:
+        assert wet.evaluate(table, pd.Series({"not wet": 0})).probabilities == pytest.approx(6 / 13)
+
+
+def test_weights_by_name():
+    batch = plp.compile(plp.parse(DIE), "low", "none").evaluate()
+    for weights in {"none": 1}, pd.Series({"none": 1, "low": 0}), pl.DataFrame({"none": [1], "low": [0]}):
+        assert batch.gradient(weights) == pytest.approx(batch.gradient([0, 1]))
+    with pytest.raises(plp.InputError, match="not one of the queries"):
+        batch.gradient({"high": 1})
+
+
+def test_a_masked_cell_is_not_observed(wet):
+    masked = np.ma.array([[1], [1]], mask=[[0], [1]])
+    for evidence in masked, list(masked), {"wet": masked[:, 0]}:
+        assert wet.evaluate(evidence=evidence).probabilities[:, 0] == pytest.approx([6 / 13, 0.3])
+
+
 def test_an_impossible_row_spoils_no_other(wet):
     batch = wet.evaluate([[0, 0], [0.3, 0.5]], {"wet": True})
     assert (batch.log_evidence[0], batch.probabilities[1, 0]) == (-np.inf, pytest.approx(6 / 13))
@@ -102,6 +124,10 @@ def test_a_gradient_is_refused_once_its_inputs_have_changed(wet):
         ([0.1, 0.2, 0.3], None, r"shape \(rows, 2\), not \(1, 3\)"),
         ([[0.1, 0.2], [0.1, 1.5]], None, r"1.5 is outside \[0, 1\], for sprinkler in row 1"),
         ([np.nan, 0.2], None, "nan is outside"),
+        (np.ma.array([0.1, 0.2], mask=[1, 0]), None, "nan is outside"),
+        ([0.1j, 0.2], None, "must be numbers"),
+        (pd.Series([0.1, 0.2], [1, 0]), None, "1 heads no probabilistic clause"),
+        (pd.DataFrame({"rain": [0.1, 0.2]}), pd.DataFrame({"wet": [1, 0]}, [1, 0]), "different orders"),
         ({"rian": 0.5}, None, "rian heads no probabilistic clause"),
         ({"rain": ["often"]}, None, "probabilities for rain must be numbers"),
         ([[0.1, 0.2]] * 2, [[1]] * 3, "numbers of rows: 2 and 3"),
