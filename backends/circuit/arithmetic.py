@@ -83,7 +83,7 @@ class WideFloats(Floats):
         if len(starts) == len(terms):
             return _normal(terms.real, terms.imag)
         peaks = np.maximum.reduceat(terms.imag, starts)
-        lengths = np.append(starts[1:], len(terms)) - starts
+        lengths = np.append(starts[1:], [len(terms)]) - starts
         aligned = _shifted(terms.real, terms.imag - peaks.repeat(lengths, axis=0))
         return _normal(np.add.reduceat(aligned, starts), peaks)
 

@@ -81,7 +81,7 @@ class Builder:
 
     def product(self, nodes: Ints) -> int:
         while len(nodes) > 1:
-            nodes = np.append(nodes, ONE) if len(nodes) % 2 else nodes
+            nodes = np.append(nodes, [ONE]) if len(nodes) % 2 else nodes
             nodes = self.products(nodes[::2], nodes[1::2])
         return int(nodes[0]) if len(nodes) else ONE
 

@@ -53,7 +53,7 @@ def _blocks(layer: Layer) -> Iterator[Block]:
     lengths = np.diff(layer.starts, append=len(layer.left))
     steps = 1 << np.maximum(np.frexp(lengths)[1] - 2, 0)  # padding adds at most half, and leaves few heights
     heights = np.where(lengths <= LONGEST_UNPADDED, lengths, -(-lengths // steps) * steps)
-    left, right = np.append(layer.left, ZERO), np.append(layer.right, ZERO)
+    left, right = np.append(layer.left, [ZERO]), np.append(layer.right, [ZERO])
     for height in np.unique(heights).tolist():
         members, depth = np.flatnonzero(heights == height), np.arange(height)[:, None]
         terms = np.where(depth < lengths[members], layer.starts[members] + depth, -1)

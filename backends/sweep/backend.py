@@ -81,4 +81,4 @@ def _outcomes(program: GroundProgram, weights: Ints, is_possible: Mask) -> Outco
     )
     by_rule = Ragged(offsets_of(np.append(lengths, 1)), np.arange(len(columns) + 1))
     kept = by_rule.keep(np.append(is_possible[columns], True))
-    return Outcomes(kept, np.append(heads, NO_HEAD), np.append(weights[columns], ONE))
+    return Outcomes(kept, np.append(heads, [NO_HEAD]), np.append(weights[columns], [ONE]))
