@@ -23,6 +23,7 @@ class Builder:
 
     def __init__(self, all_heads: bool = False) -> None:
         self.rules: list[Rule] = []
+        self.uncertain: list[int] = []  # atoms of uncertain predicates, if `relevance` needs them
         self.new_atom = count(1).__next__
         self._atoms: dict[Indicator, dict[Row, int]] = defaultdict(lambda: defaultdict(self.new_atom))
         self._batches: list[Batch] = []
@@ -37,6 +38,10 @@ class Builder:
     def atoms(self, predicate: Indicator) -> Mapping[Row, int]:
         """The atoms of a predicate, by their arguments. Looking one up for the first time numbers it."""
         return self._atoms[predicate]
+
+    @property
+    def predicates(self) -> list[Indicator]:
+        return list(self._atoms)
 
     def atom(self, term: Term) -> int:
         if type(term) is Struct:

@@ -52,6 +52,10 @@ class Definition:
         return [entry for entry in self.written if not is_fact(entry.clause)]
 
     @cached_property
+    def has_choice(self) -> bool:
+        return any(e.clause.labels for e in self.written) or not all(t.is_certain for t in self.tables)
+
+    @cached_property
     def entries(self) -> list[Entry]:
         """All of them, in the program's order. This makes a clause of each row of a table."""
         if not self.tables:

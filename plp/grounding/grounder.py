@@ -6,12 +6,14 @@
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby, repeat
 from operator import itemgetter
+from typing import NamedTuple
 
 from compile.collector import no_collection
-from compile.errors import PlpError
+from compile.errors import InputError, PlpError
 from compile.monitor import Monitor
 from compile.passes.simplify import simplify
 from compile.program.ground import GroundProgram, Observation, Query, Rule
@@ -22,12 +24,13 @@ from plp.grounding.batches import CERTAIN
 from plp.grounding.builder import Builder
 from plp.grounding.database import Database
 from plp.grounding.datalog.engine import Engine
-from plp.grounding.datalog.tables import OpenAnswer
+from plp.grounding.datalog.tables import NeedsResolver
 from plp.grounding.ground_part import GroundPart
 from plp.grounding.herbrand import range_over_constants
 from plp.grounding.names import Printer
-from plp.grounding.options import GroundingOptions
+from plp.grounding.options import GroundingOptions, Technique
 from plp.grounding.questions import Question
+from plp.grounding.relevance import Uncertain, relevant_part
 from plp.grounding.rewrite import VIOLATED
 from plp.grounding.topdown.resolver import Resolver
 from plp.grounding.topdown.steps import Site, Steps
@@ -56,37 +59,92 @@ from plp.language.terms import (
 Answers = Sequence[tuple[Row, int]]  # the arguments of each instance of a goal, and its atom
 
 
+class _Grounded(NamedTuple):
+    program: GroundProgram
+    required: set[str]  # the queries that are to be listed even if they cannot be true
+    uncertain: Sequence[int] = ()  # see `relevant_part`
+    is_pruned: bool = False  # in spite of `keep_relevant`
+
+
 def ground(
     program: Program, options: GroundingOptions | None = None, monitor: Monitor | None = None
 ) -> GroundProgram:
     """The relevant ground program. Atoms that are true or false in every world are gone from its bodies."""
     options, monitor = options or GroundingOptions(), monitor or Monitor()
-    raw, required = _ground(program, options, monitor)
+    raw, required, *_ = _ground(program, options, monitor)
     with monitor.stage("simplify") as details:
         simple = simplify(raw, stable=options.stable, merge=options.merge, keep_choices=options.keep_choices)
-        derived = derivable(simple)
-        kept = [query for query in simple.queries if query.atom in derived or query.name in required]
-        details.update(atoms=len(derived), rules=len(simple.rules), choices=len(simple.used_choices))
-    return replace(simple, queries=kept) if len(kept) < len(simple.queries) else simple
+        details.update(
+            atoms=len(derivable(simple)), rules=len(simple.rules), choices=len(simple.used_choices)
+        )
+    return _with_possible_queries(simple, required)
+
+
+def ground_relevant(program: Program, options: GroundingOptions, monitor: Monitor) -> GroundProgram:
+    """Not simplified, and with just the choices of the relevant rule instances: see `relevance.py`."""
+    found = _ground(program, replace(options, keep_relevant=True), monitor)
+    if found.is_pruned:
+        monitor.warn(
+            "grounding cannot go on past the negations that are false in every world\n"
+            "The choices that lie only behind them are left out."
+        )
+    return _with_possible_queries(relevant_part(found.program, found.uncertain), found.required)
 
 
 def ground_as_written(program: Program, options: GroundingOptions, monitor: Monitor) -> GroundProgram:
     """Not simplified, and with every derivation. It keeps the loops that nothing supports, too."""
-    return _ground(program, replace(options, keep_derivations=True), monitor)[0]
+    techniques = options.techniques & ~Technique.REWRITINGS
+    return _ground(program, replace(options, keep_relevant=True, techniques=techniques), monitor).program
 
 
-def _ground(program: Program, options: GroundingOptions, monitor: Monitor) -> tuple[GroundProgram, set[str]]:
+def _with_possible_queries(program: GroundProgram, required: set[str]) -> GroundProgram:
+    derived = derivable(program)
+    kept = [query for query in program.queries if query.atom in derived or query.name in required]
+    return replace(program, queries=kept) if len(kept) < len(program.queries) else program
+
+
+def _ground(program: Program, options: GroundingOptions, monitor: Monitor) -> _Grounded:
     if isinstance(program, AnswerSetProgram):
         from plp.grounding.asp.grounder import as_normal, ground_answer_sets
 
         normal = as_normal(ground_answer_sets(program, options, monitor), options.stable)
-        return normal, {query.name for query in normal.queries}
+        return _Grounded(normal, {query.name for query in normal.queries})
     with monitor.stage("ground") as details, no_collection():
         database = Database(program, options)
-        found = _Grounder(Steps(database, monitor), compiles=True).attempt()
-        raw, required = found or _Grounder(Steps(database, monitor), compiles=False).run()
-        details.update(atoms=raw.atom_count, rules=len(raw.rules))
-    return raw, required
+        found = (_keeping_relevant if options.keep_relevant else _by_quickest_route)(database, monitor)
+        details.update(atoms=found.program.atom_count, rules=len(found.program.rules))
+    return found
+
+
+def _by_quickest_route(database: Database, monitor: Monitor, uncertain: Uncertain | None = None) -> _Grounded:
+    """A failure is final only if the goals were reached as they are written."""
+    techniques = database.options.techniques
+    while True:
+        grounder = _Grounder(Steps(database, monitor, uncertain), techniques)
+        try:
+            return grounder.run()
+        except (NeedsResolver, RecursionError):
+            if Technique.COMPILING not in techniques:
+                raise
+            techniques &= ~Technique.COMPILING
+        except PlpError:
+            if not grounder.suspects:
+                raise
+            techniques &= ~grounder.suspects
+
+
+def _keeping_relevant(database: Database, monitor: Monitor) -> _Grounded:
+    """A negation that is false in every world may guard a fault, or a recursion without end."""
+    try:
+        return _by_quickest_route(database, monitor, Uncertain(database.own))
+    except PlpError as error:
+        is_fault = isinstance(error, InputError)
+    pruned = _by_quickest_route(database, monitor)  # this raises any error that some world comes to
+    if is_fault:
+        with suppress(PlpError):
+            forgiving = Steps(database, monitor, Uncertain(database.own), forgives=True)
+            return _Grounder(forgiving, Technique.COPYING).run()
+    return pruned._replace(is_pruned=True)
 
 
 def _ground_predicate(query: Question) -> Indicator | None:
@@ -96,29 +154,33 @@ def _ground_predicate(query: Question) -> Indicator | None:
 
 
 class _Grounder:
-    def __init__(self, steps: Steps, compiles: bool) -> None:
-        self._database = steps.database
-        self._builder = Builder(steps.database.options.all_heads)
-        self._resolver = Resolver(steps, self._builder)
+    def __init__(self, steps: Steps, techniques: Technique, builder: Builder | None = None) -> None:
+        self._database, self._steps = steps.database, steps
+        self._builder = builder or Builder(steps.database.options.all_heads)
+        # Which questions there are, and which lists, does not depend on what is kept.
+        self._pruning = (
+            _Grounder(Steps(steps.database, steps.monitor), techniques, self._builder)
+            if steps.uncertain
+            else None
+        )
+        collector = self._pruning._resolver if self._pruning else None
+        self._resolver: Resolver = Resolver(steps, self._builder, collector)
         self._written = GroundPart(self._database, self._builder)
-        self._engine = Engine(self._resolver, self._builder) if compiles else None
+        self._copies = Technique.COPYING in techniques
+        compiles = Technique.COMPILING in techniques
+        self._engine = Engine(self._resolver, self._builder, techniques) if compiles else None
         self._printer = Printer()
 
-    def attempt(self) -> tuple[GroundProgram, set[str]] | None:
-        """As `run`, but None if the resolver alone might do better."""
-        try:
-            return self.run()
-        except (OpenAnswer, RecursionError):
-            return None
-        except PlpError:
-            if self._engine and self._engine.has_guessed:
-                return None
-            raise
+    @property
+    def suspects(self) -> Technique:
+        """What may have led it to goals that the resolver would never reach."""
+        own = Technique.COMPILING if self._engine and self._engine.has_guessed else Technique(0)
+        return own | self._pruning.suspects if self._pruning else own
 
-    def run(self) -> tuple[GroundProgram, set[str]]:
-        """The ground program, and the queries that are to be listed even if they cannot be true."""
-        asked = questions.queries(self._database, self._solve)
-        seen = questions.evidence(self._database, self._solve, self._resolver.steps.monitor)
+    def run(self) -> _Grounded:
+        solve = (self._pruning or self)._solve
+        asked = questions.queries(self._database, solve)
+        seen = questions.evidence(self._database, solve, self._steps.monitor)
         queries: dict[str, int] = {}
         required: set[str] = set()
         for predicate, run in groupby(asked, _ground_predicate):
@@ -140,9 +202,11 @@ class _Grounder:
         self._written.finish()
         if self._engine:
             self._engine.release()
+        for predicate in filter(self._steps.keeps, self._builder.predicates):
+            self._builder.uncertain += self._builder.atoms(predicate).values()
         listed = list(map(tuple.__new__, repeat(Query), queries.items()))  # as `Query._make`, but all in C
         program = replace(self._builder.program(), queries=listed, evidence=evidence, constraints=violations)
-        return program, required
+        return _Grounded(program, required, self._builder.uncertain)
 
     def _query(self, query: Question) -> tuple[list[str], list[int], bool]:
         """The names and the atoms of a query's instances, and whether it has one that must be listed."""
@@ -165,7 +229,7 @@ class _Grounder:
         """The names and the atoms of ground goals of one predicate."""
         rows = list(map(arguments, goals))
         literals: Sequence[int | None] | None = None
-        if self._written.takes(predicate):
+        if self._copies and self._written.takes(predicate):
             literals = self._written.atoms(predicate, rows)
         elif self._engine:
             literals = self._engine.literals(predicate, rows)
@@ -216,7 +280,7 @@ class _Grounder:
         return violations
 
     def _answer(self, goal: Term, location: Location) -> Answers:
-        if self._written.takes(indicator(goal)):
+        if self._copies and self._written.takes(indicator(goal)):
             return self._written.answers(goal)
         answers = self._engine.answers(goal) if self._engine else None
         if answers is None:

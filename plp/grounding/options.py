@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import Flag, auto
 
 from compile.monitor import Monitor
 from compile.source import Location
@@ -14,6 +15,20 @@ DEFAULT_MAX_GROWTH = 100_000
 Subquery = Callable[[Term, Sequence[Term], Location], Sequence[tuple[Term, float]]]
 
 
+class Technique(Flag):
+    """What makes grounding quicker, or its result smaller. None of them changes an answer."""
+
+    COPYING = auto()  # of clauses that are ground as written
+    COMPILING = auto()
+    CLOSURES = auto()
+    TAILS = auto()
+    OUTCOMES = auto()  # of a disjunction, in one table
+    JOINS = auto()
+
+    REWRITINGS = CLOSURES | TAILS | OUTCOMES | JOINS  # these change the derivations
+    ALL = COPYING | COMPILING | REWRITINGS
+
+
 @dataclass(frozen=True)
 class GroundingOptions:
     herbrand: bool = False  # every variable ranges over the constants
@@ -22,8 +37,9 @@ class GroundingOptions:
     stable: bool = False  # take in whatever can rule out a stable model
     keep_choices: bool = False  # keep outcomes of probability 0 and 1, since these may be changed later
     merge: bool = False  # let one atom stand for all that are equal to it, at the cost of their names
-    keep_derivations: bool = False  # keep every way to derive an atom, and as the clauses are written
+    keep_relevant: bool = False  # keep the rules of atoms that turn out to be certain: see `relevance.py`
     all_heads: bool = False  # name every head of a ground disjunction, even those that nothing reads
+    techniques: Technique = Technique.ALL
     subqueries: "Callable[[Program, GroundingOptions, Monitor], Subquery] | None" = None  # what answers them
 
     @property

@@ -23,6 +23,7 @@ IN_CLAUSES = (*ALWAYS_LOADED, "cut", "control", "aggregate", "collect", "scope")
 LIBRARIES = (*IN_CLAUSES, "string", "db")
 IMPLIED = {"collect": ("lists", "apply", "string"), "scope": ("lists",)}  # what importing one brings along
 SYSTEM = "$"
+DRAWS = indicators("select_uniform/4 select_weighted/4 select_weighted/5 sample_uniform1/3")  # probabilistic
 
 _PREFIX = "<library "
 

@@ -24,7 +24,7 @@ from plp.tasks.labels import Labels
 from plp.tasks.precision import from_logarithm
 from plp.tasks.preparing import (
     Job,
-    ground_unsimplified,
+    ground_choices,
     has_clause,
     naming_conflicts,
     own_row,
@@ -38,7 +38,7 @@ def most_probable_world(job: Job, monitor: Monitor) -> Assignment:
     """The best outcomes of the choices that the questions depend on, or of all if there is no question."""
     is_asked = has_clause(job.program, QUERY, *EVIDENCE)
     asking = job if is_asked else replace(job, program=ask_everything(job.program))
-    whole = ground_unsimplified(asking, monitor, all_heads=True)
+    whole = ground_choices(asking, monitor)
     program = restrict(whole, whole.targets)
     require_stratified(program, "mpe")
     require_float_weights(program)

@@ -16,7 +16,7 @@ from plp.grounding.grounder import ground
 from plp.grounding.rewrite import instance_variables
 from plp.language.builtins.registry import SUCCESS, Builtin, Engine, Solution
 from plp.language.dependencies import dependencies
-from plp.language.libraries import SYSTEM, library_clauses
+from plp.language.libraries import DRAWS, SYSTEM, library_clauses
 from plp.language.probabilities import distribution, probability
 from plp.language.program import QUERY, QUESTIONS, Clause, Program
 from plp.language.terms import (
@@ -38,7 +38,6 @@ MAX_REJECTIONS = 10_000  # in a row
 DRAWN = "$drawn"
 # These look at the clauses or at all worlds, which drawing the choices would change.
 _REFLECTIVE = indicators("subquery/2 subquery/3 subquery/5 possible/1 clause/2 clause/3")
-_LIBRARY_DRAWS = indicators("select_uniform/4 select_weighted/4 select_weighted/5 sample_uniform1/3")
 
 
 def can_draw_lazily(job: Job) -> bool:
@@ -66,7 +65,7 @@ def _may_be_uncertain(goals: list[Term], program: Program) -> bool:
     graph = dependencies(program + Program((caller,)))
     called = reachable([(DRAWN, 0)], lambda predicate: [edge.on for edge in graph.get(predicate, ())])
     labelled = {indicator(split_sign(head)[0]) for c in program.outline if c.labels for head in c.heads}
-    return not (labelled | _LIBRARY_DRAWS).isdisjoint(called)
+    return not (labelled | DRAWS).isdisjoint(called)
 
 
 def lazy_worlds(job: Job, random: np.random.Generator, monitor: Monitor) -> Iterator[dict[str, bool]]:

@@ -12,7 +12,7 @@ from compile.errors import ImpossibleEvidence, InputError
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
 from compile.program.structure import cycles, is_stratified, negated_within, restrict
-from plp.grounding.grounder import ground_as_written
+from plp.grounding.grounder import ground_as_written, ground_relevant
 from plp.grounding.options import GroundingOptions
 from plp.language.asp.program import AnswerSetProgram
 from plp.language.program import Program
@@ -48,23 +48,15 @@ def has_clause(program: Program, *predicates: Indicator) -> bool:
     return any(clause.heads and indicator(clause.heads[0]) in predicates for clause in program.outline)
 
 
-def ground_unsimplified(job: Job, monitor: Monitor, all_heads: bool = False) -> GroundProgram:
-    """The user's own rules and choices, as far as the questions depend on them.
+def ground_derivations(job: Job, monitor: Monitor) -> GroundProgram:
+    """The user's own rules and choices, as far as the questions depend on them."""
+    whole = ground_as_written(job.program, replace(job.options, keep_choices=True), monitor)
+    return restrict(whole, whole.targets)
 
-    With `all_heads`, a disjunction keeps the heads that nothing reads.
-    """
-    options = replace(job.options, keep_choices=True, all_heads=all_heads)
-    whole = ground_as_written(job.program, options, monitor)
-    if not all_heads:
-        return restrict(whole, whole.targets)
-    import numpy as np
 
-    from compile.program.dependency import dependencies
-    from compile.program.searches import reachable
-
-    graph = dependencies(whole)
-    needed = reachable(graph.edges, np.array(whole.targets, np.int32))[graph.first_rule :]
-    return whole if needed.all() else replace(whole, rules=whole.table.take(np.flatnonzero(needed)))
+def ground_choices(job: Job, monitor: Monitor) -> GroundProgram:
+    """The choices of the relevant rule instances, each with all its heads, even those that nothing reads."""
+    return ground_relevant(job.program, replace(job.options, keep_choices=True, all_heads=True), monitor)
 
 
 def require_stratified(program: GroundProgram, command: str) -> None:

@@ -84,7 +84,7 @@ def _ground(job: Job, monitor: Monitor) -> GroundProgram:
         return ground(job.program, replace(job.options, merge=True), monitor)
     if has_clause(job.program, *EVIDENCE):
         # Atoms that nothing asks for are shown too, so each needs all its rules.
-        program = ground(job.program, replace(job.options, keep_derivations=True), monitor)
+        program = ground(job.program, replace(job.options, keep_relevant=True), monitor)
     else:
         program = ground(ask_everything(job.program), job.options, monitor)
     uncertain = (

@@ -28,7 +28,7 @@ def ground_answer_sets(
 
     With `ask_shown`, its queries are all that the program shows, in place of its own.
     """
-    if options.keep_derivations:  # clingo leaves out the rules that it has no use for, with their choices
+    if options.keep_relevant:  # clingo leaves out the rules that it has no use for, with their choices
         require_problog(program, "this task")
     if options.over_constants:
         raise InputError("--herbrand and --domain are for the ProbLog dialect: bind each variable instead")

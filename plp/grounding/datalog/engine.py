@@ -15,6 +15,7 @@ from plp.grounding.datalog.tables import Agenda, Table, Tables, packed, unpacked
 from plp.grounding.datalog.tails import Forward, forward_plans
 from plp.grounding.datalog.writer import Context, write_facts, write_plan
 from plp.grounding.facts import Facts
+from plp.grounding.options import Technique
 from plp.grounding.topdown.resolver import Resolver
 from plp.grounding.topdown.steps import Site
 from plp.language.tables.facts import Row
@@ -25,22 +26,20 @@ MAX_PATTERNS = 5_000  # further calls are delegated, since each pattern costs a 
 
 
 class Engine:
-    def __init__(self, resolver: Resolver, builder: Builder) -> None:
+    def __init__(self, resolver: Resolver, builder: Builder, techniques: Technique) -> None:
         database = resolver.steps.database
         # Whether it has let a body go on past a literal that may turn out false in every world. Then an
         # error, or a recursion without end, may lie where the resolver would never come.
         self.has_guessed = False
         self._own, self._resolver, self._builder = database.own, resolver, builder
-        self._planner = Planner(database)
+        self._planner = Planner(resolver.steps, techniques)
         self._plans: dict[Pattern, list[Plan]] = {}
         self._tables: dict[Pattern, Tables] = {}
         self._ground = Memo(self._compiled_for_ground)
         self._structures = Memo[Any, Term](lambda parts: Struct(parts[0], parts[1:]))  # in the answers
         self._facts = cache(lambda p: builder.facts(database.own[p]) if p in database.own else [])
-        keeps = database.options.keep_derivations
-        self._context = Context(
-            builder, resolver, resolver.steps.growth, self._tables, self._only_facts, keeps
-        )
+        self._keeps = resolver.steps.keeps
+        self._context = Context(builder, resolver, resolver.steps.growth, self._tables, self._only_facts)
 
     def literals(self, predicate: Indicator, rows: Sequence[Row]) -> list[int | None] | None:
         """The literals of ground atoms, with None for each that cannot hold. None if it cannot say."""
@@ -132,12 +131,16 @@ class Engine:
         negates_itself = any(step.method is Method.NEGATE for step in within)
         is_certain = not negates_itself and all(map(self._has_no_choice, component))
         is_certain = is_certain and all(map(self._is_certain, steps))
-        self.has_guessed |= negates_itself or (self._context.keep_derivations and not is_certain)
+        self.has_guessed |= negates_itself
         agenda = Agenda(self._builder, self._context.growth)
         self._tables.update((pattern, Tables(agenda, bool(within), is_certain)) for pattern in component)
         for pattern in component:
             self._write(pattern)
-        if len(component) == 1 and within and (is_certain or not self._context.keep_derivations):
+        if (
+            len(component) == 1
+            and within
+            and self._planner.may_split(component[0].predicate, Technique.TAILS)
+        ):
             self._add_shortcut(component[0])
 
     def _add_shortcut(self, pattern: Pattern) -> None:
@@ -150,7 +153,8 @@ class Engine:
 
     def _has_no_choice(self, pattern: Pattern) -> bool:
         has_label = any(plan.entry.clause.labels for plan in self._plans[pattern])
-        return not has_label and all(facts.is_certain for facts in self._facts(pattern.predicate))
+        has_chance = not all(facts.is_certain for facts in self._facts(pattern.predicate))
+        return not (has_label or has_chance or self._keeps(pattern.predicate))
 
     def _is_certain(self, step: Step) -> bool:
         """Whether a step is the same in every world, if the component that is being compiled is."""

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from plp.grounding.auxiliary import DOMAIN, NONE, OPEN, auxiliary
-from plp.grounding.database import Database, Entry
+from plp.grounding.database import Entry
 from plp.grounding.datalog.branches import branches
 from plp.grounding.datalog.closure import STEP, closure_of, from_common_end
 from plp.grounding.datalog.heads import Head, Outcomes, merged_heads, shared_outcomes
@@ -23,8 +23,9 @@ from plp.grounding.datalog.patterns import (
     call_of,
     open_parts,
 )
+from plp.grounding.options import Technique
 from plp.grounding.rewrite import instance_variables
-from plp.grounding.topdown.steps import Site
+from plp.grounding.topdown.steps import Site, Steps
 from plp.language.goals import ARITHMETIC_TESTS, compared_variables, outer_variables
 from plp.language.program import Clause
 from plp.language.tables.memo import Memo
@@ -79,6 +80,7 @@ class Plan(NamedTuple):
     steps: list[Step]
     # Terms of a merged head, and the values that they must have together.
     among: tuple[Sequence[Term], Sequence[tuple[Term, ...]]] = ((), ())
+    is_kept: bool = False  # whether an answer that holds in every world still gets its atom and rules
 
     @property
     def derives_all(self) -> bool:
@@ -88,9 +90,10 @@ class Plan(NamedTuple):
 
 
 class Planner:
-    def __init__(self, database: Database) -> None:
-        self._own, self._redefined = database.own, database.redefined
-        self._may_rewrite = not database.options.keep_derivations
+    def __init__(self, steps: Steps, techniques: Technique) -> None:
+        database = steps.database
+        self._own, self._redefined, self._uncertain = database.own, database.redefined, steps.uncertain
+        self._techniques = techniques
         self._has_lists = not database.program.unknown_fails or "lists" in database.program.libraries
         self._goals: dict[Indicator, tuple[Head, Site]] = {}  # the predicates that `define` has added
         self._has_many_rules = Memo[Indicator, bool](
@@ -104,13 +107,20 @@ class Planner:
         head = compound(auxiliary("", f"goal {len(self._goals)}"), args)
         clause = Clause((head,), (goal,), site.location, tuple(variables(goal)))
         self._goals[indicator(head)] = Head(Entry(0, clause, 0, head)), site
+        if self._uncertain:
+            self._uncertain.define(indicator(head), goal)
         return head
+
+    def may_split(self, predicate: Indicator, technique: Technique) -> bool:
+        """Whether a recursion may be parted from its exits. Their heads then lack the recursive rules."""
+        shows_heads = self._uncertain and predicate in self._own and self._own[predicate].has_choice
+        return technique in self._techniques and not shows_heads
 
     def _outcomes(self, predicate: Indicator) -> Outcomes | None:
         """The outcomes that share one table, so that a disjunction's body does not run once for each."""
-        if not self._may_rewrite or predicate not in self._own or self._has_many_rules[predicate]:
+        if predicate not in self._own or self._has_many_rules[predicate]:
             return None
-        return shared_outcomes(self._own[predicate].rules)
+        return shared_outcomes(self._own[predicate].rules) if Technique.OUTCOMES in self._techniques else None
 
     def _call(self, step: Step) -> Call | None:
         outcomes = None if step.outputs else self.outcomes[indicator(step.goal)]
@@ -135,7 +145,8 @@ class Planner:
     def _rules(self, pattern: Pattern) -> list[Entry]:
         definition = self._own[pattern.predicate]
         has_facts = bool(definition.facts or definition.tables)
-        closure = closure_of(definition.rules, has_facts) if self._may_rewrite else None
+        may_rewrite = self.may_split(pattern.predicate, Technique.CLOSURES)
+        closure = closure_of(definition.rules, has_facts) if may_rewrite else None
         if closure is None:
             return definition.rules
         others = [entry for entry in definition.rules if entry is not closure.entry]
@@ -176,6 +187,7 @@ class Planner:
         own = substitute(entry.head, bindings)
         among = instances(head.variables), [tuple(instances(values)) for values in head.values]
         plan = Plan(entry, site, instances(inputs), instances(outputs), own, heads, chosen, [], among)
+        plan = plan._replace(is_kept=self._uncertain is not None and pattern.predicate in self._uncertain)
         found = [self._joined(plan, goals) for goals in branches(body) or ()]
         plans = [plan._replace(steps=steps) for steps in found if steps is not None]
         return plans if plans and len(plans) == len(found) else None
@@ -183,7 +195,7 @@ class Planner:
     def _joined(self, plan: Plan, goals: list[Term]) -> list[Step] | None:
         """The steps of a conjunction, reordered where they would pair each row of a table with all before."""
         steps = self._steps(plan, goals)
-        if steps is None or not self._may_rewrite:
+        if steps is None or Technique.JOINS not in self._techniques:
             return steps
         kept, bound = [step.goal for step in steps], variables(*plan.inputs)
         ordered = without_products(kept, bound, self._is_table, _is_test)

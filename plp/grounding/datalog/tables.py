@@ -32,8 +32,8 @@ Consumers: TypeAlias = list[tuple[Resume, Any]]
 Start: TypeAlias = Callable[[Any, Table, Sequence[tuple[Resume, Any]]], None]  # a clause, called with a key
 
 
-class OpenAnswer(Exception):
-    """A delegated goal left a variable open or tested it while open, which these tables cannot express."""
+class NeedsResolver(Exception):
+    """A delegated goal did what these tables cannot express, such as to leave a variable open."""
 
 
 def packed(terms: Sequence[Term]) -> Any:
@@ -156,7 +156,9 @@ class Tables(dict[Any, Table]):
 class Delegated(dict[Any, Table]):
     """The tables of one goal that the resolver solves, by the values of its inputs."""
 
-    def __init__(self, step: Step, site: Site, resolver: Resolver) -> None:
+    def __init__(self, step: Step, site: Site, resolver: Resolver, is_kept: bool) -> None:
+        # A meta-call may bring chance into a predicate that seemed certain, and whose rules are not kept.
+        self._must_be_certain = resolver.steps.uncertain is not None and not is_kept
         self._step, self._site, self._resolver = step, site, resolver
         predicate = indicator(step.goal)  # the resolver needs no table for arithmetic
         self._is_arithmetic = predicate in ARITHMETIC and predicate not in resolver.steps.database.redefined
@@ -174,10 +176,10 @@ class Delegated(dict[Any, Table]):
         else:
             solved = self._resolver.solve(substitute(goal, bindings), outputs, self._site)
             answers = [(arguments(answer.term), answer.atom) for answer in solved.answers.values()]
-            if solved.impure:
-                raise OpenAnswer
+            if solved.impure or (self._must_be_certain and any(literal for _, literal in answers)):
+                raise NeedsResolver
         if not all(is_ground(value) for values, _ in answers for value in values):
-            raise OpenAnswer
+            raise NeedsResolver
         self._resolver.steps.growth.delegated(value for values, _ in answers for value in values)
         table = self[key] = {packed(values): literal for values, literal in answers}
         return table

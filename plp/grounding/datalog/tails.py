@@ -32,7 +32,9 @@ def forward_plans(pattern: Pattern, plans: Sequence[Plan], number: int) -> dict[
     assert lookup.call
 
     def plan_for(values: Sequence[Term], head: Term, steps: list[Step], like: Plan) -> Plan:
-        return Plan(like.entry, like.site, list(first), list(values), head, [head], [], steps)
+        return Plan(
+            like.entry, like.site, list(first), list(values), head, [head], [], steps, is_kept=like.is_kept
+        )
 
     reaching = [plan_for(first, Struct(name, (*first, *first)), [], tails[0])]
     for plan in tails:

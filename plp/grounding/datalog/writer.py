@@ -40,16 +40,14 @@ class Context(NamedTuple):
     growth: Growth
     tables: Mapping[Pattern, Tables]
     only_facts: Callable[[Indicator], Facts | None]  # a predicate's facts, if they are all that it has
-    keep_derivations: bool
 
 
 def write_facts(facts: Facts, pattern: Pattern, context: Context, site: Site) -> Start:
     """The function that enters the facts that match a call in its table."""
     call, inputs, outputs = pattern.example()
-    tables = context.tables[pattern]
-    writer = _Writer(tables, context, site)
+    writer = _Writer(context.tables[pattern], context, site)
     writer.source.unpack(inputs, "key")
-    literal = writer.scan(facts, call, inputs, named=context.keep_derivations and not tables.is_certain)
+    literal = writer.scan(facts, call, inputs, context.resolver.steps.keeps(pattern.predicate))
     writer.source.add(f"{writer.enter}(table, consumers, {writer.key(outputs)}, {literal or 0})")
     start: Start = writer.source.function()
     return start
@@ -57,7 +55,7 @@ def write_facts(facts: Facts, pattern: Pattern, context: Context, site: Site) ->
 
 def write_plan(plan: Plan, pattern: Pattern, context: Context, atoms: Mapping[Any, int]) -> Start:
     """The function that enters a plan's answers in a call's table, and emits their rules for these atoms."""
-    writer = _Writer(context.tables[pattern], context, plan.site)
+    writer = _Writer(context.tables[pattern], context, plan.site, plan.is_kept)
     writer.source.unpack(plan.inputs, "key")
     terms, values = plan.among
     is_given = set(variables(*terms)).issubset(variables(*plan.inputs))
@@ -77,8 +75,8 @@ def write_plan(plan: Plan, pattern: Pattern, context: Context, atoms: Mapping[An
 
 
 class _Writer:
-    def __init__(self, tables: Tables, context: Context, site: Site) -> None:
-        growth = context.growth
+    def __init__(self, tables: Tables, context: Context, site: Site, is_kept: bool = False) -> None:
+        growth, self._is_kept = context.growth, is_kept
         self.source = Source(growth.structures, partial(growth.structure, site.head, site.location))
         self.enter = self.source.refer(tables.agenda.enter)
         self._tables, self._context, self._site = tables, context, site
@@ -127,7 +125,7 @@ class _Writer:
         source = self.source
         if facts := self._context.only_facts(call.pattern.predicate):
             # A certain fact may also be written with a probability, and their one atom needs both rules.
-            named = self._context.keep_derivations and not facts.is_certain
+            named = self._context.resolver.steps.keeps(call.pattern.predicate)
             literal = self.scan(facts, step.goal, step.inputs, named)
             self._literals += [literal] if literal else []
             return
@@ -166,7 +164,7 @@ class _Writer:
 
     def _delegated(self, step: Step) -> str:
         """Python for the resolver's table of a goal. It also words the errors of arithmetic."""
-        tables = Delegated(step, self._site, self._context.resolver)
+        tables = Delegated(step, self._site, self._context.resolver, self._is_kept)
         return f"{self.source.refer(tables)}[{self.key(step.inputs)}]"
 
     def _test(self, goal: Term, step: Step) -> str:
@@ -206,7 +204,7 @@ class _Writer:
 
     def derive(self, plan: Plan, atoms: Mapping[Any, int]) -> None:
         """Enter the answer. Unless it is certain, emit the rule that derives it."""
-        source, clause, keeps = self.source, plan.entry.clause, self._context.keep_derivations
+        source, clause, keeps = self.source, plan.entry.clause, plan.is_kept
         source.add(f"answer = {self.key(plan.outputs)}", "head = table.get(answer)")
         source.fail_if("head == 0")
         self._name_literals()

@@ -40,7 +40,7 @@ class Deriver:
             values = instance_values(self._builder.variables(clause), clause, bindings, site.location)
             choice = self._builder.choice(clause, values, site.location)
             table.derivations.append(Derivation(answer, conditions, site.location, choice, entry.position))
-        elif conditions:
+        elif conditions or table.is_kept:
             table.derivations.append(Derivation(answer, conditions, site.location))
         else:
             answer.certain = True

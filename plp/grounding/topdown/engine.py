@@ -1,6 +1,6 @@
 """What the resolver does for built-ins. `registry.Engine` says what each method means."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -14,7 +14,15 @@ from plp.grounding.topdown.rules import Rules
 from plp.grounding.topdown.steps import Goals, Site, Steps
 from plp.grounding.topdown.tables import Suspended, Table
 from plp.grounding.topdown.unbound import check_comparison, unbound_argument
-from plp.language.builtins.registry import INSPECTING_MODES, Builtin, Counting, Found, Solution, Unbound
+from plp.language.builtins.registry import (
+    INSPECTING_MODES,
+    Builtin,
+    Counting,
+    Found,
+    Literals,
+    Solution,
+    Unbound,
+)
 from plp.language.dialect import problog_order
 from plp.language.goals import CONTROL, TERM_COMPARISONS
 from plp.language.printing import show
@@ -39,8 +47,12 @@ ITEMS_PER_TERM = 30  # a recursion that copies ever longer lists would take too 
 _Written = tuple[Term, Term, Term | None]
 
 
+# The solutions of a template and a goal, counted in some way, as a resolver that prunes finds them.
+Collect = Callable[[Term, Term, Site, Counting], Sequence[Found]]
+
+
 class Engine:
-    def __init__(self, steps: Steps, rules: Rules) -> None:
+    def __init__(self, steps: Steps, rules: Rules, collect: Collect | None) -> None:
         self.limit = steps.growth.limit
         self.memory: dict[Hashable, Any] = {}
         self.predicates = Predicates(steps)
@@ -50,7 +62,8 @@ class Engine:
         self.any_of, self.exclusive, self.assumptions = rules.any_of, rules.exclusive, rules.assumptions
         self.is_defined, self.is_own = self.predicates.is_defined, self.predicates.is_own
         self._steps = steps
-        self._builder = rules.builder
+        self._builder, self._rules, self._collect = rules.builder, rules, collect
+        self._collected: Literals = ()  # what the running built-in's lists depend on, beside their items
         self._site: Site  # of the built-in that is running
         self._reordered: set[Location] = set()  # the clauses that `check_order` has warned of
 
@@ -71,8 +84,8 @@ class Engine:
                         self._check_open(builtin, written, later, bindings)
                 args.append(value)
             solutions = builtin.solve(self, *args)
-            self.inspected = inspected
-            return solutions
+            self.inspected, read, self._collected = inspected, self._collected, ()
+            return (s._replace(literals=s.literals + read) for s in solutions) if read else solutions
         except Unbound as error:
             raise unbound_argument(written, error.positions, site, later, bindings) from None
         except PlpError as error:
@@ -127,6 +140,11 @@ class Engine:
     def solutions(self, template: Term, goal: Term, counting: Counting) -> Sequence[Found]:
         if counting != "answers" and (found := self._directly(template, goal, counting)) is not None:
             return found
+        if self._collect and counting != "first":
+            # A list always has the items that are certain, or n facts would make 2^n lists.
+            truth = self.truth(goal)
+            self._collected = () if isinstance(truth, bool) else (self._rules.reading(truth),)
+            return self._collect(template, goal, self._site, counting)
         table = self.goal_table(goal, [template], self._site, counting)
         if not table.complete:
             raise InputError(
@@ -134,9 +152,7 @@ class Engine:
                 "A cycle cannot pass through findall, once or the like.",
                 self._site.location.at(indicator(goal)[0]),
             )
-        return [
-            Found(rename(arguments(a.term)[0]), (a.atom,) if a.atom else ()) for a in table.answers.values()
-        ]
+        return table.found()
 
     def _directly(self, template: Term, goal: Term, counting: Counting) -> list[Found] | None:
         """The solutions of a built-in that calls nothing, which need no table. None for any other goal."""

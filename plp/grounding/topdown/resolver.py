@@ -11,6 +11,7 @@ get a second table of it that keeps those apart.
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
+from compile.errors import InputError
 from plp.grounding.builder import Builder
 from plp.grounding.topdown.agenda import Agenda
 from plp.grounding.topdown.deriving import Deriver, Proving
@@ -19,10 +20,10 @@ from plp.grounding.topdown.rules import Rules
 from plp.grounding.topdown.steps import Goals, Site, Steps, push
 from plp.grounding.topdown.tables import Answer, Condition, Job, Suspended, Table
 from plp.grounding.topdown.unbound import no_goal
-from plp.language.builtins.registry import Builtin, Equations
+from plp.language.builtins.registry import Builtin, Counting, Equations, Found
 from plp.language.libraries import is_in_library
 from plp.language.printing import show_indicator
-from plp.language.terms import Term, Var, arguments, indicator, is_ground, variables
+from plp.language.terms import Term, arguments, indicator, is_ground, variables
 from plp.language.unification import Bindings, rename, substitute, unify, unify_all, variant_key, walk
 
 # As a built-in's `Solution`, but its conditions may be answers of open tables.
@@ -30,22 +31,27 @@ _Step: TypeAlias = tuple[Equations, tuple[Condition, ...], Sequence[Term]]
 
 
 class Resolver:
-    def __init__(self, steps: Steps, builder: Builder) -> None:
+    """One that keeps the rules of certain atoms leaves the collecting of lists to a `pruning` one."""
+
+    def __init__(self, steps: Steps, builder: Builder, pruning: "Resolver | None" = None) -> None:
         self.steps = steps
         self._builder = builder
-        self._rules = Rules(builder)
-        self._engine = Engine(steps, self._rules)
+        self._rules = Rules(builder, keeps_all=steps.uncertain is not None)
+        self._engine = Engine(steps, self._rules, pruning.collect if pruning else None)
         self._meaning = self._engine.predicates.meaning
         self._agenda = Agenda(self._job_of, self._rules.complete)
         self._deriver = Deriver(builder, steps.growth, self._agenda)
 
-    def solve(self, goal: Term, outputs: Sequence[Var], site: Site) -> Table:
+    def solve(self, goal: Term, outputs: Sequence[Term], site: Site, counting: Counting = "answers") -> Table:
         """The complete table of a goal. Each answer's arguments are the values of the outputs."""
         try:
-            return self._engine.goal_table(goal, outputs, site, "answers")
+            return self._engine.goal_table(goal, outputs, site, counting)
         except Suspended as suspended:
             self._agenda.run(suspended.table)
             return suspended.table
+
+    def collect(self, template: Term, goal: Term, site: Site, counting: Counting) -> list[Found]:
+        return self.solve(goal, [template], site, counting).found()
 
     def compute(self, goal: Term, bindings: Bindings, site: Site) -> list[Bindings]:
         """The further bindings for each solution of a built-in that calls no goal. It needs no table."""
@@ -59,6 +65,8 @@ class Resolver:
         return found
 
     def _job_of(self, table: Table) -> Job:
+        if uncertain := self.steps.uncertain:
+            table.is_kept = uncertain.is_called_by(table.call if table.goal is None else table.goal)
         if table.goal is None:
             return self._resolve(table, table.call)
         if table.counting != "answers":
@@ -140,6 +148,10 @@ class Resolver:
             solutions = engine.run(builtin, goal, proving.site, later, bindings)
         except Suspended as suspended:
             return suspended.table
+        except InputError:
+            if not self.steps.forgives:
+                raise
+            return ()
         if engine.open_table_read:
             self._agenda.depend_on(engine.open_table_read)
             engine.open_table_read = None
@@ -208,6 +220,8 @@ class Resolver:
         """
         table, entry, _ = proving
         if not entry or entry.clause.labels or table.counting != "answers" or is_ground(goal):
+            return False
+        if table.is_kept:  # the head of a choice would be the caller's atom
             return False
         name, arity = indicator(goal)
         if (name.rpartition(".")[2], arity) != indicator(entry.head):  # a library's goals have a prefix

@@ -22,13 +22,16 @@ class _Meaning(NamedTuple):
 
 
 class Rules:
-    def __init__(self, builder: Builder) -> None:
+    def __init__(self, builder: Builder, keeps_all: bool) -> None:
         self.builder = builder
+        self._keeps_all = keeps_all  # whether a certain answer keeps its other derivations
         self._meanings: dict[int, _Meaning] = {}
 
     def complete(self, tables: list[Table]) -> None:
         """Give atoms to the answers of mutually dependent tables, and turn their derivations into rules."""
         impure = any(table.impure for table in tables)
+        for table in tables if self._keeps_all else ():
+            _doubt_certain_answers(table)
         if len(tables) == 1 and (tables[0].goal is not None or tables[0].counting != "answers"):
             _borrow_atoms(tables[0])
         for table in tables:
@@ -57,6 +60,12 @@ class Rules:
         if len(bodies) == 1:
             self._meanings[atom] = _Meaning(bodies[0])
         return (atom,)
+
+    def reading(self, atom: int) -> int:
+        """An atom that is true in every world, and yet depends on this one."""
+        reader = self.builder.new_atom()
+        self.builder.rules += [Rule((reader,), ()), Rule((reader,), (atom,))]
+        return reader
 
     def exclusive(self, cases: Iterable[Literals]) -> None:
         variable = object()
@@ -94,6 +103,7 @@ class Rules:
         for answer in answers:
             if not answer.certain and not answer.atom:
                 answer.atom = self.builder.atom(answer.term) if is_named else self.builder.new_atom()
+                self.builder.uncertain += [answer.atom] if table.is_kept else []
 
     def _add(self, derivation: Derivation, is_only: bool) -> None:
         answer, conditions, location, choice, position = derivation
@@ -106,6 +116,14 @@ class Rules:
             self._meanings[answer.atom] = _Meaning(
                 body, None if choice is None else ("choice", choice), position
             )
+
+
+def _doubt_certain_answers(table: Table) -> None:
+    """Make a certain proof one derivation among others, as where a meta-call has turned out uncertain."""
+    for answer, _, location, _, _ in list(table.derivations):
+        if answer.certain:
+            answer.certain = False
+            table.derivations.append(Derivation(answer, (), location))
 
 
 def _borrow_atoms(table: Table) -> None:

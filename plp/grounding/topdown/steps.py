@@ -7,8 +7,9 @@ from compile.monitor import Monitor
 from compile.source import Location
 from plp.grounding.database import Database
 from plp.grounding.growth import Growth
+from plp.grounding.relevance import Uncertain
 from plp.language.goals import outer_variables
-from plp.language.terms import Term, Var, arguments, is_ground, variables
+from plp.language.terms import Indicator, Term, Var, arguments, is_ground, variables
 from plp.language.unification import Bindings, substitute
 
 
@@ -35,10 +36,22 @@ def unbound_in(terms: Sequence[Term], bindings: Bindings) -> list[Var]:
 
 
 class Steps:
-    def __init__(self, database: Database, monitor: Monitor) -> None:
+    """With `uncertain` predicates, their answers keep their rules even if they hold in every world.
+
+    If it `forgives`, a built-in that rejects its arguments just fails.
+    """
+
+    def __init__(
+        self, database: Database, monitor: Monitor, uncertain: Uncertain | None = None, forgives: bool = False
+    ) -> None:
         self.database = database
         self.monitor = monitor
+        self.uncertain = uncertain
+        self.forgives = forgives
         self.growth = Growth(database.program, database.options.max_growth)
+
+    def keeps(self, predicate: Indicator) -> bool:
+        return self.uncertain is not None and predicate in self.uncertain
 
     def check_negation(self, written: Term, site: Site, bindings: Bindings) -> None:
         """Warn of each named variable that a negation reads while it is unbound."""

@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeAlias
 
 from compile.source import Location
 from plp.grounding.topdown.steps import Site
-from plp.language.builtins.registry import Counting
-from plp.language.terms import Term
-from plp.language.unification import variant_key
+from plp.language.builtins.registry import Counting, Found
+from plp.language.terms import Term, arguments
+from plp.language.unification import rename, variant_key
 
 CERTAIN = 0  # in place of a literal, for what holds in every world
 
@@ -50,6 +50,7 @@ class Table:
     verdict: int = 0  # an atom for "it has an answer", if that was asked while it was open
     work: int = 0  # derivations since it was found to be on a cycle
     made: int = 0  # how many new terms there were when that work was last checked
+    is_kept: bool = False  # its answers get atoms even if they are certain
     complete: bool = False
     cyclic: bool = False  # it depends on itself, so Prolog's search would not end
     repeats: bool = False  # an answer may have several proofs
@@ -75,6 +76,11 @@ class Table:
         if self.latest is not None:
             self.latest[variant] = answer
         return answer, True
+
+    def found(self) -> list[Found]:
+        """The values of a complete goal's one output."""
+        answers = self.answers.values()
+        return [Found(rename(arguments(a.term)[0]), (a.atom,) if a.atom else ()) for a in answers]
 
 
 class Suspended(Exception):

@@ -22,7 +22,7 @@ from plp.tasks.decision.reading import decisions_as_choices, utilities
 from plp.tasks.decision.strategies import Strategies
 from plp.tasks.labels import Labels
 from plp.tasks.precision import DIGITS, tidy
-from plp.tasks.preparing import Job, ground_unsimplified, naming_conflicts, require_stratified
+from plp.tasks.preparing import Job, ground_choices, naming_conflicts, require_stratified
 from plp.tasks.results import Share, Strategy
 from plp.tasks.searching import Search, run_searches
 
@@ -79,7 +79,7 @@ class _Ground:
         worth = utilities(source, job.options, monitor)
         self.values = {show(literal): value for literal, (value, _) in worth.items()}
         asked = [Clause((Struct("query", (literal,)),), (), place) for literal, (_, place) in worth.items()]
-        written = ground_unsimplified(replace(job, program=source + Program(tuple(asked))), monitor, True)
+        written = ground_choices(replace(job, program=source + Program(tuple(asked))), monitor)
         labels, rules = Labels(written), first_rules(written)
         self.options = {
             choice: {i: labels.outcome(rule, i) for i, head in enumerate(rule.heads) if head != NO_HEAD}

@@ -16,14 +16,14 @@ from plp.tasks.explanation.influence import Influences
 from plp.tasks.explanation.proofs import Found, best_proofs
 from plp.tasks.labels import Labels
 from plp.tasks.marginals import infer, require_query
-from plp.tasks.preparing import Job, ground_unsimplified, require_stratified
+from plp.tasks.preparing import Job, ground_derivations, require_stratified
 from plp.tasks.results import Explanation
 
 
 def explain(job: Job, proofs: int, limit: int | None, monitor: Monitor) -> dict[str, Explanation]:
     """Each answer's best `proofs` and its influences. With a `limit`, only so many of the most probable."""
     require_query(job.program)
-    program = ground_unsimplified(job, monitor)
+    program = ground_derivations(job, monitor)
     require_stratified(program, "explain")
     answers = _chosen(job, limit, monitor)
     splitter, numbers = Splitter(program), {query.name: n for n, query in enumerate(program.queries)}

@@ -12,6 +12,7 @@ from plp.grounding import grounder
 from plp.grounding.options import GroundingOptions
 from plp.language import reader
 from plp.language.loader import load_text
+from tests.plp.grounding.routes import RESOLVER, grounding_by
 
 # Each defines p/2 over the edges e/2 and the nodes n/1, which are numbers.
 DEFINITIONS = [
@@ -84,8 +85,8 @@ def test_each_way_to_ground_gives_the_same_answers(definition, monkeypatch):
             patch.setattr(reader, "LARGE", 0)
             patch.setattr(reader, "MIN_ROWS", 2)
             assert answers(text) == compiled, text
-            patch.setattr(grounder._Grounder, "attempt", lambda _: None)
-            assert answers(text) == compiled, text
+            with grounding_by(RESOLVER):
+                assert answers(text) == compiled, text
 
 
 def raw_size(text):

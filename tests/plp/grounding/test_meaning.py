@@ -6,8 +6,8 @@ import pytest
 
 import plp
 from compile.errors import InputError
-from plp.grounding import grounder
 from tests.plp.dialect import close_to, plp_answers, problog_answers, random_program
+from tests.plp.grounding.routes import RESOLVER, grounding_by
 
 WELL = "0.6::p(a). 0.7::p(b). d(a). d(b). "
 
@@ -154,8 +154,8 @@ def test_a_predicate_without_clauses_may_be_declared():
 
 
 @pytest.mark.parametrize("seed", range(100, 140))
-def test_compiled_clauses_and_the_resolver_ground_alike(seed, monkeypatch):
+def test_compiled_clauses_and_the_resolver_ground_alike(seed):
     text = random_program(seed).replace("evidence(", "observed(")
     compiled = plp_answers(text, exact=True)
-    monkeypatch.setattr(grounder._Grounder, "attempt", lambda _: None)
-    assert plp_answers(text, exact=True) == compiled
+    with grounding_by(RESOLVER):
+        assert plp_answers(text, exact=True) == compiled

@@ -16,6 +16,7 @@ from compile.monitor import Monitor
 from plp.grounding.options import GroundingOptions
 from plp.language.loader import load_text
 from plp.tasks.marginals import infer
+from tests.plp.grounding.routes import RESOLVER, grounding_by
 
 PROGRAMS = Path(__file__).parents[3] / "programs"
 LABELS = ["0.3::", "0.5::", "2/3::", "0.9::"] * 3 + ["0::", "1::"]
@@ -84,10 +85,8 @@ def outcome(program, options, asked, backend):
 
 
 @pytest.mark.parametrize(("family", "examples"), [(propositional, 100), (relational, 300)])
-def test_random_programs_get_what_sdd_gives(family, examples, monkeypatch):
-    # Top-down, the grounder warns of every open variable. With compiled clauses it may stop at the first.
-    monkeypatch.setattr("plp.grounding.grounder._Grounder.attempt", lambda _: None)
-
+@grounding_by(RESOLVER)  # which warns of every open variable, where compiled clauses may stop at the first
+def test_random_programs_get_what_sdd_gives(family, examples):
     compared = []
 
     @settings(max_examples=examples, derandomize=True, deadline=None, database=None)

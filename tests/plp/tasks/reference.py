@@ -32,31 +32,34 @@ def cases_for(backend):
     return cases(*STRATIFIED).filter(lambda case: is_taken_by(backend, case))
 
 
-def relevant(case, settled=frozenset()):
-    """The ground clauses that the questions depend on, if the `settled` atoms are known to be true."""
+def relevant(case):
+    """The relevant rule instances. A question that is a conjunction counts as the body of one."""
+    uncertain = {_predicate(head) for clause in case.clauses if clause.chances for head in clause.heads}
+    for _ in case.clauses:
+        readers = [c for c in case.clauses if any(_predicate(atom) in uncertain for atom, _ in c.body)]
+        uncertain |= {_predicate(head) for clause in readers for head in clause.heads}
+    instances = oracle.ground(case.clauses)
+    certain = [(c.heads[0], c.body) for c in instances if _predicate(c.heads[0]) not in uncertain]
+    true, derivable = oracle.well_founded(certain)[0], set()
 
-    def is_kept(body):
-        return all(atom in derivable if sign else atom not in settled for atom, sign in body)
+    def could_hold(body):
+        return all(
+            (atom in derivable or not sign) if _predicate(atom) in uncertain else (atom in true) == sign
+            for atom, sign in body
+        )
 
-    derivable = {head for clause in oracle.ground(case.clauses) for head in clause.heads}
-    clauses = [c for c in oracle.ground(case.clauses) if is_kept(c.body) and not settled.issuperset(c.heads)]
-    clauses = oracle.ground([*clauses, *(oracle.Clause((atom,)) for atom in sorted(settled))])
-    derivable = {head for clause in clauses for head in clause.heads}
-    questions = [query for query in case.queries if len(query) == 1 or is_kept(query)]
+    while more := {head for c in instances if could_hold(c.body) for head in c.heads} - derivable:
+        derivable |= more
+    clauses = [clause for clause in instances if could_hold(clause.body)]
+    questions = [query for query in case.queries if len(query) == 1 or could_hold(query)]
     needed = {atom for literals in [*questions, case.evidence] for atom, _ in literals}
     while more := {a for c in clauses if needed.intersection(c.heads) for a, _ in c.body} - needed:
         needed |= more
     return [clause for clause in clauses if needed.intersection(clause.heads)]
 
 
-def scopes(case):
-    """What a best world may range over, since grounding may settle an atom that holds in every world."""
-    certain = set.intersection(*(model for _, model in worlds(oracle.ground(case.clauses))))
-    yield (whole := relevant(case))
-    chances = [clause for clause in whole if clause.chances]
-    atoms = [atom for atom in sorted(certain) if not set(chances) <= set(relevant(case, {atom}))]
-    for size in range(1, len(atoms) + 1):
-        yield from (relevant(case, set(some)) for some in combinations(atoms, size))
+def _predicate(atom):
+    return atom[0], len(atom)
 
 
 def chances(clause):

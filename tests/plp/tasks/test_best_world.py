@@ -26,14 +26,14 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*occurs only once")
 def test_mpe_is_a_best_world(backend, data):
     case = data.draw(reference.cases_for(backend))
     try:
-        expected = [(reference.best_worlds(case, scope), scope) for scope in reference.scopes(case)]
+        best = reference.best_worlds(case, scope := reference.relevant(case))
     except oracle.Impossible:
         with pytest.raises(plp.ImpossibleEvidence):
             reference.solve(plp.mpe, source(case), backend)
         return
     found = reference.solve(plp.mpe, source(case), backend, exact=True)
     assert found.log_probability == pytest.approx(math.log(found.probability), abs=1e-9)
-    assert any(is_best(found, *best, scope) for best, scope in expected), source(case)
+    assert is_best(found, *best, scope), source(case)
 
 
 def is_best(found, probability, models, clauses):

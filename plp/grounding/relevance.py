@@ -1,0 +1,93 @@
+"""The rule instances that a best world ranges over.
+
+A predicate is *certain* if it depends on no probabilistic clause. An instance is *relevant* if a question
+depends on its head through relevant instances, its goals on certain predicates hold, and its other positive
+goals could be derived were every choice and every other negation true.
+
+Grounding would prune more than that, wherever it happens to see that an atom is true in every world. So
+with `keep_relevant` it gives every answer of an uncertain predicate an atom and all its rules. It also prunes
+less, where it copies clauses or leaves a negation undecided, and `relevant_part` makes up for that.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from compile.graphs.components import strong_components
+from compile.passes.propagation import FALSE, constant_atoms
+from compile.program.columns import NO_CHOICE
+from compile.program.dependency import dependencies
+from compile.program.ground import GroundProgram
+from compile.program.ragged import Mask
+from compile.program.searches import reachable, reverse
+from plp.grounding.auxiliary import is_auxiliary, public_name
+from plp.grounding.database import Definition
+from plp.language.goals import calls
+from plp.language.libraries import DRAWS
+from plp.language.terms import Indicator, Term, indicator
+
+
+class Uncertain:
+    """The predicates that depend on a probabilistic clause.
+
+    A goal that is a variable does not count. It is judged when it is called, by what it then stands for.
+    """
+
+    def __init__(self, own: Mapping[Indicator, Definition]) -> None:
+        self._own = own
+        self._known: dict[Indicator, bool] = {}
+        self._callees: dict[Indicator, set[Indicator]] = {}
+
+    def __contains__(self, predicate: Indicator) -> bool:
+        if predicate not in self._known:
+            for component in strong_components([predicate], self._undecided_callees):
+                called = (callee for member in component for callee in self._callees.pop(member))
+                verdict = any(map(self._has_choice, component)) or any(map(self._known.get, called))
+                self._known |= dict.fromkeys(component, verdict)
+        return self._known[predicate]
+
+    def is_called_by(self, goal: Term) -> bool:
+        return any(indicator(call.goal) in self for call in calls([goal]))
+
+    def define(self, predicate: Indicator, goal: Term) -> None:
+        """Note a new predicate, which stands for a goal."""
+        self._known[predicate] = self.is_called_by(goal)
+
+    def _has_choice(self, predicate: Indicator) -> bool:
+        return self._own[predicate].has_choice if predicate in self._own else predicate in DRAWS
+
+    def _undecided_callees(self, predicate: Indicator) -> list[Indicator]:
+        name, arity = predicate
+        found = self._callees[predicate] = set()
+        if predicate in self._own and not self._has_choice(predicate):
+            goals = [goal for entry in self._own[predicate].rules for goal in entry.clause.body]
+            found.update(indicator(call.goal) for call in calls(goals))
+            found.update([(public_name(name), arity)] if is_auxiliary(name) else [])
+        return [callee for callee in found if callee not in self._known]
+
+
+def relevant_part(program: GroundProgram, uncertain: Sequence[int]) -> GroundProgram:
+    """The relevant rules, with all their heads. `uncertain` lists the atoms of uncertain predicates."""
+    table, literals = program.table, program.table.bodies.values
+    hopeful = program
+    if (literals < 0).any():
+        is_supposed = (literals < 0) & _depending_on_chance(program, uncertain)[np.abs(literals)]
+        hopeful = replace(program, rules=replace(table, bodies=table.bodies.keep(~is_supposed)))
+    bodies, values = hopeful.table.bodies, constant_atoms(hopeful.table, dependencies(hopeful))
+    fails = values[np.abs(bodies.values)] * np.sign(bodies.values) == FALSE
+    program = _with_rules(program, bodies.count(fails) == 0)
+    graph = dependencies(program)
+    return _with_rules(
+        program, reachable(graph.edges, np.array(program.targets, np.int32))[graph.first_rule :]
+    )
+
+
+def _depending_on_chance(program: GroundProgram, uncertain: Sequence[int]) -> Mask:
+    graph = dependencies(program)
+    chosen = np.flatnonzero(program.table.choices != NO_CHOICE) + graph.first_rule
+    return reachable(reverse(graph.edges), np.append(chosen, np.array(uncertain, np.int64)))
+
+
+def _with_rules(program: GroundProgram, kept: Mask) -> GroundProgram:
+    return program if kept.all() else replace(program, rules=program.table.take(np.flatnonzero(kept)))
