@@ -6,14 +6,16 @@ from itertools import count
 from compile.errors import InputError
 from compile.program.ground import Distribution
 from compile.source import Location
+from plp.language.arithmetic import FUNCTIONS
 from plp.language.goals import CONTROL, calls
 from plp.language.grammar_rules import rule_as_clause
 from plp.language.operators import INFIX
-from plp.language.parser import AGGREGATE, BRACES
 from plp.language.printing import show, show_indicator
 from plp.language.probabilities import distribution, probability
 from plp.language.program import QUESTIONS, Clause
 from plp.language.terms import (
+    AGGREGATE,
+    BRACES,
     NOT,
     Real,
     Struct,
@@ -27,11 +29,12 @@ from plp.language.terms import (
     make_list,
     operands,
     split_sign,
+    subterms,
 )
 from plp.language.terms import variables as variables_of
 from plp.language.unification import substitute
 
-_UNDEFINABLE = CONTROL - {("forall", 2)} | {(BRACES, 1), ("-->", 2)}
+UNDEFINABLE = CONTROL - {("forall", 2)} | {(BRACES, 1), ("-->", 2)}
 
 
 def to_clause(term: Term, variables: tuple[Var, ...], location: Location) -> Clause:
@@ -46,7 +49,8 @@ def to_clause(term: Term, variables: tuple[Var, ...], location: Location) -> Cla
             body = _body(goals, location)
         case _:
             disjunction, body = term, ()
-    parts = [_labelled(part, location) for part in operands(disjunction, ";")]
+    written = operands(disjunction, ";")
+    parts = [_labelled(part, len(written) > 1, location) for part in written]
     heads = tuple(head for _, head in parts)
     labels = tuple(label for label, _ in parts if label is not None)
     if len(heads) > 1 and len(labels) < len(heads):
@@ -75,13 +79,25 @@ def _aggregating(head: Term, goals: Term) -> Term | None:
     return None
 
 
-def _labelled(part: Term, location: Location) -> tuple[Term | None, Term]:
-    label, head = part.args if type(part) is Struct and indicator(part) == ("::", 2) else (None, part)
+def _labelled(part: Term, has_rivals: bool, location: Location) -> tuple[Term | None, Term]:
+    """A head's label, if it has one, and the head. ProbLog writes the label first, and cplint last."""
+    label: Term | None
+    match part:
+        case Struct(name=":", args=(first, last)) if _is_number(first) and not _is_number(last):
+            written = f"{show(first)}::{show(last)}"
+            raise InputError(f"a probability takes two colons: write {written}", location.at(":"))
+        case Struct(name="::", args=(label, head)):
+            pass
+        case Struct(name=":", args=(head, label)) if has_rivals or _is_number(label):
+            pass
+        case Struct(name="\\+", args=(Struct(name=":", args=(atom, label)),)) if _is_number(label):
+            head = Struct(NOT, (atom,))
+        case _:
+            label, head = None, part
     atom = split_sign(head)[0]
     name, arity = predicate = indicator(atom)
-    if type(atom) is Struct and predicate == (":", 2) and _looks_like_probability(atom.args[0]):
-        written = f"{show(atom.args[0])}::{show(atom.args[1])}"
-        raise InputError(f"a probability takes two colons: write {written}", location.at(":"))
+    if predicate == (":", 2) and any(map(_is_number, arguments(atom))):
+        raise InputError(f"{show(part)} has a probability in the wrong place, or two", location.at(":"))
     if not is_callable(atom):
         kind = "a variable" if type(atom) is Var else "not an atom"
         raise InputError(f"{show(atom)} is {kind}, so it cannot head a clause", location)
@@ -91,7 +107,7 @@ def _labelled(part: Term, location: Location) -> tuple[Term | None, Term]:
         raise InputError("distributional clauses (~) are not supported", location.at(name))
     if any(indicator(arg) == (AGGREGATE, 2) for arg in arguments(atom)):
         raise InputError("an aggregate must be the last argument of a rule's only head", location.at("<"))
-    if predicate in _UNDEFINABLE or (arity == 2 and _is_comparison(name)):
+    if predicate in UNDEFINABLE or (arity == 2 and _is_comparison(name)):
         raise InputError(f"{show_indicator(predicate)} is built in, and cannot be defined", location)
     if label is not None and predicate in QUESTIONS:
         raise InputError(f"{name} cannot have a probability", location)
@@ -102,8 +118,12 @@ def _is_comparison(name: str) -> bool:
     return name in INFIX and INFIX[name].priority >= 700 and name not in ("as", "=>")
 
 
-def _looks_like_probability(term: Term) -> bool:
-    return isinstance(term, int | Real) or indicator(term) == ("/", 2)
+def _is_number(term: Term) -> bool:
+    """Whether it is a number, or arithmetic that no one would take for a scope or an atom."""
+    if type(term) is not Struct:
+        return isinstance(term, int | Real)
+    is_arithmetic = all(isinstance(p, int | Real | Var) or indicator(p) in FUNCTIONS for p in subterms(term))
+    return is_arithmetic and (term.ground or term.name in INFIX)
 
 
 def _body(goals: Term, location: Location) -> tuple[Term, ...]:

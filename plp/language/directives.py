@@ -13,7 +13,7 @@ from plp.language.goals import OUTPUT
 from plp.language.libraries import LIBRARIES
 from plp.language.lint import lint
 from plp.language.modules import Alias, aliases, link
-from plp.language.operators import Operators
+from plp.language.operators import STANDARD
 from plp.language.printing import show
 from plp.language.program import QUERY, Clause, Module, Part, Program, gather, predicate_of
 from plp.language.reader import read_parts
@@ -59,7 +59,7 @@ class _Loader:
         self._missing: list[Module] = []
         self._warnings: list[Notice] = []
         self._libraries: set[str] = set()
-        self._operators = Operators()
+        self._operators = STANDARD
         self._modules: dict[Source, str] = {}
         self._aliases: list[Alias] = []
 
@@ -84,7 +84,7 @@ class _Loader:
         """Put a source next in line. A second reading would double its choices, so there is none."""
         if source not in self._seen:
             self._seen.add(source)
-            self._pending.append(read_parts(source, self._operators))
+            self._pending.append(read_parts(source, lambda: self._operators))
 
     def run(self) -> None:
         while self._pending:
@@ -173,7 +173,7 @@ class _Loader:
     def _declare_operators(self, priority: Term, kind: Term, names: list[Term], location: Location) -> None:
         try:
             for name in names:
-                self._operators.declare(priority, kind, name)
+                self._operators = self._operators.declared(priority, kind, name)
         except InputError as error:
             raise InputError(error.message, location) from None
 

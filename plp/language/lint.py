@@ -1,12 +1,11 @@
 """Warnings about clauses that are legal, but seldom what their author meant."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from compile.monitor import Notice
 from plp.language.printing import show
 from plp.language.program import Clause
-from plp.language.terms import Real, Struct, Term, Var, arguments, indicator, indicators, split_sign, subterms
+from plp.language.terms import Real, Struct, Term, Var, arguments, indicator, indicators, split_sign
 
 _OPERATIONS = ("+", "-", "*", "/", "//", "**", "^", "mod")
 _DECLARATIONS = indicators("utility/2 decision/1")  # `plp decide` lists their instances, and evaluates them
@@ -17,8 +16,7 @@ def lint(clause: Clause) -> Iterator[Notice]:
     declares = any(indicator(head) in _DECLARATIONS for head in clause.heads)
     if clause.is_question or ((clause.labels or declares) and not clause.body):
         return
-    parts = subterms(*clause.labels, *clause.heads, *clause.body)
-    for variable, count in Counter(part for part in parts if type(part) is Var).items():
+    for variable, count in _occurrences(clause).items():
         if count == 1 and not variable.name.startswith("_"):
             message = f"the variable {variable} occurs only once: check its spelling, or write _{variable}"
             yield Notice(message, clause.location.at(variable.name))
@@ -27,6 +25,17 @@ def lint(clause: Clause) -> Iterator[Notice]:
             text = show(argument)
             message = f"{text} in a head is not evaluated: put a variable there, and add 'Result is {text}'"
             yield Notice(message, clause.location)
+
+
+def _occurrences(clause: Clause) -> dict[Var, int]:
+    counts = dict.fromkeys(clause.variables, 0)
+    parts = [*clause.labels, *clause.heads, *clause.body]
+    for part in parts:
+        if type(part) is Var:
+            counts[part] += 1
+        elif type(part) is Struct and not part.ground:
+            parts += part.args
+    return counts
 
 
 def _looks_like_arithmetic(term: Term) -> bool:

@@ -1,10 +1,14 @@
 """ProbLog's operators, and how a flat run of operands and operators becomes a term."""
 
-from dataclasses import dataclass, field
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from compile.errors import InputError
-from plp.language.terms import NOT, Real, Struct, Term
+from plp.language.terms import NOT, Real, Struct, Term, join
+from plp.language.tokens import unquote
 
 
 class Operator(NamedTuple):
@@ -49,32 +53,50 @@ PREFIX = _table(
 )
 PREFIX |= {"not": PREFIX[NOT], "<-": PREFIX[":-"], "←": PREFIX[":-"]}
 _FIXED = {",", "|", ";", ":-", "::", "[]", "{}", NOT}  # clauses could not be read without these
+_PLACES = {"fx": "prefix", "fy": "prefix", "xf": "postfix", "yf": "postfix"}
+_PLACES |= dict.fromkeys(["xfx", "xfy", "yfx"], "infix")
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Operators:
-    """The operators that are in force while a program is read."""
+    """The operators that are in force at some point of a program."""
 
-    prefix: dict[str, Operator] = field(default_factory=PREFIX.copy)
-    infix: dict[str, Operator] = field(default_factory=INFIX.copy)
-    postfix: dict[str, Operator] = field(default_factory=dict)
+    prefix: Mapping[str, Operator]
+    infix: Mapping[str, Operator]
+    postfix: Mapping[str, Operator]
 
-    def declare(self, priority: Term, kind: Term, name: Term) -> None:
-        """Do as the directive `op/3` says. The priority 0 removes an operator."""
-        tables = {"fx": self.prefix, "fy": self.prefix, "xf": self.postfix, "yf": self.postfix}
-        tables |= dict.fromkeys(["xfx", "xfy", "yfx"], self.infix)
+    def declared(self, priority: Term, kind: Term, name: Term) -> "Operators":
+        """Those in force after the directive `op/3`. The priority 0 removes an operator."""
         if type(priority) is not int or not 0 <= priority <= 1200:
             raise InputError("an operator's priority is a whole number from 0 to 1200")
-        if type(kind) is not str or kind not in tables:
-            raise InputError(f"an operator's kind is one of {', '.join(tables)}")
+        if type(kind) is not str or kind not in _PLACES:
+            raise InputError(f"an operator's kind is one of {', '.join(_PLACES)}")
         if type(name) is not str or not name:
             raise InputError("an operator's name is an atom")
         if name in _FIXED:
             raise InputError(f"the operator {name} cannot be changed")
-        if priority:
-            tables[kind][name] = Operator(name, priority, kind)
-        else:
-            tables[kind].pop(name, None)
+        table = {**getattr(self, _PLACES[kind]), name: Operator(name, priority, kind)}
+        return replace(self, **{_PLACES[kind]: {key: op for key, op in table.items() if op.priority}})
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset([*self.prefix, *self.infix, *self.postfix])
+
+    @cached_property
+    def symbol_pattern(self) -> str:
+        """As in ProbLog, the longest known operator wins, so `X=-1` and `a:-\\+b` need no spaces."""
+        symbols = [name for name in self.names | {"!", "?"} if not re.search(r"[\w\s,|'()\[\]{}]", name)]
+        return "|".join(map(re.escape, sorted(symbols, key=lambda name: (-len(name), name))))
+
+
+STANDARD = Operators(PREFIX, INFIX, {})
+
+
+def applied(functor: str, args: Sequence[Term]) -> Struct:
+    """The term that is written as this token, and then these arguments in brackets."""
+    if functor in ("not", NOT):
+        return Struct(NOT, (join(",", args),))
+    return Struct(unquote(functor) if functor[0] == "'" else functor, tuple(args))
 
 
 class OperatorStack:

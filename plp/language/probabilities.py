@@ -1,7 +1,10 @@
 """From the labels of a clause's heads to an exact distribution."""
 
 from collections.abc import Sequence
+from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
+from functools import reduce
+from typing import Any
 
 from compile.errors import InputError
 from compile.program.ground import Distribution
@@ -11,6 +14,7 @@ from plp.language.printing import show
 from plp.language.terms import Struct, Term, indicator
 
 ROUNDING = Fraction(1, 10**6)  # heads that pass 1 by no more than this are rescaled
+_EXACT = Context(prec=MAX_PREC)
 _OTHER_TASKS = {"t": ("parameter learning", "learn"), "?": ("decision theory", "decide")}
 
 STAND_IN = "\0stand_in"  # a label of this name has a probability, and then any terms
@@ -20,6 +24,34 @@ class StandIn(Fraction):
     """A probability that is yet to be learned. Its `terms` say which clause and instance it stands for."""
 
     terms: tuple[Term, ...]
+
+
+class Decimals(Distribution):
+    """Probabilities as they are written. Fractions are slow to make, so they wait until asked for."""
+
+    __slots__ = ("_texts",)
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._texts = texts
+        values = list(map(Decimal, texts))
+        rest = reduce(_EXACT.subtract, values, Decimal(1))
+        if rest < 0:
+            self._make_exact()  # which rescales them, or words the refusal
+        else:
+            self.floats = (*map(float, texts), float(rest))
+            self.has_certainty = not all(values) or max(values) == 1
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in Distribution.__slots__:
+            raise AttributeError(name)
+        self._make_exact()
+        return getattr(self, name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Decimals, (self._texts,)
+
+    def _make_exact(self) -> None:
+        super().__init__(distribution([Fraction(Decimal(text)) for text in self._texts]).probabilities)
 
 
 def refuse_other_tasks(label: Term, location: Location | None = None) -> None:

@@ -2,73 +2,76 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
-from operator import attrgetter
+from contextlib import suppress
+from functools import partial
 
 from compile.errors import InputError, PlpError
 from compile.source import Location, Source
 from plp.language import tokens
 from plp.language.clauses import to_clause
-from plp.language.flat import FlatReader
-from plp.language.operators import Operators
-from plp.language.parser import parse_term
-from plp.language.program import Clause, Part
-from plp.language.tables.facts import FactTable
+from plp.language.operators import STANDARD, Operators
+from plp.language.program import Clause, Part, in_written_order
 from plp.language.terms import Term, Var
 
-LARGE = 4_000  # characters in a source: for fewer, the bulk reader is not worth loading
-MIN_ROWS = 32  # fewer facts of a predicate stay clauses
+LARGE = 2_000  # characters in a source: for fewer, the bulk reader is not worth loading
 
 _LAYOUT = re.compile(rf"(?>(?:\s++|{tokens.COMMENT})*)")
 # Everything up to the full stop that ends a clause. Group 1 is the last token before it.
 _TOKEN = "|".join([tokens.QUOTED, tokens.STRING, tokens.WORD, tokens.NUMBER, r"=\.\.|[^.]", tokens.LIST_CELL])
 _UNTIL_STOP = re.compile(rf"(?>(?:\s++|{tokens.COMMENT}|({_TOKEN}))*)")
 
-
-def read_clauses(source: Source, operators: Operators | None = None) -> Iterator[Clause]:
-    return _clauses(source, FlatReader(source), operators, lambda start: start)
+InForce = Callable[[], Operators]  # asked anew after each directive, which may have declared one
 
 
-def read_parts(source: Source, operators: Operators | None = None) -> Iterator[Part]:
+def read_parts(source: Source, operators: InForce = lambda: STANDARD) -> Iterator[Part]:
     """The clauses, with the ground facts of a large source in tables. No table reaches across a directive."""
-    if len(source.text) <= LARGE:
-        yield from read_clauses(source, operators)
-        return
-    from plp.language.tables.bulk import BulkReader
-
-    flat = FlatReader(source)
-    bulk = BulkReader(source, flat)
-    clauses: list[Clause] = []
-    for clause in _clauses(source, flat, operators, lambda start: bulk.read(start, clauses)):
-        if clause.heads:
-            clauses.append(clause)
-        else:
-            yield from _merged(clauses, bulk.tables())
-            yield clause
-            clauses.clear()
-    yield from _merged(clauses, bulk.tables())
+    return (read_in_bulk if len(source.text) > LARGE else parse_clauses)(source, operators)
 
 
-def _merged(clauses: list[Clause], tables: list[FactTable]) -> list[Part]:
-    parts: list[Part] = list(clauses)
-    for table in tables:
-        parts += [table] if len(table) >= MIN_ROWS else map(replace, table)
-    return sorted(parts, key=attrgetter("location.start")) if tables else parts
+def read_clauses(source: Source) -> Iterator[Clause]:
+    """The clauses, by the bulk reader at any size, for callers that read many sources."""
+    return in_written_order(read_in_bulk(source))
 
 
-def _clauses(
-    source: Source, flat: FlatReader, operators: Operators | None, read_bulk: Callable[[int], int]
-) -> Iterator[Clause]:
-    """The clauses that `read_bulk` leaves. It takes an offset, and says how far it has read."""
-    text, start = source.text, 0
+def parse_clauses(source: Source, operators: InForce = lambda: STANDARD) -> Iterator[Clause]:
+    """The clauses as the grammar defines them."""
+    end = 0
+    while clause := _parse_clause(source, operators, end):
+        yield clause
+        end = clause.location.end
+
+
+def read_in_bulk(source: Source, operators: InForce = lambda: STANDARD) -> Iterator[Part]:
+    from plp.language.bulk import BulkReader
+
+    return BulkReader(source, operators, partial(_parse_clause, source, operators)).parts()
+
+
+def read_term(source: Source) -> tuple[Term, tuple[Var, ...], Location]:
+    """A goal on its own, as in an option or an argument. The full stop may be left out."""
+    from plp.language.bulk import NotPlain, Terms
+
+    span = Location(source, 0, len(source.text.rstrip().removesuffix(".")))
+    with suppress(NotPlain, PlpError):  # a caller may have thousands of goals
+        return *Terms(STANDARD).whole(span.text), span
+    from plp.language.parser import parse_term
+
+    return *parse_term(span), span
+
+
+def _parse_clause(source: Source, operators: InForce, offset: int) -> Clause | None:
+    """The next clause from an offset on, if there is one."""
+    text, start = source.text, _match(_LAYOUT, source, offset).end()
+    if start == len(text):
+        return None
+    from plp.language.parser import parse_term
+
+    until = _match(_UNTIL_STOP, source, start)
     try:
-        while (start := _end(_LAYOUT, text, start)) < len(text):
-            if (end := read_bulk(start)) > start:
-                start = end
-            else:
-                clause = flat.read(start) or _parse_clause(source, start, operators)
-                yield clause
-                start = clause.location.end
+        term, variables = parse_term(Location(source, start, until.end()), operators())
+        if until.end() == len(text):
+            raise InputError("a full stop is missing here", Location(source, until.end(1), until.end()))
+        return to_clause(term, variables, Location(source, start, until.end() + 1))
     except PlpError as error:
         from plp.language.asp.hints import with_dialect_advice
 
@@ -76,22 +79,7 @@ def _clauses(
         raise (with_dialect_advice(placed, start) if isinstance(placed, InputError) else placed) from None
 
 
-def read_term(source: Source) -> tuple[Term, tuple[Var, ...], Location]:
-    """A goal on its own, as in an option or an argument. The full stop may be left out."""
-    span = Location(source, 0, len(source.text.rstrip().removesuffix(".")))
-    return *parse_term(span), span
-
-
-def _parse_clause(source: Source, start: int, operators: Operators | None) -> Clause:
-    match = _UNTIL_STOP.match(source.text, start)
+def _match(pattern: re.Pattern[str], source: Source, start: int) -> re.Match[str]:
+    match = pattern.match(source.text, start)
     assert match
-    term, variables = parse_term(Location(source, start, match.end()), operators)
-    if match.end() == len(source.text):
-        raise InputError("a full stop is missing here", Location(source, match.end(1), match.end()))
-    return to_clause(term, variables, Location(source, start, match.end() + 1))
-
-
-def _end(pattern: re.Pattern[str], text: str, start: int) -> int:
-    match = pattern.match(text, start)
-    assert match
-    return match.end()
+    return match

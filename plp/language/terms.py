@@ -16,6 +16,8 @@ T = TypeVar("T")
 NIL = "[]"
 CONS = "."
 NOT = "\\+"
+BRACES = "{}"
+AGGREGATE = "<>"  # `sum<X>` is read as '<>'(sum, X)
 SHALLOW = 32  # up to this depth, Python's own recursive comparison is safe
 
 

@@ -1,21 +1,20 @@
-"""The shapes of tokens, and the values of those that stand for constants."""
+"""The grammar's tokens as regular expressions, and the values of those that stand for constants."""
 
 import math
 import re
 from decimal import Decimal
+from pathlib import Path
 
 from compile.errors import InputError
 from plp.language.terms import Real, Term
 
 MAX_EXPONENT = 10_000
 
-COMMENT = r"%[^\n]*+|/\*(?s:.*?)\*/"
-NUMBER = r"0x[0-9a-fA-F]+|(?:[0-9]+(?:\.[0-9]+)?|(?<![\w)\]])\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-QUOTED = r"'(?:[^'\\\n]|\\.|'')*'"
-STRING = r'"(?:[^"\\\n]|\\.)*"'
-LIST_CELL = r"(?<![\w)\]'\"])\.(?=\()"  # the dot of .(Head, Tail), which is no full stop
-WORD = r"[^\W0-9]\w*"
-SYMBOLS = r"[-+*/\\^<>=~:?@#&$]+"  # what an operator of the program's own may be made of
+GRAMMAR = Path(__file__).with_name("syntax.lark").read_text(encoding="utf-8")
+_TERMINALS: dict[str, str] = dict(re.findall(r"^([A-Z_]+)\S*: /(.*)/$", GRAMMAR, re.MULTILINE))
+COMMENT, LIST_CELL, NUMBER, QUOTED, STRING, WORD = (
+    _TERMINALS[name] for name in ("COMMENT", "LIST_CELL", "NUMBER", "QUOTED", "STRING", "WORD")
+)
 
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
 
@@ -39,5 +38,7 @@ def number(text: str) -> Term:
 
 def unquote(text: str) -> str:
     """The content of a quoted atom or a string. An unknown escape keeps its backslash."""
+    if "\\" not in text and "''" not in text:
+        return text[1:-1]
     pattern = r"\\(.)|'(')" if text[0] == "'" else r"\\(.)"
     return re.sub(pattern, lambda match: _ESCAPED.get(match[0][1], match[0]), text[1:-1])

@@ -72,7 +72,7 @@ def answers(text):
 @pytest.fixture
 def tiny_tables(monkeypatch):
     monkeypatch.setattr(reader, "LARGE", 0)
-    monkeypatch.setattr(reader, "MIN_ROWS", 2)
+    monkeypatch.setattr("plp.language.bulk.MIN_ROWS", 2)
 
 
 @pytest.mark.parametrize("definition", DEFINITIONS)
@@ -83,7 +83,7 @@ def test_each_way_to_ground_gives_the_same_answers(definition, monkeypatch):
         with monkeypatch.context() as patch:
             compiled = answers(text)
             patch.setattr(reader, "LARGE", 0)
-            patch.setattr(reader, "MIN_ROWS", 2)
+            patch.setattr("plp.language.bulk.MIN_ROWS", 2)
             assert answers(text) == compiled, text
             with grounding_by(RESOLVER):
                 assert answers(text) == compiled, text
@@ -152,7 +152,7 @@ def test_integers_do_not_overflow():
 
 def test_a_table_keeps_the_order_and_the_places_of_its_facts(tiny_tables):
     text = "a(1). b(x).\na(2) :- b(_).\n0.5::a(3). b('y z').\n% note\na(f(4, 'p,q')). a(5 + 1). a(-0.5).\n"
-    tabled, plain = load_text(text), list(reader.read_clauses(reader.Source("", text)))
+    tabled, plain = load_text(text), list(reader.parse_clauses(reader.Source("", text)))
     assert len(tabled.parts) < len(tabled.clauses) == len(plain)
     for row, clause in zip(tabled.clauses, plain, strict=True):
         assert (row.heads, row.labels, row.location[1:]) == (clause.heads, clause.labels, clause.location[1:])

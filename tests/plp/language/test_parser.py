@@ -5,12 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from compile.errors import InputError, LimitError
-from compile.source import Source
-from plp.language.flat import FlatReader
+from compile.source import Location, Source
 from plp.language.loader import load_files, load_text
 from plp.language.operators import INFIX, PREFIX
+from plp.language.parser import parse_term
 from plp.language.printing import show
-from plp.language.reader import read_clauses, read_term
 from plp.language.terms import Real, String, Struct, make_list, split_list
 from plp.language.unification import variant_key
 
@@ -18,7 +17,7 @@ SEEDED = settings(derandomize=True, deadline=None, database=None, max_examples=1
 
 
 def term(text):
-    return read_term(Source("test", text))[0]
+    return parse_term(Location(Source("test", text), 0, len(text)))[0]
 
 
 def shape(clause):
@@ -97,44 +96,6 @@ def test_what_is_printed_reads_back(original):
     assert term(show(Struct("f", (original,)))) == Struct("f", (original,))
 
 
-WORDS = ["a", "nota", "b_1", "table", "mod", "isle"]
-ARGUMENTS = st.sampled_from(
-    [*WORDS, "X", "_", "_Y", "7", "-2", "0.50", "1e3", "'a, b)'", "f(X,_)", "g('(', 1)"]
-)
-ATOMS = st.builds(
-    lambda name, args, comma: f"{name}({comma.join(args)})" if args else name,
-    st.sampled_from(WORDS[:3] + WORDS[5:]),
-    st.lists(ARGUMENTS, max_size=3),
-    st.sampled_from([",", ", "]),
-)
-LABELLED = st.builds(
-    "{}{}{}".format, st.sampled_from(["0.25", "0", "1e-3"]), st.sampled_from(["::", " :: "]), ATOMS
-)
-LITERALS = st.builds("{}{}".format, st.sampled_from(["", "", "not ", "\\+", "\\+ "]), ATOMS)
-BODIES = st.builds(
-    "{}{}".format,
-    st.sampled_from([" :- ", "<-", " ←\n"]),
-    st.lists(LITERALS, min_size=1, max_size=3).map(", ".join),
-)
-CLAUSES = st.builds(
-    "{}{}{}".format,
-    ATOMS | st.lists(LABELLED, min_size=1, max_size=3).map("; ".join),
-    st.just("") | BODIES,
-    st.sampled_from([".", " ."]),
-)
-
-
-@SEEDED
-@given(CLAUSES)
-def test_the_shortcut_agrees_with_the_parser(text):
-    source = Source("test", text)
-    quick = FlatReader(source).read(0)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(FlatReader, "read", lambda *_: None)
-        (parsed,) = read_clauses(source)
-    assert shape(quick) == shape(parsed)
-
-
 @pytest.mark.parametrize(
     ("text", "place", "words"),
     [
@@ -152,6 +113,11 @@ def test_the_shortcut_agrees_with_the_parser(text):
         ("a (1).", "1:2", "no space"),
         ("a, b.", "1:1", "cannot join heads"),
         ("a :- X is 2^3*2.", "1:14", "add brackets"),
+        ("a :- b].", "1:7", "no matching opening"),
+        ("a :- b, [c).", "1:11", "no matching opening"),
+        ("a :- [b.", "1:8", "closing ] is missing"),
+        ("a :- b @ c.", "1:8", "unexpected '@'"),
+        ("a :- b /* c.", "1:8", "comment is never closed"),
         ("s --> 1.", "1:1", "neither a nonterminal"),
         (":- consult(absent).", "1:1", "cannot read absent"),
     ],
