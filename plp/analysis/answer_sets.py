@@ -10,10 +10,9 @@ from compile.monitor import Monitor
 from compile.program.extended import head_cycles, relevant_part, skeleton
 from compile.program.ground import GroundProgram
 from compile.source import Location
-from plp.analysis import signs
+from plp.analysis.graph import LOCAL, Dependencies, of_ground_cycles, signed_graph
+from plp.analysis.measures import estimated_width, ground_size
 from plp.analysis.report import HEAD_CYCLE_FREE, Cause, Counterexample, Place, Report, Step, Syntax, Verdict
-from plp.analysis.signs import Dependencies
-from plp.analysis.size import estimated_width, ground_size
 from plp.grounding.asp.clauses import as_statement
 from plp.grounding.asp.grounder import ground_answer_sets
 from plp.grounding.options import GroundingOptions
@@ -32,7 +31,7 @@ def read_off(program: AnswerSetProgram) -> Report:
     predicates = _of_predicates(rules)
     found = {"acyclic": predicates.cycle(), "stratified": predicates.negative_cycle()}
     verdicts = {name: Verdict(not cycle, "predicates", cycle) for name, cycle in found.items()}
-    found = {name: check(predicates) for name, check in signs.LOCAL.items()}
+    found = {name: check(predicates) for name, check in LOCAL.items()}
     found[HEAD_CYCLE_FREE] = predicates.positive_cycle_through(_rivals(rules))
     verdicts |= {name: Verdict(None if path else True, "predicates", path) for name, path in found.items()}
     strata = predicates.strata() if verdicts["stratified"].holds else None
@@ -68,10 +67,10 @@ def _judged(report: Report, program: AnswerSetProgram, whole: GroundProgram) -> 
     if not pairs and all(verdict.holds is not None for verdict in verdicts.values()):
         return verdicts
     graph, predicates = (
-        signs.of_ground_cycles(skeleton(whole)),
+        of_ground_cycles(skeleton(whole)),
         _of_predicates(list(shapes(program.statements))),
     )
-    for name, check in signs.LOCAL.items():
+    for name, check in LOCAL.items():
         if verdicts[name].holds is None:
             verdicts[name] = Verdict(not (found := check(graph)), "ground", _placed(found, predicates))
     if pairs or verdicts[HEAD_CYCLE_FREE].holds is None:
@@ -104,7 +103,7 @@ def _of_predicates(rules: Sequence[Shape]) -> Dependencies:
             others = (heads[:place] + heads[place + 1 :] or heads) if kind == "disjunctive" else []
             edges += [(head, other, 1, location) for other in others]
     nodes = [head for rule in rules for head in rule.heads]
-    return Dependencies(signs.signed_graph(nodes, edges), lambda p: f"{p[0]}/{p[1]}")
+    return Dependencies(signed_graph(nodes, edges), lambda p: f"{p[0]}/{p[1]}")
 
 
 def _rivals(rules: Sequence[Shape]) -> Iterator[tuple[Indicator, Indicator]]:

@@ -1,29 +1,29 @@
 """The analysis behind `plp check`: first what the text shows, then whatever grounding can add."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
+from fractions import Fraction
 
 from backends.protocol import Settings
 from compile.errors import InputError, PlpError
 from compile.monitor import Monitor
-from plp.analysis import signs
-from plp.analysis.instances import with_uncertain
+from compile.program.ground import Distribution
+from plp.analysis.graph import LOCAL, Dependencies, of_ground_cycles, of_predicates, of_written_atoms
+from plp.analysis.measures import describe_syntax, estimated_width, ground_size
 from plp.analysis.report import Cause, Counterexample, Place, Report, Scope, Syntax, Verdict
-from plp.analysis.signs import LOCAL, Dependencies
-from plp.analysis.size import estimated_width, ground_size
-from plp.analysis.syntax import describe_syntax
 from plp.grounding.grounder import ground
 from plp.grounding.herbrand import check_domain_size
 from plp.grounding.options import GroundingOptions
 from plp.language.asking import with_instances
 from plp.language.asp.program import AnswerSetProgram
-from plp.language.dependencies import dependencies, recursive_components
-from plp.language.program import Program
+from plp.language.program import Clause, Program
+from plp.language.terms import Indicator, Real, indicator, split_sign
 from plp.lifted.forms import Obstacle
 from plp.lifted.fragment import Fragment
 from plp.lifted.planning import Lifting, plan_lifting
 
 UNASKED_GROWTH = 2_000  # recursions that no question needs are often endless, and should not hold us up
+_MAYBE = "$maybe"
 
 
 def read_off(program: Program, options: GroundingOptions | None = None) -> Report:
@@ -32,7 +32,7 @@ def read_off(program: Program, options: GroundingOptions | None = None) -> Repor
         from plp.analysis import answer_sets
 
         return answer_sets.read_off(program)
-    syntax, predicates = describe_syntax(program), signs.of_predicates(program)
+    syntax, predicates = describe_syntax(program), of_predicates(program)
     verdicts = {
         "acyclic": _verdict(predicates.cycle(), "predicates"),
         "stratified": _verdict(predicates.negative_cycle(), "predicates"),
@@ -42,7 +42,7 @@ def read_off(program: Program, options: GroundingOptions | None = None) -> Repor
         found = () if verdicts["acyclic"].holds else check(predicates)
         verdicts[name] = Verdict(None if found else True, "predicates", found)
     if syntax.propositional and not all(verdict.holds for verdict in verdicts.values()):
-        atoms = signs.of_written_atoms(program)
+        atoms = of_written_atoms(program)
         verdicts = _judged(verdicts, atoms, "instances")
         if not verdicts["strict"].holds:
             verdicts["strict"] = _verdict(atoms.paths_of_both_signs(), "instances")
@@ -79,7 +79,7 @@ def refinements(
     else:
         size = ground_size(grounded)
         # A cycle that survives simplification is real, but the lack of one shows nothing.
-        verdicts = _judged(report.verdicts, signs.of_ground_cycles(grounded), None)
+        verdicts = _judged(report.verdicts, of_ground_cycles(grounded), None)
         yield (report := replace(report, ground=size, verdicts=verdicts))
         with monitor.stage("width"):
             report = replace(report, ground=replace(size, width=estimated_width(grounded)))
@@ -92,8 +92,8 @@ def _from_instances(
 ) -> Iterator[Report]:
     if not any(map(_is_open, report.verdicts.values())):
         return
-    recursive = dict.fromkeys(p for part in recursive_components(dependencies(program)) for p in part)
-    uncertain = with_uncertain(program, recursive)
+    recursive = dict.fromkeys(of_predicates(program).on_cycles())
+    uncertain = _with_uncertain(program, recursive)
     options = replace(options, keep_choices=True)
     cautious = replace(options, max_growth=min(options.max_growth, UNASKED_GROWTH))
     trials: list[tuple[Scope, Program, GroundingOptions]] = []
@@ -104,13 +104,32 @@ def _from_instances(
         if any(map(_is_open, report.verdicts.values())):
             try:
                 with monitor.stage(f"cycles: {scope}"):
-                    graph = signs.of_ground_cycles(ground(trial, reading))
+                    graph = of_ground_cycles(ground(trial, reading))
                 report = replace(report, verdicts=_judged(report.verdicts, graph, scope))
             except PlpError as error:
                 if any(verdict.holds is None for verdict in report.verdicts.values()):
                     why = f"the recursive rules could not be grounded in full: {_cause(error)}"
                     report = replace(report, unfinished=report.unfinished or why)
             yield report
+
+
+def _with_uncertain(program: Program, recursive: Collection[Indicator]) -> Program:
+    """A program in whose grounding the cycles of the written rules survive.
+
+    The grounder evaluates away whatever is certain, and with it cycles that the rules do have. So each
+    certain clause of a recursive predicate gets one more goal, which is uncertain. An instance is then left
+    out only if it can never apply: a positive goal has no derivation, or a negated goal is certain without
+    any recursion.
+    """
+
+    def weakened(clause: Clause) -> Clause:
+        is_recursive = any(indicator(split_sign(head)[0]) in recursive for head in clause.heads)
+        return replace(clause, body=(*clause.body, _MAYBE)) if is_recursive and not clause.labels else clause
+
+    coin = Clause(
+        (_MAYBE,), (), program.clauses[0].location, (), (Real(0.5),), Distribution([Fraction(1, 2)])
+    )
+    return replace(program, clauses=(*map(weakened, program.clauses), coin))
 
 
 def _verdict(counterexample: Counterexample, scope: Scope) -> Verdict:

@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from plp.analysis.complexity import theorems, why_not_covered
 from plp.analysis.report import (
     HEAD_CYCLE_FREE,
     Cause,
     Counterexample,
     GroundSize,
-    Place,
     Report,
     Step,
     Verdict,
+    described,
+    theorems,
+    why_not_covered,
 )
 
-MAX_STEPS = MAX_STRATA = MAX_PREDICATES = 12
+MAX_STRATA = MAX_PREDICATES = 12
 MARGIN = 18
 
 MEANINGS = {
@@ -136,7 +137,7 @@ def _strata(strata: list[list[str]]) -> Iterator[str]:
 
 def _disjunctive(report: Report) -> Iterator[str]:
     place = report.syntax.extensions.get("disjunctive heads")
-    yield f"yes: {_place(place)}" if place else "no"
+    yield f"yes: {place}" if place else "no"
 
 
 def _property(name: str, report: Report) -> Iterator[str]:
@@ -169,7 +170,7 @@ def _complexity(report: Report) -> Iterator[str]:
 def _tractable(report: Report) -> Iterator[str]:
     if report.obstacle:
         yield f"no: {report.obstacle.message}"
-        yield f"  {_place(report.obstacle.place)}"
+        yield f"  {report.obstacle.place}"
     else:
         proviso = "" if report.syntax.has_questions else ", if queries and evidence are positive"
         yield f"yes{proviso}: the lifted backend answers without grounding"
@@ -179,7 +180,7 @@ def _liftable(report: Report) -> Iterator[str]:
     """A tractable program needs no second verdict."""
     if report.obstacle and isinstance(report.lifting, Cause):
         yield f"no: {report.lifting.message}"
-        yield f"  {_place(report.lifting.place)}"
+        yield f"  {report.lifting.place}"
     elif report.obstacle and report.lifting:
         yield f"yes: it is {report.lifting}"
 
@@ -207,13 +208,7 @@ def _cycles(size: GroundSize) -> str:
 def _paths(counterexample: Counterexample) -> Iterator[str]:
     for index, path in enumerate(counterexample):
         yield from ["and also:"] if index else []
-        for head, goal, negations, place in path[:MAX_STEPS]:
-            yield f"  {head} depends on {'not ' * negations}{goal}{f'    {_place(place)}' if place else ''}"
-        yield from (f"  {more} steps" for more in _more(len(path), MAX_STEPS))
-
-
-def _place(place: Place) -> str:
-    return f"{place.file}:{place.line}: {place.clause}"
+        yield from described(path)
 
 
 def _count(number: int, noun: str) -> str:

@@ -10,7 +10,7 @@ import networkx as nx
 from compile.errors import LimitError
 from compile.graphical.naming import AUXILIARY
 from compile.graphical.theory import BOOLEAN, TRUE, Theory, Variable
-from plp.analysis.cycles import SignedGraph, ground_graph, predicate_graph
+from plp.analysis.graph import SignedGraph, of_ground_atoms, of_predicates
 from plp.interchange.exporting import Subject, chain_graph_of, network_of
 from plp.interchange.rendering import Drawing
 from plp.language.printing import show_atom, show_indicator
@@ -93,7 +93,7 @@ def _style(node: Node) -> dict[str, str]:
 
 
 def draw_predicates(subject: Subject) -> Drawing:
-    graph = predicate_graph(subject.program)
+    graph = of_predicates(subject.program).graph
     roles: dict[Hashable, Role] = {}
     for clause in subject.program.clauses:
         for predicate in (indicator(split_sign(head)[0]) for head in clause.heads):
@@ -105,7 +105,7 @@ def draw_predicates(subject: Subject) -> Drawing:
 
 def draw_ground(subject: Subject) -> Drawing:
     program = subject.ground(simplified=False, stable=True)
-    graph = ground_graph(program)
+    graph = of_ground_atoms(program, program.definitions).graph
     graph.add_nodes_from(program.targets)
     observed = {seen.atom: str(seen.value).lower() for seen in program.evidence}
     nodes: dict[Hashable, Node] = {}
@@ -124,7 +124,7 @@ def _signed(graph: SignedGraph, nodes: Mapping[Hashable, Node]) -> Drawing:
         signs = [negative for _, goal, negative in graph.edges(members, keys=True) if goal in members]
         if len(members) > 1 or any(signs):
             canvas.frame(members, _NEGATIVE_FRAME if any(signs) else _FRAME)
-    for head, goal, negative in graph.edges(keys=True):
+    for head, goal, negative in dict.fromkeys((u, v, key > 0) for u, v, key in graph.edges(keys=True)):
         canvas.edges([(goal, head)], **(_NEGATIVE if negative else {}))
     return canvas.finish()
 

@@ -81,7 +81,6 @@ def negative_cycle(program: GroundProgram) -> str:
 
 
 def _describe(program: GroundProgram, component: list[int], negative: bool) -> str:
-    from plp.analysis.cycles import describe_cycle, find_cycle, ground_graph
+    from plp.analysis.graph import describe_cycle
 
-    graph = ground_graph(program, component)
-    return describe_cycle(graph, find_cycle(graph, negative), program.names.__getitem__)
+    return describe_cycle(program, component, negative=negative)

@@ -73,20 +73,9 @@ def explain_undefined(program: GroundProgram, undefined: Sequence[Query]) -> str
 
 def describe_negative_cycle(program: GroundProgram, component: list[int]) -> str:
     """A cycle through negation in a component, passing over the atoms that grounding has made up."""
-    from plp.analysis.cycles import describe_cycle, find_cycle, ground_graph
+    from plp.analysis.graph import describe_cycle
 
-    graph = ground_graph(program, component)
-    cycle = find_cycle(graph, negative=True)
-    first = next((index for index, (head, _, _) in enumerate(cycle) if head in program.names), 0)
-    steps = [cycle[first]]
-    for head, goal, is_negative in cycle[first + 1 :] + cycle[:first]:
-        if head in program.names or (is_negative and steps[-1][2]):
-            steps.append((head, goal, is_negative))
-        else:
-            start, _, was_negative = last = steps.pop()
-            graph.add_edge(start, goal, key=is_negative or was_negative, **graph.edges[last])
-            steps.append((start, goal, is_negative or was_negative))
-    return describe_cycle(graph, steps, lambda atom: program.names.get(atom, "an inner goal"))
+    return describe_cycle(program, component, negative=True)
 
 
 def _undecided_cycle(program: GroundProgram, atom: int) -> list[int]:

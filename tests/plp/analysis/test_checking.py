@@ -1,5 +1,7 @@
 """The verdicts agree with the definitions, and their guarantees hold in every world."""
 
+import subprocess
+import sys
 from itertools import pairwise
 
 import pytest
@@ -7,7 +9,7 @@ from hypothesis import given
 
 from compile.monitor import Monitor
 from plp.analysis.checking import read_off, refinements
-from plp.analysis.complexity import theorems
+from plp.analysis.report import theorems
 from plp.grounding.options import GroundingOptions
 from plp.language.loader import load_text
 from tests import generate, oracle
@@ -161,3 +163,9 @@ def test_long_chains_need_no_recursion():
 
 def test_an_obstacle_shows_its_whole_clause():
     assert check("0.5::e(1).\np(X) :- e(X),\n  X > 0.").obstacle.place[1:] == (2, "p(X) :- e(X), X > 0.")
+
+
+def test_a_query_imports_neither_networkx_nor_scipy():
+    script = "import plp, sys; plp.query(plp.parse('0.5::a. b :- a ; b.'), 'b'); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert {"lark", "networkx", "scipy"} & set(loaded.split()) == {"lark"}

@@ -1,9 +1,12 @@
-"""The properties that the signs on a dependency graph's cycles and paths decide.
+"""The dependency graph that users see, of predicates or of ground atoms, and what its signs decide.
+
+`plp check` reports on it, `plp graph` draws it, and errors quote its cycles. It is networkx's, which is slow
+to import, so a query loads this module only to word an error or a warning.
 
 Each check gives a counterexample, or nothing if the property holds.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,8 +16,7 @@ from compile.graphs.components import is_balanced
 from compile.program.ground import GroundProgram
 from compile.program.structure import cycles
 from compile.source import Location
-from plp.analysis.cycles import SignedGraph, ground_graph
-from plp.analysis.report import Counterexample, Place, Step
+from plp.analysis.report import Counterexample, Place, Step, described
 from plp.language.dependencies import dependencies
 from plp.language.goals import calls, is_builtin
 from plp.language.printing import show, show_indicator
@@ -23,15 +25,22 @@ from plp.language.terms import indicator, split_sign
 
 INNER_GOAL = "an inner goal"  # an atom that grounding has made up
 
+SignedGraph: TypeAlias = "nx.MultiDiGraph[Any]"
 Edge: TypeAlias = tuple[Any, Any, int]
 State: TypeAlias = tuple[Any, bool]  # a node, and whether the path to it has an odd number of negations
 
 
 class Dependencies(NamedTuple):
-    """An edge's key is the number of negations around its goal: 0, 1, or 2 for any other even number."""
+    """An edge runs from a head to a goal, and has the `location` of a clause.
+
+    Its key is the number of negations around the goal: 0, 1 for any odd number, or 2 for any other even one.
+    """
 
     graph: SignedGraph
     name: Callable[[Any], str]
+
+    def on_cycles(self) -> list[Any]:
+        return [node for component in _cyclic_components(self.graph) for node in component]
 
     def cycle(self) -> Counterexample:
         return self._steps(_cycle(self.graph, lambda _: True))
@@ -131,12 +140,27 @@ def of_written_atoms(program: Program) -> Dependencies:
 
 def of_ground_cycles(program: GroundProgram) -> Dependencies:
     """Only the atoms that lie on cycles, since a networkx graph of millions of rules would be too heavy."""
-    graph = ground_graph(program, [atom for component in cycles(program) for atom in component])
-    return Dependencies(graph, lambda atom: program.names.get(atom, INNER_GOAL))
+    return of_ground_atoms(program, [atom for component in cycles(program) for atom in component])
+
+
+def of_ground_atoms(program: GroundProgram, atoms: Collection[int]) -> Dependencies:
+    edges = (
+        (atom, abs(literal), int(literal < 0), rule.location)
+        for atom in atoms
+        for rule in program.definitions[atom]
+        for literal in rule.body
+    )
+    return Dependencies(signed_graph(atoms, edges), lambda atom: program.names.get(atom, INNER_GOAL))
+
+
+def describe_cycle(program: GroundProgram, component: Collection[int], *, negative: bool) -> str:
+    """A short cycle among these atoms, through negation if `negative`, with a line for each step."""
+    graph = of_ground_atoms(program, component)
+    return "\n".join(described((graph.negative_cycle() if negative else graph.cycle())[0]))
 
 
 def signed_graph(
-    nodes: Iterable[Hashable], edges: Iterable[tuple[Hashable, Hashable, int, Location]]
+    nodes: Iterable[Hashable], edges: Iterable[tuple[Hashable, Hashable, int, Location | None]]
 ) -> SignedGraph:
     graph: SignedGraph = nx.MultiDiGraph()
     graph.add_nodes_from(nodes)

@@ -1,12 +1,19 @@
-"""What the text of a program shows, with no regard to its dependencies."""
+"""What the text of a program shows, and the measures of its ground program that predict its cost."""
 
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterator
 
+from compile.graphs.decomposition import decompose
+from compile.program.ground import NO_HEAD, GroundProgram
+from compile.program.structure import cycles, negated_within
 from compile.source import Location
-from plp.analysis.report import Place, Syntax
+from plp.analysis.report import GroundSize, Place, Syntax
 from plp.language.goals import ARITHMETIC, OUTPUT, calls, is_builtin
 from plp.language.program import Clause, Program
 from plp.language.terms import Indicator, Struct, Var, arguments, indicator, indicators, split_sign, subterms
+
+LARGEST_CLIQUE = 8
+PATIENCE = 0.05
 
 # These add nothing to what plain rules over the constants can say.
 _LOGICAL = indicators(r"true/0 fail/0 false/0 =/2 \=/2 ==/2 \==/2") | OUTPUT
@@ -54,3 +61,34 @@ def _extensions(clause: Clause, defined: Collection[Indicator]) -> Iterator[str]
             yield "functions"
     if any(indicator(part) == ("findall", 3) for part in subterms(*clause.body)):
         yield "built-in predicates"
+
+
+def ground_size(program: GroundProgram) -> GroundSize:
+    cyclic = cycles(program)
+    return GroundSize(
+        atoms=len(program.definitions),
+        rules=len(program.rules),
+        choices=len(program.used_choices),
+        cycles=len(cyclic),
+        largest_cycle=max(map(len, cyclic), default=0),
+        negative_cycles=sum(bool(negated_within(program, component)) for component in cyclic),
+    )
+
+
+def estimated_width(program: GroundProgram) -> int:
+    """An upper bound on the treewidth of the graph that joins the atoms of each rule."""
+    numbers: dict[Hashable, int] = {}
+    cliques = [[numbers.setdefault(v, len(numbers)) for v in clique] for clique in _cliques(program)]
+    return decompose(len(numbers), cliques, patience=PATIENCE).width if numbers else 0
+
+
+def _cliques(program: GroundProgram) -> Iterator[list[Hashable]]:
+    uses = Counter(rule.choice for rule in program.rules)
+    for index, rule in enumerate(program.rules):
+        members: list[Hashable] = [abs(atom) for atom in (*rule.body, *rule.heads) if atom != NO_HEAD]
+        if rule.choice is not None and uses[rule.choice] > 1:
+            members.append(("choice", rule.choice))
+        if len(members) <= LARGEST_CLIQUE:
+            yield members
+        else:  # a backend takes a long rule apart, so its length alone is no cost
+            yield from ([("rule", index), member] for member in members)
