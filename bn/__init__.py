@@ -31,12 +31,11 @@ from bn.io.bayesian import load_bif
 from bn.io.estimation import estimate
 from bn.io.storage import dumps, load, loads, save
 from bn.models.assignment import BasicAssignment, combine
-from bn.models.comparison import RuleComparison
 from bn.models.decision import Decision, decide
 from bn.models.families import Family, Relation, Rows
 from bn.models.model import DecomposableModel
 from bn.models.network import BeliefNetwork
-from bn.models.posterior import Posterior
+from bn.models.posterior import Posterior, RuleComparison
 from bn.sets.measures import Expectation
 from bn.sets.subset import Subset
 from bn.views.drawing import draw_dag, draw_tree

@@ -5,12 +5,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from math import prod
 
 from bn.errors import BeliefError, unknown
-from bn.graphs.triangulation import Graph, eliminate, moralise
 from bn.sets.frame import Variable, braces, subframe
+from bn.sets.limits import MAX_CONFIGURATIONS
+from compile.graphs.decomposition import decompose
 
 Clique = tuple[str, ...]
+Graph = dict[str, set[str]]
 
 
 @dataclass(frozen=True)
@@ -70,14 +73,29 @@ class JunctionTree:
         return holders
 
 
+def moralise(families: Iterable[Sequence[str]]) -> Graph:
+    """The undirected graph in which the members of each family are all neighbours."""
+    graph: Graph = {}
+    for family in families:
+        for node in family:
+            graph.setdefault(node, set()).update(other for other in family if other != node)
+    return graph
+
+
 def junction_tree(families: Iterable[Sequence[str]], variables: Mapping[str, Variable]) -> JunctionTree:
     """A junction tree of the moral graph. Separate components are linked by empty separators."""
-    graph = moralise(families)
-    rank = {name: position for position, name in enumerate(variables)}
+    names, sizes = list(variables), [len(variable.values) for variable in variables.values()]
+    rank = {name: position for position, name in enumerate(names)}
+
+    def cost(node: int, around: Collection[int]) -> float:
+        """Focal sets multiply far faster than configurations, so the widest clique counts for most."""
+        return min(sizes[node] * prod(sizes[other] for other in around), 2 * MAX_CONFIGURATIONS) ** 2
+
+    found = decompose(len(names), ([rank[name] for name in family] for family in families), cost)
     bags = {}
-    for node, around in eliminate(graph, {name: len(variables[name].values) for name in graph}):
-        # Making the frame refuses a clique that is too wide, before the far wider ones that follow.
-        bags[node] = subframe(variables, sorted({node, *around}, key=rank.__getitem__)).names
+    for node, around in zip(found.order, found.separators, strict=True):
+        # Making the frame refuses a clique that is too wide.
+        bags[names[node]] = subframe(variables, [names[other] for other in sorted({node, *around})]).names
     return _link(bags)
 
 

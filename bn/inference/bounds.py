@@ -1,18 +1,17 @@
 """Fagin-Halpern conditioning: the envelope of the conditional probabilities that an assignment allows."""
 
+from bn.inference.sweep import Survival
 from bn.sets import bitsets
 from bn.sets.bitsets import Bitset
-from bn.sets.focal import FocalSets
-from bn.sets.masses import Mass
+from bn.sets.masses import Mass, Weight, as_mass, wide_floats
 from bn.sets.subset import Configuration, SetLike, decode, encode, values_by_name
-from bn.sets.weights import Weight, as_mass, wide_floats
 from bn.views.display import Sheet, Tabular, interval_text, set_text
 
 
 class Bounds(Tabular):
     """The least and greatest conditional probability of any event. Made by `condition`."""
 
-    def __init__(self, inside: FocalSets, surviving: FocalSets) -> None:
+    def __init__(self, inside: Survival, surviving: Survival) -> None:
         # With E the evidence, inside.belief(A) is Bel(A ∩ E) and surviving.plausibility(A) is Pl(A ∩ E).
         self._inside, self._surviving = inside, surviving
         self._frame = surviving.frame

@@ -7,18 +7,14 @@ from fractions import Fraction
 from typing import Literal, get_args
 
 from bn.errors import BeliefError, BeliefLimitError, listing, unknown, warn
-from bn.graphs.junction import JunctionTree
 from bn.inference.bounds import Bounds
-from bn.inference.dempster import surviving
-from bn.inference.geometric import inside
-from bn.inference.sweep import Evidence, Sweep, plan
+from bn.inference.sweep import Cliques, Evidence, Survival, surviving
 from bn.sets import bitsets
 from bn.sets.bitsets import EMPTY, Bitset
 from bn.sets.focal import FocalSets
 from bn.sets.frame import Frame, Variable, look_up
-from bn.sets.limits import Budget
+from bn.sets.masses import wide_floats
 from bn.sets.subset import encode
-from bn.sets.weights import wide_floats
 from bn.views.display import set_text
 
 MassRule = Literal["composition", "dempster", "geometric"]
@@ -63,52 +59,34 @@ def describe(evidence: Evidence) -> str:
 
 @dataclass(frozen=True)
 class Query:
-    """A question to the clique marginals `tables`. Each target's variables lie within one clique."""
+    """A question to a model's cliques. Each target's variables lie within one clique."""
 
-    tree: JunctionTree
-    tables: Sequence[FocalSets]
+    cliques: Cliques
     evidence: Evidence
     targets: Sequence[Frame]
-    limit: int
     uncertain: Sequence[FocalSets] = ()  # only for Dempster's rule
 
-    def answer(self, rule: Rule) -> Sequence[FocalSets | Bounds]:
+    def answer(self, rule: Rule) -> Sequence[Survival | Bounds]:
         """One result for each target."""
         with wide_floats():
-            if not self.evidence and not self.uncertain and rule != "fagin-halpern":
-                return self._prior()
             if rule == "fagin-halpern":
-                return list(map(Bounds, self._inside(), self._surviving()))
-            tables = self._surviving() if rule == "dempster" else self._inside()
-            if not tables[0].masses:
+                return list(map(Bounds, self._surviving(cuts=False), self._surviving(cuts=True)))
+            tables = self._surviving(cuts=rule == "dempster")
+            if not self.evidence and not self.uncertain:
+                return tables
+            if not tables[0].total:
                 tables = self._without_belief(rule)
-            elif rule == "composition" and self.evidence:
+            elif rule == "composition":
                 self._warn_of_lost_values(tables)
             return [table.normalised() for table in tables]
 
-    def _inside(self) -> list[FocalSets]:
-        if not self.evidence:
-            return self._prior()
-        homes = self._homes()
-        tables = inside(self._plan(self.evidence, homes))
-        return [tables[home].marginal(target) for home, target in zip(homes, self.targets, strict=True)]
-
-    def _surviving(self) -> list[FocalSets]:
+    def _surviving(self, *, cuts: bool) -> Sequence[Survival]:
         if not self.evidence and not self.uncertain:
-            return self._prior()
-        homes = self._homes()
-        asked: dict[int, list[Frame]] = {}
-        for home, target in zip(homes, self.targets, strict=True):
-            asked.setdefault(home, []).append(target)
-        found: dict[Frame, FocalSets] = {}
-        for clique, table in surviving(self._plan(self.evidence, homes, self.uncertain)):
-            if not table.masses:
-                raise self._impossible()
-            found |= {target: table.marginal(target) for target in asked.get(clique, ())}
-        return [found[target] for target in self.targets]
-
-    def _prior(self) -> list[FocalSets]:
-        return [self.tables[self.tree.home(target.names)].marginal(target) for target in self.targets]
+            return [self.cliques.marginal(target) for target in self.targets]
+        tables = surviving(self.cliques, self.evidence, self.targets, cuts=cuts, uncertain=self.uncertain)
+        if cuts and not tables[0].total:
+            raise self._impossible()
+        return tables
 
     def _without_belief(self, rule: Rule) -> list[FocalSets]:
         """Answer or refuse when no focal set lies inside the evidence."""
@@ -125,13 +103,13 @@ class Query:
         )
         return [self._vacuous(target) for target in self.targets]
 
-    def _warn_of_lost_values(self, tables: Sequence[FocalSets]) -> None:
+    def _warn_of_lost_values(self, tables: Sequence[Survival]) -> None:
         """Composition drops the focal sets that the evidence cuts, and any value that only they hold."""
         gaps = {table.frame: gap for table in tables if (gap := self._gap(table)) != EMPTY}
-        if not gaps or all(bitsets.size(focal) == 1 for table in self.tables for focal in table.masses):
+        if not gaps or all(bits == 1 for table in self.cliques.tables for _, bits in table.masses):
             return
         try:
-            plausible = replace(self, targets=list(gaps))._surviving()
+            plausible = replace(self, targets=list(gaps))._surviving(cuts=True)
         except BeliefLimitError:
             return  # the answer stands, and Dempster's rule could not be used in its place
         lost = [(table.frame, bitsets.intersection(table.core, gaps[table.frame])) for table in plausible]
@@ -142,7 +120,7 @@ class Query:
                 "Python) shows the rules side by side"
             )
 
-    def _gap(self, table: FocalSets) -> Bitset:
+    def _gap(self, table: Survival) -> Bitset:
         """The configurations that agree with the observations, and are in no focal set."""
         return bitsets.intersection(
             self._agreeing(table.frame), bitsets.complement(table.core, table.frame.size)
@@ -154,7 +132,8 @@ class Query:
 
     def _vacuous(self, target: Frame) -> FocalSets:
         """The observed values, and anything for the other variables."""
-        return FocalSets(target, {self._agreeing(target): Fraction(1) if self.tables[0].is_exact else 1.0})
+        one = Fraction(1) if self.cliques.tables[0].is_exact else 1.0
+        return FocalSets(target, {self._agreeing(target): one})
 
     def _impossible(self) -> BeliefError:
         """Name the first observation that the ones before it rule out."""
@@ -173,12 +152,5 @@ class Query:
         return BeliefError(message)
 
     def _is_plausible(self, evidence: Evidence) -> bool:
-        _, root = next(surviving(self._plan(evidence, [0])))
-        return bool(root.masses)
-
-    def _homes(self) -> list[int]:
-        return [self.tree.home(target.names) for target in self.targets]
-
-    def _plan(self, evidence: Evidence, homes: Sequence[int], sources: Sequence[FocalSets] = ()) -> Sweep:
-        budget = Budget(self.limit, remedy="observe fewer variables")
-        return plan(self.tree, self.tables, evidence, homes, sources, budget)
+        (everything,) = surviving(self.cliques, evidence, [Frame([])], cuts=True)
+        return bool(everything.total)

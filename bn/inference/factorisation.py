@@ -7,7 +7,7 @@ from bn.errors import BeliefError, listing
 from bn.graphs.junction import JunctionTree
 from bn.sets.focal import FocalSets
 from bn.sets.frame import braces
-from bn.sets.weights import Weight, as_mass
+from bn.sets.masses import Weight, as_mass
 from bn.views.display import number_text, set_text
 
 

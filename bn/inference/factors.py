@@ -6,7 +6,7 @@ asks about sets of configurations. They are expanded for just the sets that the 
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import prod
 from typing import Literal, get_args
@@ -17,7 +17,7 @@ from bn.sets.bitsets import Bitset
 from bn.sets.focal import Conditional, FocalSets, summed
 from bn.sets.frame import Frame, Variable, look_up
 from bn.sets.limits import Budget, cost
-from bn.sets.weights import Weigh, Weight
+from bn.sets.masses import Weigh, Weight
 
 Expansion = Literal["ballooning", "boxed"]
 EXPANSIONS: tuple[Expansion, ...] = get_args(Expansion)
@@ -58,11 +58,16 @@ class Factor(ABC):
     def can_be_vacuous(self) -> bool:
         """Whether the whole frame has mass."""
 
+    @property
+    @abstractmethod
+    def is_precise(self) -> bool:
+        """Whether the nodes take single values, if the parents do."""
+
     def check_size(self, parent_sets: Collection[Bitset], budget: Budget) -> None:
         """Refuse an expansion that would not fit."""
-        budget.check(sum(self._count(key) * cost(bitsets.span(key) * self.width) for key in parent_sets))
+        budget.check(sum(self.count(key) * cost(bitsets.span(key) * self.width) for key in parent_sets))
 
-    def _count(self, parent_set: Bitset) -> int:
+    def count(self, parent_set: Bitset) -> int:
         """How many focal sets to expect over one parent set."""
         return 1
 
@@ -79,6 +84,12 @@ class MassFactor(Factor):
     def can_be_vacuous(self) -> bool:
         return self.frame.whole in self.table.masses
 
+    @property
+    def is_precise(self) -> bool:
+        singletons = [low for low, bits in self.table.masses if bits == 1]
+        is_covered = len({index // self.width for index in singletons}) == self.given.size
+        return is_covered and len(singletons) == len(self.table.masses)
+
     def conditional(self, parent_sets: Collection[Bitset], weigh: Weigh) -> Conditional:
         return self.table.weighed(weigh).conditional(self.given)
 
@@ -91,6 +102,10 @@ class RelationFactor(Factor):
     @property
     def can_be_vacuous(self) -> bool:
         return self.mass < 1
+
+    @property
+    def is_precise(self) -> bool:
+        return self.mass == 1 and bitsets.size(self.relation) == self.given.size
 
     def conditional(self, parent_sets: Collection[Bitset], weigh: Weigh) -> Conditional:
         branches = [(self.relation, self.mass), (self.frame.whole, 1 - self.mass)]
@@ -111,18 +126,39 @@ class RowFactor(Factor):
     def can_be_vacuous(self) -> bool:
         return all(row.frame.whole in row.masses for row in self.rows)
 
+    @property
+    def is_precise(self) -> bool:
+        return all(bits == 1 for row in self.rows for _, bits in row.masses)
+
+    def draws(self, weigh: Weigh) -> list[Mapping[int, Weight]]:
+        """The rows, with each set as the bits of an integer."""
+        return [{bits << low: weigh(mass) for (low, bits), mass in row.masses.items()} for row in self.rows]
+
+    def pooled(self, observed: Bitset) -> "RowFactor":
+        """The family with one value in place of all that are not observed."""
+        others = bitsets.complement(observed, self.width)
+        if bitsets.size(others) <= 1:
+            return self
+
+        def pool(focal: Bitset) -> Bitset:
+            inside = bitsets.intersection(focal, observed)
+            return inside if inside == focal else bitsets.union(inside, (others[0], 1))
+
+        rows = (
+            FocalSets(r.frame, summed((pool(f), mass) for f, mass in r.masses.items())) for r in self.rows
+        )
+        return replace(self, rows=tuple(rows))
+
     def conditional(self, parent_sets: Collection[Bitset], weigh: Weigh) -> Conditional:
-        rows = [[(bits << low, weigh(mass)) for (low, bits), mass in row.masses.items()] for row in self.rows]
+        rows = self.draws(weigh)
         return {key: self._expand(key, rows) for key in parent_sets}
 
-    def _count(self, parent_set: Bitset) -> int:
+    def count(self, parent_set: Bitset) -> int:
         """Exact for ballooning, and an upper bound for boxes."""
         choices = prod(len(self.rows[parent].masses) for parent in bitsets.members(parent_set))
         return choices if self.expansion == "ballooning" else min(choices, 2**self.width - 1)
 
-    def _expand(
-        self, parent_set: Bitset, rows: list[list[tuple[int, Weight]]]
-    ) -> list[tuple[Bitset, Weight]]:
+    def _expand(self, parent_set: Bitset, rows: list[Mapping[int, Weight]]) -> list[tuple[Bitset, Weight]]:
         """Draw a set from each parent's row, independently, and unite the draws.
 
         Ballooning keeps each draw beside its own parent. A box pools them, and gives the pool to all.
@@ -131,7 +167,7 @@ class RowFactor(Factor):
         offsets = [(parent - parents[0]) * self.width for parent in parents]
         unions: Mapping[int, Weight] = {0: 1}
         for parent, offset in zip(parents, offsets, strict=True):
-            draws = [(draw if boxed else draw << offset, w) for draw, w in rows[parent]]
+            draws = [(draw if boxed else draw << offset, w) for draw, w in rows[parent].items()]
             unions = summed((union | draw, v * w) for union, v in unions.items() for draw, w in draws)
         _, copies = bitsets.of(offsets if boxed else [0])
         return [(bitsets.shifted(union * copies, parents[0] * self.width), w) for union, w in unions.items()]

@@ -2,27 +2,28 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import cached_property
 from typing import Literal, overload
 
-from bn.errors import BeliefError, listing, located, unknown
+from bn.errors import BeliefError, BeliefLimitError, listing, located, unknown, warn
 from bn.graphs.dag import Dag, topological_order
 from bn.graphs.junction import JunctionTree
 from bn.inference.bounds import Bounds
 from bn.inference.conditioning import Given, MassRule, Query, Rule, read_evidence
 from bn.inference.factorisation import is_composed_of
+from bn.inference.sweep import Cliques, Survival
 from bn.sets import bitsets
-from bn.sets.alignment import on_one_frame, realigned
 from bn.sets.bitsets import EMPTY, Bitset
 from bn.sets.combination import COMBINATIONS, Combination, combined, conjunctive, without_conflict
 from bn.sets.focal import FocalSets, compose, summed
 from bn.sets.frame import Frame, Variable, Variables, braces, declare
 from bn.sets.limits import DEFAULT_LIMIT, Budget
-from bn.sets.masses import Mass, MassLike, read_mass, read_number, read_share
+from bn.sets.masses import Mass, MassLike, Weight, as_mass, read_mass, read_number, read_share, wide_floats
 from bn.sets.measures import Expectation, Utility, by_index, expectation, jousselme_distance
-from bn.sets.stated import Masses, as_pairs, read_pairs, summing_to_one
+from bn.sets.stated import Masses, as_pairs, on_one_frame, read_pairs, realigned, summing_to_one
 from bn.sets.subset import Configuration, SetLike, decode, encode, same_variables, values_by_name
-from bn.sets.weights import Weight, as_mass, wide_floats
-from bn.views.display import Sheet, Tabular, mass_sheet
+from bn.sets.thinning import Thinned
+from bn.views.display import Sheet, Tabular, interval_sheet, mass_sheet
 
 
 class BasicAssignment(Tabular):
@@ -51,9 +52,9 @@ class BasicAssignment(Tabular):
         table = read_pairs(Frame(declare(variables).values()), pairs, limit, open_world)
         self._table = table.weighed(float) if any(isinstance(mass, float) for _, mass in pairs) else table
 
-    @classmethod
-    def _of(cls, table: FocalSets, about: str = "") -> "BasicAssignment":
-        assignment = cls.__new__(cls)
+    @staticmethod
+    def _of(table: FocalSets, about: str = "") -> "BasicAssignment":
+        assignment = BasicAssignment.__new__(BasicAssignment)
         assignment._table, assignment._about = table.weighed(as_mass), about
         return assignment
 
@@ -172,9 +173,8 @@ class BasicAssignment(Tabular):
     ) -> "BasicAssignment | Bounds":
         """The joint assignment given the observations, or its bounds under "fagin-halpern"."""
         evidence = read_evidence(given, self._frame.by_name, rule, {})
-        tree = JunctionTree((self._frame.names,), ())
-        [answer] = Query(tree, [table_of(self, {})], evidence, [self._frame], limit).answer(rule)
-        return answer if isinstance(answer, Bounds) else self._of(answer)
+        cliques = Cliques(JunctionTree((self._frame.names,), ()), [table_of(self, {})], limit)
+        return as_answer(Query(cliques, evidence, [self._frame]).answer(rule)[0], limit)
 
     def factorises(self, dag: Dag) -> bool:
         """Whether this is a belief network with the DAG, given as each node's parents (Definition 2)."""
@@ -195,9 +195,13 @@ class BasicAssignment(Tabular):
     def _frame(self) -> Frame:
         return self._table.frame
 
+    @property
+    def _is_exact(self) -> bool:
+        return self._table.is_exact
+
     def _number(self, weight: Weight) -> Mass:
         """A sum of masses, in their type even if it is empty, and not above 1 by rounding."""
-        return as_mass(Fraction(weight)) if self._table.is_exact else float(min(weight, 1))
+        return as_mass(Fraction(weight)) if self._is_exact else float(min(weight, 1))
 
     def _spread(self, shares: Mapping[Bitset, Weight]) -> dict[Configuration, Mass]:
         totals = [0] * self._frame.size
@@ -226,6 +230,59 @@ class BasicAssignment(Tabular):
 
     def __repr__(self) -> str:
         return f"<BasicAssignment on {listing(self._frame.names)} with {len(self):,} focal sets>"
+
+
+class _Unlisted(BasicAssignment):
+    """A posterior whose focal sets are listed only when they are needed. Its beliefs need none."""
+
+    def __init__(self, thinned: Thinned, limit: int) -> None:
+        self._thinned, self._limit, self._about = thinned, limit, ""
+
+    @cached_property
+    def _table(self) -> FocalSets:  # type: ignore[override]
+        budget = Budget(self._limit, remedy="ask only for beliefs and plausibilities")
+        with located(f"the masses of {listing(self._frame.names)}"), wide_floats():
+            return self._thinned.listed(budget).weighed(as_mass)
+
+    @property
+    def _frame(self) -> Frame:
+        return self._thinned.frame
+
+    @property
+    def _is_exact(self) -> bool:
+        return self._thinned.sets.is_exact
+
+    def belief(self, event: SetLike) -> Mass:
+        with wide_floats():
+            return self._number(self._thinned.belief(encode(self._frame, event)))
+
+    def plausibility(self, event: SetLike) -> Mass:
+        with wide_floats():
+            return self._number(self._thinned.plausibility(encode(self._frame, event)))
+
+    def intervals(self) -> dict[Configuration, tuple[Mass, Mass]]:
+        with wide_floats():
+            pairs = [(self._number(low), self._number(high)) for low, high in self._thinned.intervals()]
+        return dict(zip(decode(self._frame, self._frame.whole), pairs, strict=True))
+
+    def _sheet(self) -> Sheet:
+        try:
+            return super()._sheet()
+        except BeliefLimitError as error:
+            warn(f"only single values are shown: {error}")
+            return interval_sheet(self._frame, self.intervals())
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __repr__(self) -> str:
+        return f"<BasicAssignment on {listing(self._frame.names)}>"
+
+
+def as_answer(result: Survival | Bounds, limit: int) -> BasicAssignment | Bounds:
+    if isinstance(result, Thinned):
+        return _Unlisted(result, limit)
+    return result if isinstance(result, Bounds) else BasicAssignment._of(result)
 
 
 def combine(

@@ -7,14 +7,14 @@ from bn.errors import BeliefError
 from bn.graphs.junction import Clique, JunctionTree, link_cliques
 from bn.inference.conditioning import Given, Rule
 from bn.inference.factorisation import check_consistent
+from bn.inference.sweep import Cliques
 from bn.models.assignment import BasicAssignment, tables_of
-from bn.models.posterior import Cliques, Conditioned, Posterior, Scopes, Uncertain
-from bn.sets.alignment import alike
+from bn.models.posterior import Conditioned, Posterior, Uncertain
 from bn.sets.frame import Variable, Variables, subframe
 from bn.sets.limits import DEFAULT_LIMIT
-from bn.sets.masses import Mass
+from bn.sets.masses import Mass, wide_floats
+from bn.sets.stated import alike
 from bn.sets.subset import values_by_name
-from bn.sets.weights import wide_floats
 from bn.views.display import Sheet, Tabular
 
 
@@ -65,7 +65,7 @@ class DecomposableModel(Tabular):
             raise BeliefError("a marginal needs one or more variables")
         frame = subframe(self._variables, names)
         with wide_floats():
-            return BasicAssignment._of(self._cliques.tables[self.tree.home(names)].marginal(frame))
+            return BasicAssignment._of(self._cliques.marginal(frame))
 
     def condition(
         self,
@@ -78,7 +78,7 @@ class DecomposableModel(Tabular):
         """Like `BeliefNetwork.condition`. Joint posteriors and uncertain evidence must fit a clique."""
         return Conditioned(self._variables, self._as_it_is, rule).given(given, uncertain).posterior(targets)
 
-    def _as_it_is(self, _: Scopes) -> Cliques:
+    def _as_it_is(self, *_: object) -> Cliques:
         return self._cliques
 
     def sizes(self) -> dict[Clique, int]:

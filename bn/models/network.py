@@ -1,26 +1,26 @@
 """Belief networks: a DAG with a family for each node, whose joint is the families' composition."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import overload
 
 from bn.errors import BeliefError, listing, located
 from bn.graphs.dag import ancestral_set, topological_order
-from bn.graphs.junction import JunctionTree, junction_tree
-from bn.graphs.triangulation import Graph, moralise
+from bn.graphs.junction import Graph, JunctionTree, junction_tree, moralise
 from bn.inference.bounds import Bounds
+from bn.inference.bridges import find_bridges
 from bn.inference.conditioning import Given, MassRule, Rule
 from bn.inference.conversion import clique_marginals
 from bn.inference.factors import Factor, MassFactor, RowFactor
+from bn.inference.sweep import Cliques
 from bn.models.assignment import BasicAssignment, table_of
-from bn.models.comparison import RuleComparison
 from bn.models.families import Family, Relation, Rows
 from bn.models.model import DecomposableModel
-from bn.models.posterior import Cliques, Conditioned, Posterior, Scopes, Uncertain
+from bn.models.posterior import Conditioned, Observations, Posterior, RuleComparison, Scopes, Uncertain
 from bn.sets.frame import Variable, Variables, declare
 from bn.sets.limits import DEFAULT_LIMIT
+from bn.sets.masses import Weight, as_mass, weigher, wide_floats
 from bn.sets.subset import values_by_name
-from bn.sets.weights import as_mass, weigher, wide_floats
 from bn.views.display import Sheet, Tabular
 
 AnyFamily = Family | Rows | Relation | Factor
@@ -95,7 +95,9 @@ class BeliefNetwork(Tabular):
 
     def decompose(self, *, exact: bool = False, limit: int = DEFAULT_LIMIT) -> DecomposableModel:
         """The decomposable model with the same joint assignment."""
-        return self._decompose(tuple((name,) for name in self._variables), exact, limit)
+        cliques, uncovered = self._decompose(tuple((name,) for name in self._variables), None, exact, limit)
+        masses = {name: as_mass(uncovered[name]) for name in self._variables}
+        return DecomposableModel._of(self._variables, cliques, masses)
 
     @overload
     def marginal(
@@ -190,11 +192,13 @@ class BeliefNetwork(Tabular):
         kept = [family for family in self._families if family.nodes[0] not in names]
         return BeliefNetwork(self.variables | names, [Family(tuple(names), (), joint), *kept], self._about)
 
-    def _cliques(self, scopes: Scopes, exact: bool, limit: int) -> Cliques:
-        return self._decompose(scopes, exact, limit)._cliques
+    def _cliques(self, scopes: Scopes, observations: Observations | None, exact: bool, limit: int) -> Cliques:
+        return self._decompose(scopes, observations, exact, limit)[0]
 
-    def _decompose(self, scopes: Scopes, exact: bool, limit: int) -> DecomposableModel:
-        """A model in which each of these scopes lies within a clique."""
+    def _decompose(
+        self, scopes: Scopes, observations: Observations | None, exact: bool, limit: int
+    ) -> tuple[Cliques, dict[str, Weight]]:
+        """The cliques that `Conditioned` asks for, and each node's uncovered mass."""
         # Composition keeps its left side as a marginal, so only ancestors bear on the needed variables.
         needed = (name for scope in scopes for name in scope)
         ancestors = ancestral_set({n: family.frame.names for n, family in self._family_of.items()}, needed)
@@ -202,12 +206,17 @@ class BeliefNetwork(Tabular):
         leaders = (
             name for name in self._order if name in ancestors and name == self._family_of[name].nodes[0]
         )
-        families = [self._family_of[name] for name in leaders]
-        tree = junction_tree([*(family.frame.names for family in families), *scopes], variables)
+        families, bridges, weigh = [self._family_of[name] for name in leaders], [], weigher(exact=exact)
         with wide_floats():
-            tables, uncovered = clique_marginals(families, tree, weigher(exact=exact), limit)
-        masses = {name: as_mass(uncovered[name]) for name in variables}
-        return DecomposableModel._of(variables, Cliques(tree, tables, limit), masses)
+            if observations is not None:
+                families = _with_leaves_pooled(families, observations)
+                bridges = find_bridges(families, scopes, variables, weigh, limit)
+            bridged = {node for bridge in bridges for node in bridge.child.names}
+            frames = [family.frame for family in families if family.nodes[0] not in bridged]
+            frames += [end for bridge in bridges for end in bridge.ends]
+            tree = junction_tree([*(frame.names for frame in frames), *scopes], variables)
+            tables, uncovered = clique_marginals(families, bridges, tree, weigh, limit)
+        return Cliques(tree, tables, limit, bridges), uncovered
 
     def _sheet(self) -> Sheet:
         rows = [
@@ -228,6 +237,18 @@ class BeliefNetwork(Tabular):
 
     def __repr__(self) -> str:
         return f"<BeliefNetwork on {listing(self._variables)}>"
+
+
+def _with_leaves_pooled(families: Sequence[Factor], observations: Observations) -> list[Factor]:
+    """Only a child could tell apart the values that an observation rules out, and they make many sets."""
+    parents = {parent for family in families for parent in family.parents}
+    seen = {variable.name: values for variable, values in observations if variable.name not in parents}
+    return [
+        family.pooled(seen[family.nodes[0]])
+        if isinstance(family, RowFactor) and family.nodes[0] in seen
+        else family
+        for family in families
+    ]
 
 
 def _bind(family: AnyFamily, variables: Mapping[str, Variable]) -> Factor:

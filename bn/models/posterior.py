@@ -1,44 +1,41 @@
-"""Conditioning a network or a decomposable model, and the results."""
+"""Conditioning a network or a decomposable model, and the results, alone or side by side."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from bn.errors import BeliefError, listing
-from bn.graphs.junction import Clique, JunctionTree
+from bn.graphs.junction import Clique
 from bn.inference.bounds import Bounds
-from bn.inference.conditioning import USE_DEMPSTER, Given, Query, Rule, observed_values, read_evidence
-from bn.inference.sweep import Evidence
-from bn.models.assignment import BasicAssignment, table_of
+from bn.inference.conditioning import RULES, USE_DEMPSTER, Given, Query, Rule, observed_values, read_evidence
+from bn.inference.sweep import Cliques, Evidence
+from bn.models.assignment import BasicAssignment, as_answer, table_of
+from bn.sets.bitsets import Bitset
 from bn.sets.focal import FocalSets
 from bn.sets.frame import Variable, look_up, subframe
-from bn.sets.masses import read_mass
-from bn.sets.weights import weigher
-from bn.views.display import Sheet, Tabular, number_text
+from bn.sets.masses import read_mass, weigher
+from bn.views.display import Sheet, Tabular, interval_text, number_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Answer = BasicAssignment | Bounds
 Scopes = tuple[tuple[str, ...], ...]
+Observations = tuple[tuple[Variable, Bitset], ...]
 Uncertain = BasicAssignment | Iterable[BasicAssignment]
-
-
-class Cliques(NamedTuple):
-    """A junction tree with its marginals, and the most focal sets that a sweep may hold."""
-
-    tree: JunctionTree
-    tables: Sequence[FocalSets]
-    limit: int
 
 
 @dataclass(frozen=True)
 class Conditioned:
-    """A model under a rule and some evidence. `decompose` gives cliques that hold each of some scopes."""
+    """A model under a rule and some evidence.
+
+    `decompose` gives cliques that hold each of some scopes. Told the evidence, it may spare the work that
+    makes no difference to those scopes. Told None, it gives the whole of every family's clique.
+    """
 
     variables: Mapping[str, Variable]
-    decompose: Callable[[Scopes], Cliques]
+    decompose: Callable[[Scopes, Observations | None], Cliques]
     rule: Rule
     evidence: Evidence = field(default_factory=dict)
     uncertain: tuple[FocalSets, ...] = ()
@@ -68,22 +65,23 @@ class Conditioned:
         return self._answers((subframe(self.variables, names).names,))[0]
 
     def cliques(self) -> dict[Clique, Answer]:
-        cliques = self._cliques(tuple((name,) for name in self.variables))
+        cliques = self._cliques(tuple((name,) for name in self.variables), None)
         return dict(zip(cliques.tree.cliques, self._sweep(cliques, cliques.tree.cliques), strict=True))
 
     def _answers(self, scopes: Scopes) -> list[Answer]:
-        return self._sweep(self._cliques(scopes), scopes)
+        return self._sweep(self._cliques(scopes, tuple(self.evidence.items())), scopes)
 
-    def _cliques(self, scopes: Scopes) -> Cliques:
+    def _cliques(self, scopes: Scopes, observations: Observations | None) -> Cliques:
         observed = [(variable.name,) for variable in self.evidence]
-        return self.decompose((*scopes, *observed, *(table.frame.names for table in self.uncertain)))
+        return self.decompose(
+            (*scopes, *observed, *(table.frame.names for table in self.uncertain)), observations
+        )
 
     def _sweep(self, cliques: Cliques, scopes: Scopes) -> list[Answer]:
-        tree, tables, limit = cliques
-        sources = [table.weighed(weigher(exact=tables[0].is_exact)) for table in self.uncertain]
+        sources = [table.weighed(weigher(exact=cliques.tables[0].is_exact)) for table in self.uncertain]
         frames = [subframe(self.variables, scope) for scope in scopes]
-        answers = Query(tree, tables, self.evidence, frames, limit, sources).answer(self.rule)
-        return [answer if isinstance(answer, Bounds) else BasicAssignment._of(answer) for answer in answers]
+        results = Query(cliques, self.evidence, frames, sources).answer(self.rule)
+        return [as_answer(result, cliques.limit) for result in results]
 
 
 class Posterior(Tabular, Mapping[str, Answer]):
@@ -174,3 +172,42 @@ def read_targets(targets: Collection[str] | None, variables: Mapping[str, Variab
         raise BeliefError("no target is named; leave the targets out to get every variable")
     names = [targets] if isinstance(targets, str) else targets
     return list(dict.fromkeys(look_up(variables, name).name for name in names))
+
+
+class RuleComparison(Tabular, Mapping[Rule, Posterior]):
+    """Maps each rule of conditioning to its `Posterior`. `refusals` says why the others give none."""
+
+    def __init__(self, condition: Callable[[Rule], Posterior]) -> None:
+        self._posteriors: dict[Rule, Posterior] = {}
+        errors: dict[Rule, BeliefError] = {}
+        for rule in RULES:
+            try:
+                self._posteriors[rule] = condition(rule)
+            except BeliefError as error:
+                errors[rule] = error
+        if not self._posteriors:
+            raise errors["dempster"]  # it asks the least of the evidence
+        self.refusals = {rule: error.message for rule, error in errors.items()}
+
+    def __getitem__(self, rule: Rule) -> Posterior:
+        return self._posteriors[rule]
+
+    def __iter__(self) -> Iterator[Rule]:
+        return iter(self._posteriors)
+
+    def __len__(self) -> int:
+        return len(self._posteriors)
+
+    def _sheet(self) -> Sheet:
+        rows = []
+        for name in next(iter(self.values())):
+            columns = {rule: posterior[name].intervals() for rule, posterior in self.items()}
+            for position, value in enumerate(next(iter(columns.values()))):
+                cells = (
+                    interval_text(*columns[rule][value]) if rule in self else "refused" for rule in RULES
+                )
+                rows.append(("" if position else name, str(value), *cells))
+        return Sheet(("variable", "value", *RULES), rows)
+
+    def __repr__(self) -> str:
+        return f"<RuleComparison of {', '.join(self)}>"

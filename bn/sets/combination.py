@@ -12,8 +12,7 @@ from bn.sets import bitsets
 from bn.sets.bitsets import EMPTY, Bitset
 from bn.sets.focal import FocalSets, summed
 from bn.sets.limits import Budget, cost
-from bn.sets.masses import read_mass
-from bn.sets.weights import Weight
+from bn.sets.masses import Weight, read_mass
 
 Combination = Literal["dempster", "conjunctive", "disjunctive", "yager", "dubois-prade", "pcr6", "cautious"]
 COMBINATIONS: tuple[Combination, ...] = get_args(Combination)

@@ -9,7 +9,7 @@ from bn.sets import bitsets
 from bn.sets.bitsets import EMPTY, Bitset
 from bn.sets.frame import Frame
 from bn.sets.limits import Budget, cost
-from bn.sets.weights import Weigh, Weight
+from bn.sets.masses import Weigh, Weight
 
 # For each focal set of a separator, the focal sets that project to it, with weights that sum to 1.
 Conditional = Mapping[Bitset, Sequence[tuple[Bitset, Weight]]]

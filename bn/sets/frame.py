@@ -142,6 +142,11 @@ class Frame:
     def configurations(self, bitset: Bitset) -> list[tuple[str, ...]]:
         return [self.configuration(index) for index in bitsets.members(bitset)]
 
+    def offsets(self, part: "Frame") -> list[int]:
+        """What each configuration of some of the variables adds to the number of a whole configuration."""
+        strides = {name: prod(self.shape[at + 1 :]) for at, name in enumerate(self.names)}
+        return _sums(part.shape, [strides[name] for name in part.names])
+
     def projection(self, onto: "Frame") -> Projection:
         """The function A ↦ A↓onto."""
         return _projection(self.shape, tuple(map(self.names.index, onto.names)))
@@ -162,19 +167,22 @@ def subframe(variables: Mapping[str, Variable], names: Sequence[str]) -> Frame:
     return frame
 
 
+def _sums(shape: Shape, strides: Sequence[int]) -> list[int]:
+    """For each configuration of this shape, the sum of its digits times their strides."""
+    sums = [0]
+    for size, stride in zip(shape, strides, strict=True):
+        sums = [total + digit * stride for total in sums for digit in range(size)]
+    return sums
+
+
 def _renumbering(shape: Shape, kept: Shape) -> Callable[[Bitset], list[int]]:
     """Number each member of a set in the frame of the variables at the positions `kept`."""
-    strides = {position: prod(shape[p] for p in kept[k + 1 :]) for k, position in enumerate(kept)}
-
-    def table(positions: range) -> list[int]:
-        offsets = [0]
-        for p in positions:
-            offsets = [offset + digit * strides.get(p, 0) for offset in offsets for digit in range(shape[p])]
-        return offsets
-
+    strides = [
+        prod(shape[q] for q in kept[kept.index(p) + 1 :]) if p in kept else 0 for p in range(len(shape))
+    ]
     # One table for each half of the variables: together about the square root of the frame's size.
     middle = len(shape) // 2
-    slow, fast = table(range(middle)), table(range(middle, len(shape)))
+    slow, fast = _sums(shape[:middle], strides[:middle]), _sums(shape[middle:], strides[middle:])
     period = len(fast)
     return lambda bitset: [slow[i // period] + fast[i % period] for i in bitsets.members(bitset)]
 

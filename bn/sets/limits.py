@@ -1,6 +1,6 @@
 """The stated limits. Sizes are predicted and checked before anything of that size is built."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from bn.errors import BeliefLimitError
@@ -29,6 +29,9 @@ class Budget:
     limit: int = DEFAULT_LIMIT
     used: int = 0
     remedy: str = "use fewer focal sets or variables"
+
+    def less(self, held: int) -> "Budget":
+        return replace(self, used=self.used + held)
 
     def check(self, needed: int) -> None:
         if self.used + needed > self.limit:

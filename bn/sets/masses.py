@@ -1,20 +1,36 @@
-"""Masses as numbers: how they are read, checked and printed."""
+"""Masses as numbers: how they are read and checked, and the weights that inference works in.
 
+A weight is a fraction, or a float whose exponent cannot run out.
+
+A thousand observations take a double below its least value. Rescaling each message is not enough:
+one hypothesis can fall that far behind its rival and still win when later evidence rules the rival
+out. Decimal floating point has 18 digits of exponent and is written in C, so the algorithms need no
+scaling at all, and a weight is zero only if its exact value is.
+"""
+
+import decimal
 import numbers
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from math import lcm
+from typing import Any, TypeAlias
 
 from bn.errors import BeliefError
+from compile.digits import printable
 
 Mass = Fraction | float
 MassLike = Mass | Decimal | str
+# A Fraction, a float or a Decimal. One computation uses one kind throughout.
+Weight: TypeAlias = Any
+Weigh = Callable[[Fraction], Weight]
 
 # Published tables are rounded, so their rows miss 1 by about this much.
 TOLERANCE = Fraction(1, 10**6)
 MAX_EXPONENT = 100_000
+_CONTEXT = decimal.Context(prec=28, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
 
 
 def read_number(number: object, what: str) -> Fraction:
@@ -68,3 +84,18 @@ def rescaled(masses: Sequence[Fraction], what: str = "masses") -> tuple[Fraction
     if abs(total - scale) * TOLERANCE.denominator > scale * TOLERANCE.numerator:
         raise BeliefError(f"the {what} sum to {Decimal(total) / scale:.9g}, not 1")
     return tuple([Fraction(share, total) for share in shares])
+
+
+def wide_floats() -> AbstractContextManager[object]:
+    """The context in which all arithmetic on weights runs."""
+    return decimal.localcontext(_CONTEXT)
+
+
+def weigher(*, exact: bool) -> Weigh:
+    return Fraction if exact else lambda mass: _CONTEXT.divide(mass.numerator, mass.denominator)
+
+
+def as_mass(weight: Weight) -> Mass:
+    """The number that a caller sees."""
+    mass: Mass = float(weight) if isinstance(weight, Decimal) else weight
+    return printable(mass) if isinstance(mass, Fraction) else mass

@@ -1,4 +1,4 @@
-"""Masses as the user states them, checked and made exact."""
+"""Masses as users state them: checked, made exact, and brought to one order of values and one frame."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
@@ -8,10 +8,10 @@ from bn.errors import BeliefError, located
 from bn.sets import bitsets
 from bn.sets.bitsets import EMPTY, Bitset
 from bn.sets.focal import FocalSets, summed
-from bn.sets.frame import Frame
+from bn.sets.frame import Frame, Variable
 from bn.sets.limits import Budget, cost
-from bn.sets.masses import MassLike, read_mass, rescaled
-from bn.sets.subset import SetLike, encode
+from bn.sets.masses import MassLike, read_mass, rescaled, weigher
+from bn.sets.subset import SetLike, aligned, encode, recode
 
 # A mapping's keys are sets too. They are typed loosely because a mapping is invariant in its keys.
 Masses = Mapping[Any, MassLike] | Iterable[tuple[SetLike, MassLike]]
@@ -47,3 +47,30 @@ def _focal_sets(
             budget.check(held)
         if mass:
             yield focal, mass
+
+
+def realigned(table: FocalSets, known: Mapping[str, Variable]) -> FocalSets:
+    """The same sets, with the values of the `known` variables in their known order."""
+    frame = aligned(table.frame, known)
+    masses = {recode(focal, table.frame, frame): mass for focal, mass in table.masses.items()}
+    return FocalSets(frame, masses)
+
+
+def alike(tables: Sequence[FocalSets]) -> list[FocalSets]:
+    """The tables with one order of each variable's values, in fractions only if all of them are."""
+    if not tables:
+        raise BeliefError("one or more assignments are needed")
+    known: dict[str, Variable] = {}
+    found = []
+    for table in tables:
+        found.append(realigned(table, known))
+        known |= found[-1].frame.by_name
+    weigh = weigher(exact=all(table.is_exact for table in found))
+    return [table.weighed(read_mass).weighed(weigh) for table in found]
+
+
+def on_one_frame(tables: Sequence[FocalSets], limit: int) -> list[FocalSets]:
+    """The tables made alike, and extended to the variables of them all."""
+    tables = alike(tables)
+    frame = Frame(dict.fromkeys(variable for table in tables for variable in table.frame.variables))
+    return [table.extended(frame, Budget(limit)) for table in tables]

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from html import escape
-from io import StringIO
 
 from bn.sets import bitsets
 from bn.sets.bitsets import Bitset
@@ -45,16 +44,12 @@ class Sheet:
     rows: Sequence[Sequence[str]]
 
     def text(self) -> str:
-        from rich.console import Console
-        from rich.table import Column, Table
-        from rich.text import Text
-
-        table = Table(*(Column(Text(title)) for title in self.header), box=None, pad_edge=False)
-        # One cell of many lines for each column: rich is several times slower with a cell for each row.
-        table.add_row(*(Text("\n".join(column)) for column in zip(*self.rows, strict=True)))
-        output = StringIO()
-        Console(file=output, width=10**9, color_system=None, force_jupyter=False).print(table)
-        return "\n".join(line.rstrip() for line in output.getvalue().splitlines())
+        columns = []
+        for cells in zip(self.header, *self.rows, strict=True):
+            widths = list(map(_width, cells))
+            room = max(widths) + 2
+            columns.append([cell + " " * (room - width) for cell, width in zip(cells, widths, strict=True)])
+        return "\n".join("".join(line).rstrip() for line in zip(*columns, strict=True))
 
     def html(self) -> str:
         body = "".join(_html_row("td", row) for row in self.rows[:MAX_HTML_ROWS])
@@ -65,6 +60,15 @@ class Sheet:
             f'<table class="tex2jax_ignore mathjax_ignore"><thead>{_html_row("th", self.header)}</thead>'
             f"<tbody>{body}</tbody></table>{note}"
         )
+
+
+def _width(text: str) -> int:
+    """In a terminal, where some characters take two columns and some none."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def _html_row(tag: str, cells: Iterable[str]) -> str:
@@ -88,14 +92,20 @@ class Tabular(ABC):
         return self._sheet().html()
 
 
+def interval_sheet(frame: Frame, intervals: Mapping[Configuration, tuple[Mass, Mass]]) -> Sheet:
+    """Each single configuration, whose mass is its belief."""
+    rows = [
+        (set_text(frame, (index, 1)), number_text(lower), interval_text(lower, upper))
+        for index, (lower, upper) in enumerate(intervals.values())
+    ]
+    return Sheet((", ".join(frame.names), "mass", "[Bel, Pl]"), rows)
+
+
 def mass_sheet(table: FocalSets, intervals: Mapping[Configuration, tuple[Mass, Mass]] | None) -> Sheet:
     """The focal sets with their masses. A single variable's values come first, with their `intervals`."""
-    title, focal_sets = ", ".join(table.frame.names), table.in_order()
+    focal_sets = [pair for pair in table.in_order() if intervals is None or bitsets.size(pair[0]) != 1]
     rows = [(set_text(table.frame, focal), number_text(mass)) for focal, mass in focal_sets]
     if intervals is None:
-        return Sheet((title, "mass"), rows)
-    values = [(f"{{{v}}}", number_text(low), interval_text(low, up)) for v, (low, up) in intervals.items()]
-    others = [
-        (*row, "") for row, (focal, _) in zip(rows, focal_sets, strict=True) if bitsets.size(focal) != 1
-    ]
-    return Sheet((title, "mass", "[Bel, Pl]"), [*values, *others])
+        return Sheet((", ".join(table.frame.names), "mass"), rows)
+    values = interval_sheet(table.frame, intervals)
+    return Sheet(values.header, [*values.rows, *((*row, "") for row in rows)])

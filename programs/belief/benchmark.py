@@ -1,4 +1,4 @@
-"""Measure bn along a chain, against ProbLog and pybelief in the same run.
+"""Measure bn on networks of rows, and along a chain against ProbLog and pybelief in the same run.
 
     python programs/belief/benchmark.py [--length 10000] [--steps 60]
 
@@ -11,7 +11,7 @@ import random
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise, product
 from math import isclose
 from pathlib import Path
@@ -139,6 +139,67 @@ def against_pybelief() -> Sheet:
     return Sheet(("variables", "bn, seconds", "pybelief, seconds", "ratio"), rows)
 
 
+Dag = Mapping[str, Sequence[str]]
+
+
+def of_rows(dag: Dag, sizes: Mapping[str, int]) -> bn.BeliefNetwork:
+    """Each row has random masses on two single values and on the whole frame. A node is binary by default."""
+    rng = random.Random(0)
+    variables = {name: [str(value) for value in range(sizes.get(name, 2))] for name in dag}
+
+    def row(values: list[str]) -> dict[object, float]:
+        first, second = rng.randint(30, 60), rng.randint(10, 30)
+        return {"0": first / 100, rng.choice(values[1:]): second / 100, ...: (100 - first - second) / 100}
+
+    def rows(name: str) -> dict[tuple[str, ...], dict[object, float]]:
+        return {given: row(variables[name]) for given in product(*(variables[p] for p in dag[name]))}
+
+    return bn.BeliefNetwork(variables, [bn.Rows(name, dag[name], rows(name)) for name in dag])
+
+
+def layer(prefix: str, count: int, parents: Sequence[str] = ()) -> dict[str, Sequence[str]]:
+    return {f"{prefix}{number}": parents for number in range(count)}
+
+
+def polytree(node: str, width: int, depth: int) -> dict[str, Sequence[str]]:
+    parents = list(layer(node, width if depth else 0))
+    above = (polytree(parent, width, depth - 1) for parent in parents)
+    return {name: its for part in above for name, its in part.items()} | {node: parents}
+
+
+def shapes() -> Iterator[tuple[str, Dag, Mapping[str, int]]]:
+    """In each, the first node is the target, and every leaf is observed."""
+    for classes in 16, 1000:
+        yield f"{classes:,} classes, seen by 20 sensors", {"K": ()} | layer("S", 20, ["K"]), {"K": classes}
+    reports = {f"R{number}": [f"S{number}"] for number in range(20)}
+    yield "12 classes, seen by reports of 20 sensors", {"K": ()} | layer("S", 20, ["K"]) | reports, {"K": 12}
+    for count, size in (8, 2), (12, 2), (7, 4):
+        dag = polytree("E", count, 1)
+        yield f"an effect of {count} causes with {size} values", dag, dict.fromkeys(dag["E"], size)
+    causes = layer("C", 6)
+    yield "two effects of the same 6 causes", causes | layer("E", 2, list(causes)), {}
+    yield "a polytree of 4 levels, with 5 parents a node", polytree("E", 5, 3), {}
+    paths = layer("M", 4, ["K"])
+    yield "4 paths from one cause to one effect", {"K": ()} | paths | {"E": list(paths)}, {}
+    first = layer("A", 3)
+    second = layer("B", 3, list(first))
+    third = layer("C", 3, list(second))
+    yield "3 fully linked layers of 3, above an effect", first | second | third | {"E": list(third)}, {}
+
+
+def on_shapes() -> Sheet:
+    lines = []
+    for title, dag, sizes in shapes():
+        network, seconds = of_rows(dag, sizes), []
+        given = {node: "0" for node in dag if not any(node in parents for parents in dag.values())}
+        for rule in "composition", "dempster":
+            start = time.process_time()
+            network.marginal(next(iter(dag)), given=given, rule=rule).intervals()
+            seconds.append(f"{time.process_time() - start:.2f}")
+        lines.append((title, *seconds))
+    return Sheet(("network", "composition", "dempster"), lines)
+
+
 @click.command(help=__doc__)
 @click.option("--length", default=10_000, help="Variables in the longest chain.")
 @click.option("--steps", default=60, help="Steps of ProbLog's hidden Markov model.")
@@ -146,6 +207,7 @@ def main(length: int, steps: int) -> None:
     with TemporaryDirectory() as folder:
         click.echo(against_problog(length, steps, Path(folder)).text())
     click.echo(f"\n{against_pybelief().text()}")
+    click.echo(f"\n{on_shapes().text()}")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import bn
 from tests.bn import reference as ref
 
 SEEDS = range(120)
+FORMS = ["masses", "masses", "masses", "ballooning", "boxed", "relation"]
 
 
 @dataclass
@@ -49,10 +50,10 @@ def above(rng, parents, children):
     return frozenset(point | child for point in ordered(parents) for child in some_subset(rng, children))
 
 
-def some_family(rng, variables, nodes, parents, reachable):
+def some_family(rng, variables, nodes, parents, reachable, forms=FORMS):
     """A family in one of the forms, and its expansion. Some parent sets are left uncovered."""
     names, children, every = [*parents, *nodes], ref.space(variables, nodes), ref.space(variables, parents)
-    form = rng.choice(["masses", "masses", "masses", "ballooning", "boxed", "relation"])
+    form = rng.choice(forms)
     if form == "masses" or len(nodes) > 1 or max(map(len, reachable)) > 4:
         covered = [key for key in reachable if rng.random() < 0.8] + [some_subset(rng, every)]
         m = with_masses(rng, [above(rng, key, children) for key in covered for _ in range(2)])
@@ -88,6 +89,33 @@ def sample(seed):
     rng.shuffle(families)
     rng.shuffle(done)
     return Sample(bn.BeliefNetwork({name: variables[name] for name in done}, families), joint, case_b)
+
+
+@cache
+def sample_of_rows(seed):
+    """A network that is mostly rows and nearly a polytree, with siblings and their common children."""
+    rng = random.Random(seed)
+    variables = some_variables(rng, rng.randint(3, 7))
+    forms = rng.choice([["ballooning"], ["ballooning"] * 3 + ["relation"], ["ballooning"] * 4 + FORMS[2:]])
+    joint, families, parts = {ref.space(variables, []): Fraction(1)}, {}, []
+    for node in variables:
+        joined = rng.sample(parts, min(len(parts), rng.choice([0, 1, 1, 2, 3])))
+        parents = [rng.choice(part) for part in joined]
+        if len(families) > 1 and rng.random() < 0.35:
+            *_, first, second = families
+            is_twin = families[first].parents == families[second].parents
+            parents = [first, second] if is_twin else list(families[second].parents)
+            joined = [part for part in parts if set(part) & set(parents)]
+        reachable = ordered(ref.marginal(joint, parents))
+        kinds = forms if parents else ["masses"]
+        families[node], m = some_family(rng, variables, [node], parents, reachable, kinds)
+        joint = ref.compose(joint, m, variables)
+        parts = [part for part in parts if part not in joined] + [[node, *(n for p in joined for n in p)]]
+        if len(joint) > 150:
+            break
+    return Sample(
+        bn.BeliefNetwork({name: variables[name] for name in families}, families.values()), joint, {}
+    )
 
 
 def some_evidence(rng, variables, joint, sets):

@@ -1,13 +1,11 @@
 """Any valid junction tree passes: these check the definitions, with networkx."""
 
 import random
-from itertools import combinations
 
 import networkx as nx
 import pytest
 
 import bn
-from bn.graphs.triangulation import eliminate
 
 
 def some_network(seed):
@@ -36,17 +34,10 @@ def test_cliques_of_a_triangulated_moral_graph_in_running_intersection_order(see
             assert any(order[at] & set().union(*order[:at]) <= earlier for earlier in order[:at])
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_each_elimination_adds_the_fewest_edges(seed):
-    moral = some_network(seed).moral_graph()
-    graph = nx.Graph(moral)
-
-    def fill_in(node):
-        return [pair for pair in combinations(graph[node], 2) if not graph.has_edge(*pair)]
-
-    for node, neighbours in eliminate(moral, dict.fromkeys(moral, 2)):
-        assert neighbours == set(graph[node])
-        assert len(fill_in(node)) == min(len(fill_in(other)) for other in graph)
-        graph.add_edges_from(fill_in(node))
-        graph.remove_node(node)
-    assert not graph
+def test_a_loop_is_closed_between_its_small_variables():
+    variables = {
+        name: list(map(str, range(size))) for name, size in zip("ABCDE", [2, 30, 30, 2, 2], strict=True)
+    }
+    dag = {"A": [], "B": ["A"], "D": ["B"], "C": ["A"], "E": ["C", "D"]}
+    network = bn.BeliefNetwork(variables, [bn.Family(node, dag[node], {...: 1}) for node in dag])
+    assert not any({"B", "C"} <= set(clique) for clique in network.junction_tree().cliques)

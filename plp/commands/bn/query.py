@@ -98,17 +98,25 @@ def _report(
         "plausibility": {value: upper for value, (_, upper) in intervals.items()},
     }
     if isinstance(answer, bn.BasicAssignment):
-        report["masses"] = [
-            {"set": [value for value in intervals if value in focal], "mass": float(mass)}
-            | ({"exact": _fractions({"mass": mass})} if exact else {})
-            for focal, mass in answer.masses.items()
-        ]
+        try:
+            report["masses"] = _masses(answer, exact)
+        except bn.LimitError as error:
+            shared.warn(f"only single values are shown: {error}")
         if pignistic:
             numbers["pignistic"] = answer.pignistic()
     report |= {key: {value: float(number) for value, number in each.items()} for key, each in numbers.items()}
     if exact:
         report["exact"] = {key: _fractions(each) for key, each in numbers.items()}
     return report
+
+
+def _masses(answer: bn.BasicAssignment, exact: bool) -> list[dict[str, Any]]:
+    (values,) = answer.variables.values()
+    return [
+        {"set": [value for value in values if value in focal], "mass": float(mass)}
+        | ({"exact": _fractions({"mass": mass})} if exact else {})
+        for focal, mass in answer.masses.items()
+    ]
 
 
 def _fractions(numbers: Mapping[Configuration, Mass]) -> dict[Configuration, str]:
