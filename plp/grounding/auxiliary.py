@@ -8,6 +8,8 @@ DOMAIN = f"{MARK}domain"  # binds a free variable to each constant
 OPEN = f"{MARK}open"  # the same for a probabilistic fact's variable, with a warning
 NONE = control.NONE
 GOAL = f"{MARK}goal"
+PARTIAL = f"{MARK}partial"  # as `is`, but an expression that is not of integers stays as it is
+BEFORE = f"{MARK}before"  # as `@<`, where any order would do
 
 
 def auxiliary(name: str, role: str) -> str:

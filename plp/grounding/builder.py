@@ -2,10 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import count
+
+import numpy as np
 
 from compile.program.columns import ChoiceTable, RuleTable
 from compile.program.ground import NO_HEAD, Distribution, GroundProgram, Rule
+from compile.program.ragged import Ragged, offsets_of
 from compile.source import Location
 from plp.grounding.batches import Batch
 from plp.grounding.choices import Choices
@@ -26,6 +30,7 @@ class Builder:
         self.uncertain: list[int] = []  # atoms of uncertain predicates, if `relevance` needs them
         self.new_atom = count(1).__next__
         self._atoms: dict[Indicator, dict[Row, int]] = defaultdict(lambda: defaultdict(self.new_atom))
+        self._intermediates: list[int] = []
         self._batches: list[Batch] = []
         self._distributions: list[Distribution] = []
         self._choices: dict[Clause, Choices] = {}
@@ -34,6 +39,11 @@ class Builder:
         self._added: set[Clause] = set()
         self._disjunctions: dict[tuple[int, tuple[int, ...]], int] = {}  # a rule, by its choice and body
         self._heads: dict[int, list[int]] | None = {} if all_heads else None  # of each choice
+
+    def new_intermediate(self) -> int:
+        """An atom for a part of a body. It is never negated, and may be put back where it saves nothing."""
+        self._intermediates.append(atom := self.new_atom())
+        return atom
 
     def atoms(self, predicate: Indicator) -> Mapping[Row, int]:
         """The atoms of a predicate, by their arguments. Looking one up for the first time numbers it."""
@@ -134,8 +144,32 @@ class Builder:
         ):
             held.clear()
         table = RuleTable.concatenate([RuleTable.of(rules), *(batch.drain() for batch in batches)])
+        if self._intermediates:
+            table = _unfolded(table, self._intermediates, atom_count)
         return GroundProgram(atom_count, names, table, ChoiceTable.of(choices))
 
     def _add_fact(self, entry: Entry) -> int:
         self.add_ground_clause(entry.clause)
         return self.atom(entry.head)
+
+
+def _unfolded(table: RuleTable, intermediates: Sequence[int], atom_count: int) -> RuleTable:
+    """The rules without each intermediate atom that has one rule, and is read once or equals one literal."""
+    heads, bodies, size = table.heads, table.bodies, atom_count + 1
+    firsts = heads.values[heads.offsets[:-1]]
+    is_single = np.zeros(size, bool)
+    is_single[intermediates] = np.bincount(firsts, minlength=size)[intermediates] == 1
+    readers = np.bincount(np.abs(bodies.values), minlength=size)
+    is_unfolded = is_single[firsts] & ((bodies.lengths <= 1) | (readers[firsts] <= 1))
+    definitions = np.full(size, -1)
+    definitions[firsts[is_unfolded]] = np.flatnonzero(is_unfolded)
+    kept = table.take(np.flatnonzero(~is_unfolded))
+    read = kept.bodies
+    while (is_read := (rows := definitions[np.abs(read.values)]) >= 0).any():
+        unfolded = bodies.take(rows[is_read])
+        lengths = np.ones(len(rows), np.int64)
+        lengths[is_read] = unfolded.lengths
+        values = np.repeat(read.values, lengths)
+        values[np.repeat(is_read, lengths)] = unfolded.values
+        read = Ragged(offsets_of(lengths)[read.offsets], values)
+    return replace(kept, bodies=read)

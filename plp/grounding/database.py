@@ -7,9 +7,11 @@ from functools import cache, cached_property
 from heapq import merge
 from typing import NamedTuple
 
+from compile.graphs.components import strong_components
 from plp.grounding.herbrand import domain
 from plp.grounding.options import GroundingOptions
 from plp.grounding.rewrite import rewrite
+from plp.language.goals import calls
 from plp.language.program import Clause, Part, Program, in_written_order
 from plp.language.tables.facts import FactTable
 from plp.language.terms import Indicator, Term, arguments, indicator, is_ground
@@ -50,6 +52,12 @@ class Definition:
     @cached_property
     def rules(self) -> list[Entry]:
         return [entry for entry in self.written if not is_fact(entry.clause)]
+
+    @cached_property
+    def callees(self) -> list[Indicator]:
+        """The predicates that its rules name as goals. A goal that is a variable names none."""
+        goals = [goal for clause in dict.fromkeys(e.clause for e in self.rules) for goal in clause.body]
+        return list(dict.fromkeys(indicator(call.goal) for call in calls(goals)))
 
     @cached_property
     def has_choice(self) -> bool:
@@ -135,6 +143,20 @@ class Database:
         self.program = program
         self.options = options
         self.own = _by_predicate(_rewritten(program, options))
+        self._cycles: dict[Indicator, frozenset[Indicator]] = {}
+
+    def cycle(self, predicate: Indicator) -> frozenset[Indicator]:
+        """A predicate, and those that both call it and are called by it."""
+
+        def undecided(caller: Indicator) -> list[Indicator]:
+            return (
+                [p for p in self.own[caller].callees if p not in self._cycles] if caller in self.own else []
+            )
+
+        if predicate not in self._cycles:
+            for component in strong_components([predicate], undecided):
+                self._cycles |= dict.fromkeys(component, frozenset(component))
+        return self._cycles[predicate]
 
     @cached_property
     def redefined(self) -> set[Indicator]:

@@ -174,7 +174,11 @@ class _Grounder:
     @property
     def suspects(self) -> Technique:
         """What may have led it to goals that the resolver would never reach."""
-        own = Technique.COMPILING if self._engine and self._engine.has_guessed else Technique(0)
+        own = Technique(0)
+        if self._engine and self._engine.has_projected:
+            own = Technique.PROJECTION | Technique.CHAINS
+        elif self._engine and self._engine.has_guessed:
+            own = Technique.COMPILING
         return own | self._pruning.suspects if self._pruning else own
 
     def run(self) -> _Grounded:
@@ -200,8 +204,9 @@ class _Grounder:
             evidence += map(Observation, *self._singles(observed, goals, locations), values, locations)
         violations = self._violations() if self._database.options.stable else []
         self._written.finish()
-        if self._engine:
-            self._engine.release()
+        for grounder in self, self._pruning:
+            if grounder and grounder._engine:
+                grounder._engine.finish()
         for predicate in filter(self._steps.keeps, self._builder.predicates):
             self._builder.uncertain += self._builder.atoms(predicate).values()
         listed = list(map(tuple.__new__, repeat(Query), queries.items()))  # as `Query._make`, but all in C

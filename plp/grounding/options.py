@@ -24,8 +24,10 @@ class Technique(Flag):
     TAILS = auto()
     OUTCOMES = auto()  # of a disjunction, in one table
     JOINS = auto()
+    PROJECTION = auto()
+    CHAINS = auto()
 
-    REWRITINGS = CLOSURES | TAILS | OUTCOMES | JOINS  # these change the derivations
+    REWRITINGS = CLOSURES | TAILS | OUTCOMES | JOINS | PROJECTION | CHAINS  # these change the derivations
     ALL = COPYING | COMPILING | REWRITINGS
 
 

@@ -61,8 +61,7 @@ class Uncertain:
         name, arity = predicate
         found = self._callees[predicate] = set()
         if predicate in self._own and not self._has_choice(predicate):
-            goals = [goal for entry in self._own[predicate].rules for goal in entry.clause.body]
-            found.update(indicator(call.goal) for call in calls(goals))
+            found.update(self._own[predicate].callees)
             found.update([(public_name(name), arity)] if is_auxiliary(name) else [])
         return [callee for callee in found if callee not in self._known]
 

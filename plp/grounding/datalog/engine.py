@@ -1,5 +1,6 @@
 """Compiles the patterns that a goal reaches, from the bottom up, and answers the goal."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import repeat
@@ -11,6 +12,7 @@ from plp.grounding.auxiliary import auxiliary
 from plp.grounding.builder import Builder
 from plp.grounding.datalog.patterns import Call, Clauses, Pattern, call_for_outcome, call_of
 from plp.grounding.datalog.plans import Method, Plan, Planner, Step
+from plp.grounding.datalog.projection import Projector
 from plp.grounding.datalog.tables import Agenda, Table, Tables, packed, unpacked
 from plp.grounding.datalog.tails import Forward, forward_plans
 from plp.grounding.datalog.writer import Context, write_facts, write_plan
@@ -39,7 +41,9 @@ class Engine:
         self._structures = Memo[Any, Term](lambda parts: Struct(parts[0], parts[1:]))  # in the answers
         self._facts = cache(lambda p: builder.facts(database.own[p]) if p in database.own else [])
         self._keeps = resolver.steps.keeps
-        self._context = Context(builder, resolver, resolver.steps.growth, self._tables, self._only_facts)
+        self._context = Context(builder, resolver, resolver.steps.growth, self._tables, self._only_facts, [])
+        self._projector = Projector(database, self._only_facts, techniques)
+        self._forward: dict[Pattern, list[Plan]] = {}  # the plans that `tails` has added
 
     def literals(self, predicate: Indicator, rows: Sequence[Row]) -> list[int | None] | None:
         """The literals of ground atoms, with None for each that cannot hold. None if it cannot say."""
@@ -68,8 +72,15 @@ class Engine:
             (unpacked(key, len(outputs)), literal) for key, literal in tables[packed(call.inputs)].items()
         ]
 
-    def release(self) -> None:
-        """Free the tables. They refer to each other, and the cycle collector may be paused."""
+    @property
+    def has_projected(self) -> bool:
+        """Then a goal may have been called without a test that came before it."""
+        return bool(self._projector.added)
+
+    def finish(self) -> None:
+        """Add the last rules. Free the tables: they refer to each other, and the collector may be paused."""
+        for chain in self._context.chains:
+            chain.finish()
         for tables in self._tables.values():
             for clause in tables.clauses:
                 clause.__globals__.clear()
@@ -101,8 +112,15 @@ class Engine:
         return has_room and self._planner.plans[call.pattern] is not None
 
     def _new_callees(self, pattern: Pattern) -> list[Pattern]:
-        plans = self._planner.plans[pattern] or ()
-        self._plans[pattern] = [plan._replace(steps=list(map(self._feasible, plan.steps))) for plan in plans]
+        plans = self._projector.added.get(pattern, self._forward.get(pattern))
+        self._plans[pattern] = (
+            plans
+            if plans is not None
+            else [
+                self._projector.rewritten(plan._replace(steps=list(map(self._feasible, plan.steps))))
+                for plan in self._planner.plans[pattern] or ()
+            ]
+        )
         return [callee for callee in self._callees(pattern) if callee not in self._tables]
 
     def _feasible(self, step: Step) -> Step:
@@ -115,7 +133,7 @@ class Engine:
 
     def _callees(self, pattern: Pattern) -> list[Pattern]:
         """The patterns whose tables a pattern's clauses read. They loop over plain facts directly."""
-        return [step.call.pattern for step in self._steps(pattern) if step.call and not self._scanned(step)]
+        return [callee for step in self._steps(pattern) if not self._scanned(step) for callee in step.callees]
 
     def _scanned(self, step: Step) -> Facts | None:
         return self._only_facts(indicator(step.goal)) if step.method is Method.CALL else None
@@ -146,7 +164,7 @@ class Engine:
     def _add_shortcut(self, pattern: Pattern) -> None:
         added = forward_plans(pattern, self._plans[pattern], len(self._plans))
         if added and pattern.clauses is Clauses.ALL and len(self._plans) + len(added) < MAX_PATTERNS:
-            self._planner.plans.update(added)
+            self._forward.update(added)
             answers, reached, _ = added
             self._reach(answers)
             self._tables[pattern].shortcut = Forward(self._tables[answers], self._tables[reached])
@@ -160,9 +178,8 @@ class Engine:
         """Whether a step is the same in every world, if the component that is being compiled is."""
         if facts := self._scanned(step):
             return facts.is_certain
-        if step.call and step.call.pattern in self._tables:
-            return self._tables[step.call.pattern].is_certain
-        return step.method is not Method.DELEGATE
+        known = (self._tables[callee] for callee in step.callees if callee in self._tables)
+        return step.method is not Method.DELEGATE and all(tables.is_certain for tables in known)
 
     def _write(self, pattern: Pattern) -> None:
         tables, plans, (name, arity) = self._tables[pattern], self._plans[pattern], pattern.predicate
@@ -172,10 +189,10 @@ class Engine:
         # Atoms of their own keep the exits out of the recursion's cycles. But a choice is known by its head.
         if pattern.clauses is Clauses.EXITS and not any(plan.entry.clause.labels for plan in plans):
             name = auxiliary(name, f"exit {len(self._tables)}")
+        is_part = pattern in self._projector.added
+        atoms = defaultdict(self._builder.new_intermediate) if is_part else self._builder.atoms((name, arity))
         for plan in plans:
-            tables.clauses.append(
-                write_plan(plan, pattern, self._context, self._builder.atoms((name, arity)))
-            )
+            tables.clauses.append(write_plan(plan, pattern, self._context, atoms))
             self._warn_of_negations(plan)
             callees = (self._tables.get(step.call.pattern) for step in plan.steps if step.call)
             if any(callee is not None and callee.agenda is tables.agenda for callee in callees):

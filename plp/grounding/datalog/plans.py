@@ -46,6 +46,7 @@ from plp.language.unification import Bindings, substitute, unify
 MAX_RULES = 200  # for one predicate: a call tries each of them, where the resolver has an index
 MAX_GOALS = 100
 IDENTITY = {("=", 2): True, ("==", 2): True, ("\\=", 2): False, ("\\==", 2): False}  # on ground terms
+ORDER = {("@<", 2): "<", ("@=<", 2): "<=", ("@>", 2): ">", ("@>=", 2): ">="}
 
 
 class Method(Enum):
@@ -56,7 +57,30 @@ class Method(Enum):
     EVALUATE = auto()
     COUNT = auto()  # `between`
     MEMBER = auto()  # of a ground list
+    SEARCH = auto()  # of a chain
     DELEGATE = auto()
+
+
+class Comparison(NamedTuple):
+    own: Term
+    relation: str  # one of < =< > >= = \=
+    other: Term
+    is_numeric: bool
+    is_written_on_terms: bool  # with `@<` or the like
+
+    @property
+    def is_order(self) -> bool:
+        return self.relation not in ("=", "\\=")
+
+
+class Search(NamedTuple):
+    """A row has its own side of each comparison, and then the inputs of `rest`, which gives the answers."""
+
+    comparisons: list[Comparison]
+    others: list[Term]  # the values of the other sides
+    width: int  # of a row
+    rest: Call
+    is_lazy: bool  # whether `rest` has any goal
 
 
 class Step(NamedTuple):
@@ -65,6 +89,11 @@ class Step(NamedTuple):
     inputs: list[Var]  # the goal's variables that are bound before it
     outputs: list[Var]  # those that it binds
     call: Call | None = None
+    search: Search | None = None  # of the rows that `call` gives
+
+    @property
+    def callees(self) -> list[Pattern]:
+        return [call.pattern for call in (self.call, self.search and self.search.rest) if call]
 
 
 class Plan(NamedTuple):
@@ -262,4 +291,4 @@ class Planner:
 
 
 def _is_test(goal: Term) -> bool:
-    return indicator(goal) in ARITHMETIC_TESTS or indicator(goal) in IDENTITY
+    return indicator(goal) in ARITHMETIC_TESTS or indicator(goal) in IDENTITY or indicator(goal) in ORDER

@@ -164,7 +164,7 @@ class Delegated(dict[Any, Table]):
         self._is_arithmetic = predicate in ARITHMETIC and predicate not in resolver.steps.database.redefined
 
     def __missing__(self, key: Any) -> Table:
-        _, goal, inputs, outputs, _ = self._step
+        _, goal, inputs, outputs, *_ = self._step
         bindings = dict(zip(inputs, unpacked(key, len(inputs)), strict=True))
         if self._is_arithmetic and (table := self._calculated(bindings)) is not None:
             self._resolver.steps.growth.delegated(())

@@ -38,7 +38,8 @@ def forward_plans(pattern: Pattern, plans: Sequence[Plan], number: int) -> dict[
 
     reaching = [plan_for(first, Struct(name, (*first, *first)), [], tails[0])]
     for plan in tails:
-        *steps, (*_, call) = plan.steps
+        *steps, last = plan.steps
+        call = last.call
         assert call
         matches = [
             Step(Method.MATCH, Struct("=", (term, value)), [], variables(term))

@@ -19,17 +19,21 @@ from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
+from plp.grounding.auxiliary import BEFORE, PARTIAL
 from plp.grounding.builder import Builder
+from plp.grounding.datalog.chains import Chain
 from plp.grounding.datalog.integers import comparison_or, value_or
 from plp.grounding.datalog.patterns import Call, Pattern
-from plp.grounding.datalog.plans import IDENTITY, Method, Plan, Step
+from plp.grounding.datalog.plans import IDENTITY, ORDER, Method, Plan, Search, Step
 from plp.grounding.datalog.source import Source, as_key, as_tuple
 from plp.grounding.datalog.tables import Delegated, Start, Tables, packed
 from plp.grounding.facts import Facts
 from plp.grounding.growth import Growth
 from plp.grounding.topdown.resolver import Resolver
 from plp.grounding.topdown.steps import Site
+from plp.language.goals import ARITHMETIC_TESTS
 from plp.language.terms import Indicator, Struct, Term, Var, arguments, indicator, split_list, variables
+from plp.language.unification import substitute
 
 
 class Context(NamedTuple):
@@ -40,6 +44,7 @@ class Context(NamedTuple):
     growth: Growth
     tables: Mapping[Pattern, Tables]
     only_facts: Callable[[Indicator], Facts | None]  # a predicate's facts, if they are all that it has
+    chains: list[Chain]  # which are to be finished
 
 
 def write_facts(facts: Facts, pattern: Pattern, context: Context, site: Site) -> Start:
@@ -91,6 +96,8 @@ class _Writer:
                 self._call(step, call)
             case Method.NEGATE, Call() as call:
                 self._negate(call)
+            case Method.SEARCH, Call() as call if step.search:
+                self._search(step.search, call, step.outputs)
             case Method.MATCH, _:
                 left, right = arguments(step.goal)
                 wanted, given = (left, right) if set(step.outputs) & set(variables(left)) else (right, left)
@@ -138,6 +145,14 @@ class _Writer:
         source.unpack(call.outputs if call.outcome is None else [call.outcome], "answer")
         self._literals += [] if callee.is_certain else [source.assign("literal")]
 
+    def _search(self, search: Search, call: Call, outputs: list[Var]) -> None:
+        source, context = self.source, self._context
+        rows, rest = context.tables[call.pattern], context.tables[search.rest.pattern]
+        context.chains.append(Chain(search, rows, rest, context.builder, context.resolver.steps, self._site))
+        others = as_tuple([source.build(term) for term in search.others])
+        table = f"{source.refer(context.chains[-1].answers)}({self.key(call.inputs)}, {others})"
+        self._answers(table, outputs, rows.is_certain and rest.is_certain)
+
     def _answers(self, table: str, outputs: list[Var], is_certain: bool, only: Term | None = None) -> None:
         """Loop over a complete table. With no outputs, look up its one answer, or `only` this one."""
         answer = self.source.bind(outputs)
@@ -171,13 +186,23 @@ class _Writer:
         assert type(goal) is Struct
         if len(goal.args) == 1:
             return f"(not {self._test(goal.args[0], step)})"
+        if indicator(goal) in ARITHMETIC_TESTS:
+            return comparison_or(goal, self._delegated(step._replace(goal=goal)), self.source)
+        (left, right), order = map(self.source.build, goal.args), self._context.resolver.steps.order
         if indicator(goal) in IDENTITY:
-            left, right = map(self.source.build, goal.args)
             return f"({left} {'==' if IDENTITY[indicator(goal)] else '!='} {right})"
-        return comparison_or(goal, self._delegated(step._replace(goal=goal)), self.source)
+        if goal.name == BEFORE:
+            return f"({(rank := self.source.refer(order.rank))}[{left}] < {rank}[{right}])"
+        compare = self.source.refer(partial(order.compare, self._site.location))
+        return f"({compare}({left}, {right}) {ORDER[indicator(goal)]} 0)"
 
     def _evaluate(self, step: Step) -> None:
         source, growth, (target, expression) = self.source, self._context.growth, arguments(step.goal)
+        if indicator(step.goal)[0] == PARTIAL:
+            instance = source.refer(partial(_instance, expression, step.inputs))
+            unevaluated = f"{instance}({', '.join(map(source.build, step.inputs))})"
+            source.match(target, source.assign(value_or(expression, unevaluated, source)))
+            return
         result = target if type(target) is Var and step.outputs else Var("_")
         general = Step(Method.DELEGATE, Struct("is", (result, expression)), variables(expression), [result])
         value = source.assign(value_or(expression, f"next(iter({self._delegated(general)}))", source))
@@ -271,6 +296,10 @@ class _Writer:
 
     def _atom(self, term: Term, atoms: Mapping[Any, int]) -> str:
         return f"{self.source.refer(atoms)}[{as_tuple([self.source.build(arg) for arg in arguments(term)])}]"
+
+
+def _instance(term: Term, unknowns: Sequence[Var], *values: Term) -> Term:
+    return substitute(term, dict(zip(unknowns, values, strict=True)))
 
 
 def _members(items: Term) -> Iterable[Term]:

@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 from compile.errors import InputError, LimitError, PlpError
-from compile.source import Location
 from plp.grounding.auxiliary import GOAL, OPEN
 from plp.grounding.options import Subquery
 from plp.grounding.topdown.predicates import Predicates
 from plp.grounding.topdown.rules import Rules
-from plp.grounding.topdown.steps import Goals, Site, Steps
+from plp.grounding.topdown.steps import Goals, Site, Steps, brief
 from plp.grounding.topdown.tables import Suspended, Table
 from plp.grounding.topdown.unbound import check_comparison, unbound_argument
 from plp.language.builtins.registry import (
@@ -23,7 +21,6 @@ from plp.language.builtins.registry import (
     Solution,
     Unbound,
 )
-from plp.language.dialect import problog_order
 from plp.language.goals import CONTROL, TERM_COMPARISONS
 from plp.language.printing import show
 from plp.language.terms import (
@@ -40,7 +37,7 @@ from plp.language.terms import (
     join,
     make_list,
 )
-from plp.language.unification import Bindings, rename, standard_order, substitute, unify, variant_key, walk
+from plp.language.unification import Bindings, rename, substitute, unify, variant_key, walk
 
 TERMS_PER_GROWTH = 100  # `between` always ends, so it may go much further than recursion
 ITEMS_PER_TERM = 30  # a recursion that copies ever longer lists would take too long to reach the limit
@@ -65,7 +62,6 @@ class Engine:
         self._builder, self._rules, self._collect = rules.builder, rules, collect
         self._collected: Literals = ()  # what the running built-in's lists depend on, beside their items
         self._site: Site  # of the built-in that is running
-        self._reordered: set[Location] = set()  # the clauses that `check_order` has warned of
 
     def run(
         self, builtin: Builtin, written: Term, site: Site, later: Goals, bindings: Bindings
@@ -93,7 +89,7 @@ class Engine:
                 raise
             cause, _, advice = error.message.partition("\n")
             if not isinstance(error, LimitError) and not site.in_library and not builtin.name.startswith("$"):
-                cause += "" if builtin.name == "error" else f", in {_brief(substitute(written, bindings))}"
+                cause += "" if builtin.name == "error" else f", in {brief(substitute(written, bindings))}"
             raise type(error)(f"{cause}\n{advice}".strip(), site.location.at(builtin.name)) from None
 
     def _check_open(self, builtin: Builtin, written: Term, later: Goals, bindings: Bindings) -> None:
@@ -148,7 +144,7 @@ class Engine:
         table = self.goal_table(goal, [template], self._site, counting)
         if not table.complete:
             raise InputError(
-                f"the solutions of {_brief(goal)} are needed here, and they depend on this very goal\n"
+                f"the solutions of {brief(goal)} are needed here, and they depend on this very goal\n"
                 "A cycle cannot pass through findall, once or the like.",
                 self._site.location.at(indicator(goal)[0]),
             )
@@ -212,19 +208,4 @@ class Engine:
             )
 
     def check_order(self, terms: Iterable[Term]) -> None:
-        if self._site.location in self._reordered:
-            return
-        for low, high in pairwise(sorted(filter(is_ground, terms), key=standard_order())):
-            if problog_order(low) > problog_order(high):
-                self._reordered.add(self._site.location)
-                self._steps.monitor.warn(
-                    f"{_brief(low)} comes before {_brief(high)} here, as in Prolog, but ProbLog orders "
-                    "them by their text and may answer differently",
-                    self._site.location,
-                )
-                return
-
-
-def _brief(goal: Term) -> str:
-    text = show(goal)
-    return text if len(text) <= 60 else f"{text[:57]}..."
+        self._steps.order.check(terms, self._site.location)

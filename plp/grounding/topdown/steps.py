@@ -1,6 +1,7 @@
 """Where a goal stands, and what every step of a grounding shares."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from compile.monitor import Monitor
@@ -8,9 +9,12 @@ from compile.source import Location
 from plp.grounding.database import Database
 from plp.grounding.growth import Growth
 from plp.grounding.relevance import Uncertain
+from plp.language.dialect import problog_order
 from plp.language.goals import outer_variables
+from plp.language.printing import show
+from plp.language.tables.memo import Memo
 from plp.language.terms import Indicator, Term, Var, arguments, is_ground, variables
-from plp.language.unification import Bindings, substitute
+from plp.language.unification import Bindings, standard_order, substitute
 
 
 class Site(NamedTuple):
@@ -35,6 +39,41 @@ def unbound_in(terms: Sequence[Term], bindings: Bindings) -> list[Var]:
     return [variable for variable in variables(*terms) if not is_ground(substitute(variable, bindings))]
 
 
+def brief(term: Term) -> str:
+    text = show(term)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+class TermOrder:
+    """The standard order of terms. It warns, once for each clause, where ProbLog's order differs."""
+
+    def __init__(self, monitor: Monitor) -> None:
+        self.rank = Memo(standard_order())  # of ground terms
+        self._problog_rank = Memo(problog_order)
+        self._monitor = monitor
+        self._warned: set[Location] = set()
+
+    def compare(self, location: Location, left: Term, right: Term) -> int:
+        """Below, at or above 0 as one ground term comes before, with or after another."""
+        is_less = self.rank[left] < self.rank[right]
+        if is_less != (self._problog_rank[left] < self._problog_rank[right]):
+            self.check([left, right], location)
+        return -1 if is_less else int(left != right)
+
+    def check(self, terms: Iterable[Term], location: Location) -> None:
+        if location in self._warned:
+            return
+        for low, high in pairwise(sorted(filter(is_ground, terms), key=standard_order())):
+            if problog_order(low) > problog_order(high):
+                self._warned.add(location)
+                self._monitor.warn(
+                    f"{brief(low)} comes before {brief(high)} here, as in Prolog, but ProbLog orders "
+                    "them by their text and may answer differently",
+                    location,
+                )
+                return
+
+
 class Steps:
     """With `uncertain` predicates, their answers keep their rules even if they hold in every world.
 
@@ -48,6 +87,7 @@ class Steps:
         self.monitor = monitor
         self.uncertain = uncertain
         self.forgives = forgives
+        self.order = TermOrder(monitor)
         self.growth = Growth(database.program, database.options.max_growth)
 
     def keeps(self, predicate: Indicator) -> bool:
