@@ -13,6 +13,7 @@ from compile.monitor import Monitor
 from compile.passes.factoring import factor_products
 from compile.program.ground import Distribution, GroundProgram, Query, Rule
 from plp.grounding.grounder import ground
+from plp.grounding.options import GroundingOptions, Technique
 
 FACTS, HEAD, OTHER = 8, 9, 10
 
@@ -44,7 +45,8 @@ def test_the_answers_stay_the_same(seed, semantics):
 @pytest.mark.parametrize(("size", "rules"), [(20, 40), (80, 160)])
 def test_a_product_becomes_a_sum(size, rules):
     facts = "".join(f"0.1::{name}(X) :- between(1,{size},X). " for name in "abcd")
-    program = ground(plp.parse(facts + "q :- a(X), b(X), c(Y), d(Y). query(q)."))
+    text = facts + "q :- a(X), b(X), c(Y), d(Y). query(q)."
+    program = ground(plp.parse(text), GroundingOptions(techniques=Technique.COMPILING))
     assert len(factor_products(program).rules) == 4 * size + rules
 
 
