@@ -7,7 +7,6 @@
 (Fraction(1, 5), Fraction(4, 5))
 """
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -17,7 +16,7 @@ from types import MappingProxyType
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
-from bn.errors import BeliefError, BeliefLimitError, BeliefWarning, as_belief_error, listing, located, unknown
+from bn.errors import BeliefError, BeliefLimitError, as_belief_error, listing, located, unknown, warn
 from bn.graphs.dag import topological_order
 from bn.io.bif_rows import Row, States, TableRows
 from compile.files import FilePath, read_text
@@ -103,12 +102,16 @@ def parse_bif(text: str, source: str = "<bif>") -> BayesianNetwork:
     nodes = {name: _node(name, block, states, source, doubts) for name, block in tables.items()}
     with located(source):
         topological_order({name: node.parents for name, node in nodes.items()})
-    for doubt in doubts[:MAX_WARNINGS]:
-        warnings.warn(doubt, BeliefWarning, stacklevel=2)
-    if more := len(doubts[MAX_WARNINGS:]):
-        warnings.warn(f"{source}: the like holds of {more:,} more rows", BeliefWarning, stacklevel=2)
+    report_doubts(doubts, source)
     title = " ".join(word for block in _parts(tree, "network") for word in _words(block))
     return BayesianNetwork(title, MappingProxyType({name: nodes[name] for name in states}))
+
+
+def report_doubts(doubts: Sequence[str], source: str) -> None:
+    for doubt in doubts[:MAX_WARNINGS]:
+        warn(doubt)
+    if more := len(doubts[MAX_WARNINGS:]):
+        warn(f"{source}: the like holds of {more:,} more rows")
 
 
 @cache

@@ -19,7 +19,7 @@ from plp.language.program import Program
 
 
 def load(*paths: str | PathLike[str], dialect: str | None = None, allow_python: bool = False) -> Program:
-    """Read one program from these files. A `.bif` file is read as the program of its Bayesian network.
+    """Read one program from these files. A Bayesian network's file, such as `.bif`, is read as a program.
 
     The `dialect` is "problog" or "asp". By default it is "problog", but with an `.lp` file the text decides.
     With `allow_python`, the Python modules that it names in `use_module` are run.

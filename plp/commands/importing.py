@@ -12,12 +12,12 @@ from plp.runtime.supervisor import Limits, supervise
 
 
 @click.command("import")
-@click.argument("file", type=click.Path(path_type=Path, readable=False), metavar="NET.bif")
+@click.argument("file", type=click.Path(path_type=Path, readable=False), metavar="NETWORK")
 @click.option("--no-queries", is_flag=True, help="Leave out the queries for every marginal.")
 @output_options
 @limit_options
 def command(file: Path, no_queries: bool, output: Path | None, force: bool, limits: Limits) -> None:
-    """Write a Bayesian network as a program."""
+    """Write a Bayesian network as a program. It may be in BIF, UAI, NET, XMLBIF, XDSL or DSL."""
     require_writable(output, force)
     emit(supervise(partial(_import, file, not no_queries), limits), output, force)
 

@@ -13,6 +13,7 @@ import click
 
 from compile.monitor import Monitor
 from plp.grounding.options import DEFAULT_MAX_GROWTH, GroundingOptions
+from plp.language import networks
 from plp.language.asking import with_evidence, with_queries
 from plp.language.asp.program import DIALECTS
 from plp.language.loader import load_files
@@ -44,7 +45,7 @@ class Inputs:
 
     def load(self, monitor: Monitor) -> Program:
         forbid_reading(self.output)
-        is_network = self.files[0].suffix.lower() == ".bif"
+        is_network = networks.is_network(self.files[0])
         with monitor.stage("parse") as details:
             if is_network:
                 from plp.interchange.questions import load_network

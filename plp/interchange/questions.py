@@ -7,11 +7,9 @@ from pathlib import Path
 from bn.errors import listing, unknown
 from compile.errors import InputError
 from plp.language.asking import with_evidence, with_queries
-from plp.language.directives import read_problog
-from plp.language.files import Files, Network
+from plp.language.files import Network
 from plp.language.loader import load_files
-from plp.language.networks.importing import program_text, read_network
-from plp.language.networks.vocabulary import Vocabulary, atoms_of, vocabulary
+from plp.language.networks.vocabulary import Vocabulary, atoms_of
 from plp.language.program import Program
 
 
@@ -20,9 +18,9 @@ def load_network(files: Sequence[Path], queries: Sequence[str], evidence: Sequen
 
     A question that does not start with the name of a variable is read as an ordinary goal.
     """
-    network, rest = read_network(files[0]), load_files(files[1:])
-    literals = vocabulary(network)
-    program = read_problog([Network(f"{files[0]} (as a program)", program_text(network))], Files()) + rest
+    program = load_files(files)
+    network = program.outline[0].location.source if program.outline else None
+    literals = network.literals if isinstance(network, Network) else {}
     goals = [
         goal for q in queries for goal in (atoms_of(literals[q]) if q in literals else [_goal(q, literals)])
     ]

@@ -1,6 +1,7 @@
 """A Bayesian network as a program, with one clause for each row of each table."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import bn
@@ -8,26 +9,48 @@ from bn.graphs.dag import topological_order
 from bn.io.bif import BayesianNetwork, Node, read_bif
 from compile.errors import InputError, LimitError
 from compile.graphical.decimals import decimals
+from plp.language.networks import FORMATS, evidence_beside, formats
 from plp.language.networks.vocabulary import Vocabulary, atoms_of, is_boolean, vocabulary
 
 
 def network_as_program(path: Path, queries: bool = True) -> str:
-    """The program of a BIF file. With `queries`, it asks for every marginal."""
-    return program_text(read_network(path), queries)
+    """The program of a network's file, with its evidence. With `queries`, it asks for every marginal."""
+    evidence = evidence_beside(path)
+    return program_text(read_network(path), queries) + (f"\n{evidence_text(evidence)}" if evidence else "")
 
 
 def program_text(network: BayesianNetwork, queries: bool = True) -> str:
     literals = vocabulary(network)
+    factors = dict.fromkeys(network.factors if isinstance(network, formats.MarkovNetwork) else ())
     order = topological_order({name: node.parents for name, node in network.nodes.items()})
     paragraphs = [_table(network.nodes[name], literals) for name in order]
+    if factors:
+        paragraphs.append(f"evidence({literals[name]['true']})." for name in factors)
     if queries:
-        paragraphs.append(_queries(node, literals) for node in network.nodes.values())
+        paragraphs.append(
+            _queries(node, literals) for name, node in network.nodes.items() if name not in factors
+        )
     return "\n\n".join(map("\n".join, paragraphs)) + "\n"
 
 
 def read_network(path: Path) -> BayesianNetwork:
+    """A file of any other suffix is taken to be BIF."""
+    form = FORMATS.get(path.suffix.lower(), "BIF")
+    with _as_input_error():
+        if form in ("BIF", "UAI"):
+            return read_bif(path) if form == "BIF" else formats.read_uai(path)
+        return formats.read_with_pyagrum(path, form)
+
+
+def evidence_text(path: Path) -> str:
+    with _as_input_error():
+        return formats.read_uai_evidence(path)
+
+
+@contextmanager
+def _as_input_error() -> Iterator[None]:
     try:
-        return read_bif(path)
+        yield
     except bn.BeliefError as error:
         raise (LimitError if isinstance(error, bn.LimitError) else InputError)(str(error)) from None
 
