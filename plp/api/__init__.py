@@ -2,6 +2,7 @@
 
 from compile.errors import ImpossibleEvidence, InputError, LimitError, PlpError, PlpWarning
 from plp.api.batch import Batch
+from plp.api.building import Term, Var, build
 from plp.api.compiled import CompiledProgram
 from plp.api.compiling import compile
 from plp.api.extending import predicate
@@ -33,7 +34,10 @@ __all__ = [
     "PlpWarning",
     "Program",
     "Strategy",
+    "Term",
+    "Var",
     "belief",
+    "build",
     "compile",
     "decide",
     "dt",

@@ -11,6 +11,7 @@ from compile.program.ground import GroundProgram, Observation
 from plp.language.asking import read_goal
 from plp.language.printing import show
 from plp.language.program import Program
+from plp.language.python import values
 from plp.language.terms import Term, arguments, is_ground, split_sign
 from plp.language.unification import unify
 
@@ -41,6 +42,7 @@ class Observables:
 
     def find(self, text: str) -> tuple[int, bool] | None:
         """The place of a literal's atom, or `FALSE_ANYWAY`, and its sign. None if it is not observable."""
+        text = str(text) if isinstance(text, values.Term) else text
         if not isinstance(text, str):
             raise InputError(f"evidence is named by its atom's text, not by {text!r}")
         if text in self._places and not text.startswith("\\+"):
