@@ -66,10 +66,10 @@ class Tally:
         size = self.effective_samples
         if 0 < p < 1 and variance > 0:
             size = min(size, p * (1 - p) / variance)
-        return Estimate(p, undefined, _interval(p, size), round(size, 1))
+        return Estimate(p, undefined, interval(p, size), round(size, 1))
 
 
-def _interval(p: float, size: float) -> tuple[float, float]:
+def interval(p: float, size: float) -> tuple[float, float]:
     """Agresti and Coull's, which keeps its coverage near 0 and 1."""
     if size < TOO_FEW:
         return 0.0, 1.0

@@ -140,7 +140,9 @@ def _checked(parameter: Parameter, values: list[Fraction]) -> Distribution:
 
 
 def _parameters(program: Program, grounded: GroundProgram) -> Iterator[Parameter]:
-    clauses = {clause.location: clause for clause in program.outline if clause.labels}
+    clauses = {
+        clause.location: clause for clause in program.outline if clause.labels and not clause.has_value
+    }
     rules = first_rules(grounded)
     for choice in in_source_order(grounded):
         location = rules[choice].location

@@ -19,7 +19,7 @@ whole_option = click.option(
 @click.option(
     "--to",
     "form",
-    type=click.Choice(["bif", "completion", "uai", "cnf", "problog"]),
+    type=click.Choice(["bif", "completion", "uai", "cnf", "problog", "lpad"]),
     required=True,
     help="The format.",
 )
@@ -28,7 +28,7 @@ whole_option = click.option(
 @output_options
 @limit_options
 def command(inputs: Inputs, form: str, whole: bool, output: Path | None, force: bool, limits: Limits) -> None:
-    """Write a program as a graphical model, as formulas, or for ProbLog.
+    """Write a program as a graphical model, as formulas, or for ProbLog or cplint.
 
     \b
     bif         the Bayesian network of an acyclic program
@@ -36,6 +36,7 @@ def command(inputs: Inputs, form: str, whole: bool, output: Path | None, force: 
     uai         the factors of a stratified program's chain graph
     cnf         weighted DIMACS, whose count is the probability of the evidence
     problog     the whole program, in ProbLog's dialect
+    lpad        the whole program, for cplint
 
     A model covers what the queries and the evidence depend on, or every atom if there is no query.
     """

@@ -109,11 +109,25 @@ def _ground(program: Program, options: GroundingOptions, monitor: Monitor) -> _G
 
         normal = as_normal(ground_answer_sets(program, options, monitor), options.stable)
         return _Grounded(normal, {query.name for query in normal.queries})
+    if program.has_values:
+        return _with_values(program, options, monitor)
     with monitor.stage("ground") as details, no_collection():
         database = Database(program, options)
         found = (_keeping_relevant if options.keep_relevant else _by_quickest_route)(database, monitor)
         details.update(atoms=found.program.atom_count, rules=len(found.program.rules))
     return found
+
+
+def _with_values(program: Program, options: GroundingOptions, monitor: Monitor) -> _Grounded:
+    """A program with distributions is ground again once it is known what its values are compared with."""
+    from plp.language.distributions.intervals import Intervals
+
+    intervals = Intervals(program, options.over_constants)
+    while True:
+        found = _ground(intervals.program(), options, monitor)
+        if intervals.have_sufficed_for(found.program):
+            required = set(map(intervals.as_written, found.required))
+            return found._replace(program=intervals.with_written_names(found.program), required=required)
 
 
 def _by_quickest_route(database: Database, monitor: Monitor, uncertain: Uncertain | None = None) -> _Grounded:

@@ -103,6 +103,12 @@ def to_problog(subject: Subject) -> str:
     return problog.to_problog(subject.program, subject.options, subject.monitor)
 
 
+def to_lpad(subject: Subject) -> str:
+    from plp.interchange import lpad
+
+    return lpad.to_lpad(subject.program, subject.options, subject.monitor)
+
+
 def _written(subject: Subject, lines: Iterable[str]) -> str:
     with subject.monitor.stage("write"):
         return "\n".join(lines) + "\n"
@@ -114,4 +120,5 @@ EXPORTS: dict[str, Callable[[Subject], str]] = {
     "uai": to_uai,
     "cnf": to_cnf,
     "problog": to_problog,
+    "lpad": to_lpad,
 }

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 
 from compile.errors import InputError, PlpError
 from compile.monitor import Monitor
@@ -18,6 +18,7 @@ from plp.grounding.grounder import ground
 from plp.grounding.herbrand import domain, range_over_constants
 from plp.grounding.options import GroundingOptions
 from plp.grounding.rewrite import close, instance_variables
+from plp.grounding.writing import write_ground
 from plp.language.asp.program import require_problog
 from plp.language.dialect import PROBLOG_BUILTINS, PROBLOG_LIBRARIES, STAND_INS, fresh_prefix
 from plp.language.goals import CONTROL, outer_variables
@@ -46,6 +47,8 @@ _OWN = re.compile(r"^plp_+own_")
 def to_problog(program: Program, options: GroundingOptions, monitor: Monitor) -> str:
     """One self-contained text: consulted files and tables of facts are written out in it."""
     require_problog(program, "translating for ProbLog")
+    if program.has_values:  # which ProbLog could only sample
+        return write_ground(ground(program, options, monitor))
     with monitor.stage("translate"):
         return "".join(f"{line}\n" for line in _Translation(program, options).lines())
 
@@ -165,8 +168,7 @@ class _Translation:
         return self._shown((), [head], body)
 
     def _shown(self, labels: Sequence[str], heads: Sequence[Term], body: Sequence[Term]) -> str:
-        names = _wildcard_names(*heads, *body)
-        heads, body = ([self._term(substitute(term, names)) for term in part] for part in (heads, body))
+        heads, body = (list(map(self._term, part)) for part in with_named_wildcards(heads, body))
         return show_clause(labels, heads, body)
 
     def _term(self, term: Term) -> Term:
@@ -181,10 +183,12 @@ class _Translation:
         return compound(f"{self._prefix}own_{name}" if (name, len(args)) in self._reserved else name, args)
 
 
-def _wildcard_names(*terms: Term) -> Bindings:
-    """A name for each `_` that the translation has repeated, as two of them would be two variables."""
+def with_named_wildcards(*parts: Sequence[Term]) -> Sequence[Sequence[Term]]:
+    """The parts of a clause, with a name for each `_` that is repeated, as two would be two variables."""
+    terms = list(chain(*parts))
     if not (found := variables(*terms)):
-        return {}
+        return parts
     uses, taken = Counter(part for part in subterms(*terms) if type(part) is Var), {v.name for v in found}
     fresh = (Var(name) for number in count(1) if (name := f"Any{number}") not in taken)
-    return {variable: next(fresh) for variable in found if variable.name == "_" and uses[variable] > 1}
+    names: Bindings = {v: next(fresh) for v in found if v.name == "_" and uses[v] > 1}
+    return [[substitute(term, names) for term in part] for part in parts]

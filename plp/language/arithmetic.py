@@ -169,6 +169,8 @@ def _apply(name: str, values: list[Any]) -> Any:
         result = function(*values)
         if type(result) is float and math.isinf(result) and all(map(math.isfinite, values)):
             raise OverflowError  # Python's own * and + give infinity instead
+    except InputError:  # from a random value that is not known
+        raise
     except ZeroDivisionError:
         raise InputError("division by zero") from None
     except OverflowError:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from compile.errors import InputError
 from compile.source import Location, Source
-from plp.language.printing import show
 from plp.language.probabilities import refuse_other_tasks
 from plp.language.program import QUERY, Clause, Program
+from plp.language.python import values
 from plp.language.reader import read_term
 from plp.language.terms import (
     Indicator,
@@ -15,14 +15,8 @@ from plp.language.terms import (
     Var,
     compound,
     indicator,
-    indicators,
     operands,
     split_sign,
-)
-
-DISTRIBUTIONS = indicators(  # the labels of ProbLog's sampler
-    "normal/2 uniform/2 exponential/1 gamma/2 beta/2 triangular/3 vonmises/2 weibull/2 poisson/1 "
-    "in_range/2 constant/1 fixed/1"
 )
 
 
@@ -47,16 +41,10 @@ def with_evidence(
 
 
 def require_probabilities(program: Program) -> None:
-    """Refuse a program with decisions, learnable labels or distributions, whether or not they are reached."""
+    """Refuse a program with decisions, learnable labels or networks, whether or not they are reached."""
     for clause in program.outline:
         for label in () if clause.distribution else clause.labels:
             refuse_other_tasks(label, clause.location)
-            if indicator(label) in DISTRIBUTIONS:
-                raise InputError(
-                    f"{show(label)} gives an atom a value, and continuous distributions are not supported\n"
-                    "Write a few ranges as the heads of a disjunction, as in 0.3::low; 0.7::high.",
-                    clause.location,
-                )
 
 
 def truth_value(atom: str, value: object) -> bool:
@@ -81,10 +69,10 @@ def with_instances(program: Program, predicates: Iterable[Indicator]) -> Program
     return program + Program(tuple(clauses))
 
 
-def read_goal(text: str, origin: str) -> tuple[Term, tuple[Var, ...], Location]:
-    if not isinstance(text, str):
+def read_goal(text: str | values.Term, origin: str) -> tuple[Term, tuple[Var, ...], Location]:
+    if not isinstance(text, str | values.Term):
         raise TypeError(f"expected a goal as a string, such as 'calls(1)', not {type(text).__name__}")
-    return read_term(Source(origin, text))
+    return read_term(Source(origin, str(text)))
 
 
 def _observation(goal: Term, value: bool) -> Term:

@@ -7,15 +7,17 @@ from compile.errors import InputError
 from compile.program.ground import Distribution
 from compile.source import Location
 from plp.language.arithmetic import FUNCTIONS
+from plp.language.distributions.laws import KNOWN, LISTED, listed_outcomes, unknown_law
 from plp.language.goals import CONTROL, calls
 from plp.language.grammar_rules import rule_as_clause
 from plp.language.operators import INFIX
 from plp.language.printing import show, show_indicator
-from plp.language.probabilities import distribution, probability
+from plp.language.probabilities import DISTRIBUTED, HAS_VALUE, distribution, probability
 from plp.language.program import QUESTIONS, Clause
 from plp.language.terms import (
     AGGREGATE,
     BRACES,
+    NIL,
     NOT,
     Real,
     Struct,
@@ -28,6 +30,7 @@ from plp.language.terms import (
     join,
     make_list,
     operands,
+    split_list,
     split_sign,
     subterms,
 )
@@ -49,6 +52,8 @@ def to_clause(term: Term, variables: tuple[Var, ...], location: Location) -> Cla
             body = _body(goals, location)
         case _:
             disjunction, body = term, ()
+    if declaration := _declaration(disjunction, body, variables, location):
+        return declaration
     written = operands(disjunction, ";")
     parts = [_labelled(part, len(written) > 1, location) for part in written]
     heads = tuple(head for _, head in parts)
@@ -79,6 +84,49 @@ def _aggregating(head: Term, goals: Term) -> Term | None:
     return None
 
 
+def _declaration(
+    head: Term, body: tuple[Term, ...], variables: tuple[Var, ...], at: Location
+) -> Clause | None:
+    """The clause that gives a random variable its distribution, in any of three styles, if this is one."""
+    match head:
+        case Struct(name="~", args=(name, law)):
+            if not is_callable(name) or indicator(law) not in KNOWN:
+                raise (
+                    unknown_law(law)
+                    if is_callable(name)
+                    else InputError(f"{show(name)} cannot name a variable")
+                )
+            value = Var("_")
+            label = Struct(DISTRIBUTED, (value, law))
+            return Clause((Struct(HAS_VALUE, (name, value)),), body, at, (*variables, value), (label,))
+        case Struct(name="::", args=(law, atom)) if indicator(law) in KNOWN:
+            law = (
+                Struct("normal", arguments(law)) if indicator(law) == ("gaussian", 2) else law
+            )  # as in ProbLog
+            return Clause(
+                (_labelled(atom, False, at)[1],), body, at, variables, (Struct(DISTRIBUTED, (law,)),)
+            )
+        case Struct(name=":", args=(atom, label)) if density := _density(atom, label):
+            value, law = density
+            if indicator(law) in LISTED and split_list(arguments(law)[0])[1] == NIL:
+                heads = [Struct("::", (p, substitute(atom, {value: v}))) for v, p in listed_outcomes(law)]
+                rule = Struct(":-", (join(";", heads), join(",", body or ["true"])))
+                return to_clause(rule, tuple(v for v in variables if v is not value), at)
+            return Clause(
+                (_labelled(atom, False, at)[1],), body, at, variables, (Struct(DISTRIBUTED, density),)
+            )
+    return None
+
+
+def _density(atom: Term, label: Term) -> tuple[Var, Term] | None:
+    """The variable and its distribution, in cplint's `height(H):gaussian(H, 170, 81)`."""
+    match label:
+        case Struct(name=name, args=(Var() as value, *parameters)) if (name, len(parameters)) in KNOWN:
+            law = Struct("discrete" if name == "finite" else name, tuple(parameters))  # its values come first
+            return (value, law) if value in variables_of(atom) else None
+    return None
+
+
 def _labelled(part: Term, has_rivals: bool, location: Location) -> tuple[Term | None, Term]:
     """A head's label, if it has one, and the head. ProbLog writes the label first, and cplint last."""
     label: Term | None
@@ -103,8 +151,8 @@ def _labelled(part: Term, has_rivals: bool, location: Location) -> tuple[Term | 
         raise InputError(f"{show(atom)} is {kind}, so it cannot head a clause", location)
     if predicate == (",", 2):
         raise InputError("a comma cannot join heads: end each fact with a full stop", location)
-    if name == "~":
-        raise InputError("distributional clauses (~) are not supported", location.at(name))
+    if name == DISTRIBUTED or (label is not None and (indicator(label) in KNOWN or _density(head, label))):
+        raise InputError("a distribution stands alone, with no probability and no other head", location)
     if any(indicator(arg) == (AGGREGATE, 2) for arg in arguments(atom)):
         raise InputError("an aggregate must be the last argument of a rule's only head", location.at("<"))
     if predicate in UNDEFINABLE or (arity == 2 and _is_comparison(name)):
@@ -115,7 +163,7 @@ def _labelled(part: Term, has_rivals: bool, location: Location) -> tuple[Term | 
 
 
 def _is_comparison(name: str) -> bool:
-    return name in INFIX and INFIX[name].priority >= 700 and name not in ("as", "=>")
+    return name in INFIX and INFIX[name].priority >= 700 and name not in ("as", "=>", HAS_VALUE)
 
 
 def _is_number(term: Term) -> bool:

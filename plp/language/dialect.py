@@ -22,6 +22,12 @@ PROBLOG_BUILTINS = (
     | {(name, arity) for name in ("call_nc", "try_call") for arity in range(1, 10)}
 )
 
+# These mean the same in plp and in SWI-Prolog, on which cplint runs.
+IN_EVERY_PROLOG = indicators(
+    r"true/0 fail/0 false/0 =/2 \=/2 ==/2 \==/2 @</2 @>/2 @=</2 @>=/2 is/2 </2 >/2 =</2 >=/2 =:=/2 =\=/2 "
+    "between/3 length/2 member/2 memberchk/2 append/3 nth0/3 nth1/3 reverse/2 select/3 sum_list/2 numlist/3"
+)
+
 _LISTS = (
     "append delete enum_groups flatten intersection is_set last list_to_set max_list max_member member "
     "memberchk min_list min_member nextto nth0 nth1 numlist permutation prefix proper_length reverse "
@@ -34,6 +40,13 @@ PROBLOG_LIBRARIES |= dict.fromkeys(["cut", "control", "aggregate", "collect", "s
 # Definitions, in ProbLog, of what only plp has.
 STAND_INS = {
     ("sumlist", 2): "sumlist(List,Sum) :- sum_list(List,Sum).",
+    ("db", 1): "db(Goal) :- call(Goal).",
+    ("prob", 2): "prob(Goal,P) :- subquery(Goal,P).",
+    ("prob", 3): (
+        "prob(Goal,Given,P) :- plp_literals(Given,Evidence), subquery(Goal,P,Evidence).\n"
+        "plp_literals((First,Rest),[First|Others]) :- plp_literals(Rest,Others).\n"
+        "plp_literals(Last,[Last]) :- Last \\= (_,_)."
+    ),
     ("msort", 2): (
         "msort([],[]).\n"
         "msort([X|Tail],Sorted) :- msort(Tail,Rest), plp_insert(X,Rest,Sorted).\n"

@@ -7,16 +7,17 @@ from dataclasses import replace
 from compile.errors import InputError
 from compile.monitor import Notice
 from compile.source import Location, Source
+from plp.language import cplint
 from plp.language.builtins.strings import text_of
 from plp.language.files import Files, Network
-from plp.language.goals import OUTPUT
+from plp.language.goals import OUTPUT, is_builtin
 from plp.language.libraries import LIBRARIES
 from plp.language.lint import lint
 from plp.language.modules import Alias, aliases, link
-from plp.language.operators import STANDARD
+from plp.language.neighbours import foreign_directive
 from plp.language.printing import show
 from plp.language.program import QUERY, Clause, Module, Part, Program, gather, predicate_of
-from plp.language.reader import read_parts
+from plp.language.reader import Context, read_parts
 from plp.language.terms import (
     Indicator,
     String,
@@ -45,10 +46,16 @@ def read_problog(sources: Sequence[Source], files: Files) -> Program:
     for source in sources:
         loader.open(source)
         loader.run()
+    for path in files.implied_evidence():
+        loader.warnings.append(
+            Notice(f"the evidence is read from {path}, which lies beside the network", None)
+        )
+        loader.open(files.read(path))
+        loader.run()
     return loader.program()
 
 
-class _Loader:
+class _Loader(Context):
     def __init__(self, files: Files) -> None:
         self._files = files
         self._pending: list[Iterator[Part]] = []  # the rest of each source that is open
@@ -57,20 +64,25 @@ class _Loader:
         self._declared: set[Indicator] = set()
         self._unknown_fails = False
         self._missing: list[Module] = []
-        self._warnings: list[Notice] = []
+        self.warnings: list[Notice] = []
         self._libraries: set[str] = set()
-        self._operators = STANDARD
+        self._frame = cplint.Frame(self._is_defined)
+        self._doubtful: list[int] = []  # the positions of clauses that may have a label after their head
         self._modules: dict[Source, str] = {}
         self._aliases: list[Alias] = []
 
     def program(self) -> Program:
-        parts = link(self._clauses, self._modules, self._aliases)
+        self._frame.finish()
+        parts = self._clauses
+        if self._doubtful:
+            parts = cplint.with_variable_labels(parts, self._doubtful, "scope" in self._libraries)
+        parts = link(parts, self._modules, self._aliases)
         program = Program(
             gather(parts),
             frozenset(self._declared),
             self._unknown_fails,
             tuple(self._missing),
-            tuple(self._warnings),
+            tuple(self.warnings),
             frozenset(self._libraries),
         )
         if not any(type(source) is Network for source in self._seen):
@@ -84,23 +96,38 @@ class _Loader:
         """Put a source next in line. A second reading would double its choices, so there is none."""
         if source not in self._seen:
             self._seen.add(source)
-            self._pending.append(read_parts(source, lambda: self._operators))
+            self._pending.append(read_parts(source, self))
 
     def run(self) -> None:
+        frame = self._frame
         while self._pending:
             for part in self._pending[-1]:
                 if isinstance(part, Clause) and not part.heads and self._obey_all(part):
                     break  # a directive may have opened another file
-                self._clauses.append(part)
-                if isinstance(part, Clause) and part.variables:
-                    self._warnings += lint(part)
+                if not frame.is_skipping:
+                    self._add(part)
             else:
                 self._pending.pop()
+
+    def in_place_of(self, error: InputError, span: Location) -> Clause:
+        return self._frame.in_place_of(error, span)
+
+    def _add(self, part: Part) -> None:
+        if isinstance(part, Clause) and (part.variables or not part.labels):
+            part = self._frame.translated(part)
+            if cplint.may_have_label(part):
+                self._doubtful.append(len(self._clauses))
+            if part.variables and not self._frame.is_prolog:
+                self.warnings += lint(part)
+        self._clauses.append(part)
+
+    def _is_defined(self, predicate: Indicator) -> bool:
+        return is_builtin(predicate) or predicate in map(predicate_of, self._clauses)
 
     def _obey_all(self, clause: Clause) -> bool:
         """Carry out a headless clause, unless it is an integrity constraint."""
         depth, location = len(self._pending), clause.location
-        known = [self._obey(goal, location) for goal in clause.body]
+        known = [self._frame.obey(goal, location) or self._obey(goal, location) for goal in clause.body]
         self._pending[depth:] = reversed(self._pending[depth:])
         if known and all(known):
             return True
@@ -109,7 +136,7 @@ class _Loader:
         if location.source.text.startswith("?-", location.start):
             raise InputError("?- does not ask a question here: write query(...) instead", location)
         if clause.is_printing:
-            self._warnings.append(Notice(_PRINTING, location))
+            self.warnings.append(Notice(_PRINTING, location))
         return False
 
     def _obey(self, directive: Term, location: Location) -> bool:
@@ -138,6 +165,10 @@ class _Loader:
             case Struct(name=name) if name in _UNSUPPORTED:
                 raise InputError(f"the directive {name} is not supported", location.at(name))
             case _:
+                if (refusal := foreign_directive(indicator(directive)[0])) and not self._is_defined(
+                    indicator(directive)
+                ):
+                    raise InputError(refusal, location)
                 return indicator(directive) in _IGNORED
         return True
 
@@ -156,7 +187,10 @@ class _Loader:
 
     def _import_library(self, library: Struct, location: Location) -> None:
         name = text_of(library.args[0]).removesuffix(".pl").removesuffix(".py")
-        if name in LIBRARIES:
+        if name in cplint.LIBRARIES:
+            self._frame.is_imported = True
+            self._declare_operators(1150, "fx", list(cplint.MARKS), location)
+        elif name in LIBRARIES:
             self._libraries.add(name)
         else:
             self._missing.append(Module(show(library), location, library))
@@ -173,7 +207,7 @@ class _Loader:
     def _declare_operators(self, priority: Term, kind: Term, names: list[Term], location: Location) -> None:
         try:
             for name in names:
-                self._operators = self._operators.declared(priority, kind, name)
+                self.operators = self.operators.declared(priority, kind, name)
         except InputError as error:
             raise InputError(error.message, location) from None
 
@@ -187,7 +221,7 @@ class _Loader:
         table = read_facts(name, path, next(map(text_of, column), None), location, headings)
         self._clauses += table.parts
         self._declared |= table.declared
-        self._warnings += table.warnings
+        self.warnings += table.warnings
 
     def _declare(self, predicates: tuple[Term, ...], location: Location) -> None:
         for predicate in (part for group in predicates for part in operands(group, ",")):

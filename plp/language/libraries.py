@@ -18,7 +18,7 @@ from plp.language.program import Clause
 from plp.language.reader import read_clauses
 from plp.language.terms import Indicator, Term, arguments, compound, indicator, indicators
 
-ALWAYS_LOADED = ("lists", "apply")
+ALWAYS_LOADED = ("lists", "apply", "pita")
 IN_CLAUSES = (*ALWAYS_LOADED, "cut", "control", "aggregate", "collect", "scope")
 LIBRARIES = (*IN_CLAUSES, "string", "db")
 IMPLIED = {"collect": ("lists", "apply", "string"), "scope": ("lists",)}  # what importing one brings along

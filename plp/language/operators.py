@@ -43,7 +43,7 @@ INFIX = _table(
     (400, "xfy", "^"),
     (200, "xfx", "**"),
 )
-INFIX |= {"<-": INFIX[":-"], "←": INFIX[":-"], "|": INFIX[";"]}
+INFIX |= {"<-": INFIX[":-"], "←": INFIX[":-"], ":=": INFIX[":-"], "|": INFIX[";"]}
 
 PREFIX = _table(
     (1200, "fx", ":- ?-"),

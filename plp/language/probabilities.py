@@ -17,6 +17,9 @@ ROUNDING = Fraction(1, 10**6)  # heads that pass 1 by no more than this are resc
 _EXACT = Context(prec=MAX_PREC)
 _OTHER_TASKS = {"t": ("parameter learning", "learn"), "?": ("decision theory", "decide")}
 
+DISTRIBUTED = "~"  # the label `Value ~ Law`, or `~(Law)` on ProbLog's atom that has a value
+HAS_VALUE = "~="
+
 STAND_IN = "\0stand_in"  # a label of this name has a probability, and then any terms
 
 
@@ -59,6 +62,12 @@ def refuse_other_tasks(label: Term, location: Location | None = None) -> None:
     if name in _OTHER_TASKS and (name == "t") == (arity > 0):
         task, command = _OTHER_TASKS[name]
         raise InputError(f"the label {show(label)} belongs to {task}: use 'plp {command}'", location)
+    if name == "nn" and arity > 1:
+        raise InputError(
+            f"the label {show(label)} makes this a neural predicate, and it has no network\n"
+            "Give the program and its networks to plp.torch, in Python.",
+            location,
+        )
 
 
 def probability(label: Term) -> Fraction:

@@ -12,6 +12,7 @@ from compile.monitor import Notice
 from compile.program.ground import Distribution
 from compile.source import Location
 from plp.language.goals import OUTPUT, calls, is_builtin
+from plp.language.probabilities import DISTRIBUTED
 from plp.language.terms import Indicator, Term, Var, arguments, indicator, is_callable, split_sign, subterms
 
 if TYPE_CHECKING:
@@ -42,6 +43,11 @@ class Clause:
     @property
     def is_question(self) -> bool:
         return len(self.heads) == 1 and indicator(self.heads[0]) in QUESTIONS
+
+    @property
+    def has_value(self) -> bool:
+        """Whether it gives a random variable a distribution."""
+        return not self.distribution and any(indicator(label)[0] == DISTRIBUTED for label in self.labels)
 
     @property
     def is_printing(self) -> bool:
@@ -170,6 +176,11 @@ class Program:
     def outline(self) -> Sequence[Clause]:
         """The clauses, with only the first row of each table. It is quick however large the tables are."""
         return tuple(map(_first, self.parts)) if isinstance(self.clauses, Clauses) else self.clauses
+
+    @cached_property
+    def has_values(self) -> bool:
+        """Whether it has a random variable with a distribution."""
+        return any(clause.has_value for clause in self.outline if clause.labels and not clause.distribution)
 
     @cached_property
     def predicates(self) -> tuple[Indicator, ...]:

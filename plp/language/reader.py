@@ -1,7 +1,7 @@
 """A source as a sequence of clauses."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -9,6 +9,7 @@ from compile.errors import InputError, PlpError
 from compile.source import Location, Source
 from plp.language import tokens
 from plp.language.clauses import to_clause
+from plp.language.neighbours import with_foreign_syntax_named
 from plp.language.operators import STANDARD, Operators
 from plp.language.program import Clause, Part, in_written_order
 from plp.language.terms import Term, Var
@@ -20,12 +21,23 @@ _LAYOUT = re.compile(rf"(?>(?:\s++|{tokens.COMMENT})*)")
 _TOKEN = "|".join([tokens.QUOTED, tokens.STRING, tokens.WORD, tokens.NUMBER, r"=\.\.|[^.]", tokens.LIST_CELL])
 _UNTIL_STOP = re.compile(rf"(?>(?:\s++|{tokens.COMMENT}|({_TOKEN}))*)")
 
-InForce = Callable[[], Operators]  # asked anew after each directive, which may have declared one
+
+class Context:
+    """What directives can change about the reading of the text after them."""
+
+    operators: Operators = STANDARD
+
+    def in_place_of(self, error: InputError, span: Location) -> Clause:
+        """What stands for a clause that cannot be read."""
+        raise error from None
 
 
-def read_parts(source: Source, operators: InForce = lambda: STANDARD) -> Iterator[Part]:
+_PLAIN = Context()
+
+
+def read_parts(source: Source, context: Context = _PLAIN) -> Iterator[Part]:
     """The clauses, with the ground facts of a large source in tables. No table reaches across a directive."""
-    return (read_in_bulk if len(source.text) > LARGE else parse_clauses)(source, operators)
+    return (read_in_bulk if len(source.text) > LARGE else parse_clauses)(source, context)
 
 
 def read_clauses(source: Source) -> Iterator[Clause]:
@@ -33,18 +45,18 @@ def read_clauses(source: Source) -> Iterator[Clause]:
     return in_written_order(read_in_bulk(source))
 
 
-def parse_clauses(source: Source, operators: InForce = lambda: STANDARD) -> Iterator[Clause]:
+def parse_clauses(source: Source, context: Context = _PLAIN) -> Iterator[Clause]:
     """The clauses as the grammar defines them."""
     end = 0
-    while clause := _parse_clause(source, operators, end):
+    while clause := _parse_clause(source, context, end):
         yield clause
         end = clause.location.end
 
 
-def read_in_bulk(source: Source, operators: InForce = lambda: STANDARD) -> Iterator[Part]:
+def read_in_bulk(source: Source, context: Context = _PLAIN) -> Iterator[Part]:
     from plp.language.bulk import BulkReader
 
-    return BulkReader(source, operators, partial(_parse_clause, source, operators)).parts()
+    return BulkReader(source, lambda: context.operators, partial(_parse_clause, source, context)).parts()
 
 
 def read_term(source: Source) -> tuple[Term, tuple[Var, ...], Location]:
@@ -59,7 +71,7 @@ def read_term(source: Source) -> tuple[Term, tuple[Var, ...], Location]:
     return *parse_term(span), span
 
 
-def _parse_clause(source: Source, operators: InForce, offset: int) -> Clause | None:
+def _parse_clause(source: Source, context: Context, offset: int) -> Clause | None:
     """The next clause from an offset on, if there is one."""
     text, start = source.text, _match(_LAYOUT, source, offset).end()
     if start == len(text):
@@ -68,15 +80,16 @@ def _parse_clause(source: Source, operators: InForce, offset: int) -> Clause | N
 
     until = _match(_UNTIL_STOP, source, start)
     try:
-        term, variables = parse_term(Location(source, start, until.end()), operators())
+        term, variables = parse_term(Location(source, start, until.end()), context.operators)
         if until.end() == len(text):
             raise InputError("a full stop is missing here", Location(source, until.end(1), until.end()))
         return to_clause(term, variables, Location(source, start, until.end() + 1))
     except PlpError as error:
-        from plp.language.asp.hints import with_dialect_advice
-
-        placed = type(error)(error.message, error.location or Location(source, start, len(text)))
-        raise (with_dialect_advice(placed, start) if isinstance(placed, InputError) else placed) from None
+        span = Location(source, start, min(until.end() + 1, len(text)))
+        placed = type(error)(error.message, error.location or span)
+        if not isinstance(placed, InputError):
+            raise placed from None
+        return context.in_place_of(with_foreign_syntax_named(placed, start), span)
 
 
 def _match(pattern: re.Pattern[str], source: Source, start: int) -> re.Match[str]:

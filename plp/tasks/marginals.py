@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from backends import planner
 from backends.protocol import BACKENDS, Result, Settings, Unsuitable
-from compile.errors import ImpossibleEvidence, InputError
+from compile.errors import ImpossibleEvidence, InputError, LimitError
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
 from plp.language.asking import require_probabilities
 from plp.language.asp.program import AnswerSetProgram
+from plp.language.distributions.laws import NeedsValues
 from plp.language.program import QUERY, Program
 from plp.language.terms import indicator
 from plp.lifted.planning import Lifting, plan_lifting
@@ -32,7 +33,16 @@ def infer(
     if lifting := _lifting(program, options, settings, method):
         found = lifting.solve(monitor)
         return _answers(found.items(), settings, "lifted", monitor)
-    grounded = ground(program, replace(options, stable=settings.semantics == "credal", merge=True), monitor)
+    try:
+        grounded = ground(
+            program, replace(options, stable=settings.semantics == "credal", merge=True), monitor
+        )
+    except (LimitError, NeedsValues) as obstacle:
+        if method != "sample":
+            raise
+        from plp.tasks.lazy_sampling import estimates
+
+        return _answers(estimates(program, options, settings, obstacle, monitor), settings, method, monitor)
     method, results = solve_ground(grounded, settings, method, monitor)
     names = (query.name for query in grounded.queries)
     answers = _answers(zip(names, results, strict=True), settings, method, monitor)

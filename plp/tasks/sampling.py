@@ -18,8 +18,9 @@ from compile.program.ragged import Ints, Mask
 from compile.program.structure import restrict
 from plp.grounding.grounder import ground
 from plp.language.asking import ask_everything, require_probabilities
+from plp.language.distributions.laws import NeedsValues
 from plp.language.program import EVIDENCE, QUERY
-from plp.tasks.lazy_sampling import can_draw_lazily, lazy_worlds
+from plp.tasks.lazy_sampling import lazy_worlds, require_drawable
 from plp.tasks.preparing import Job, has_clause, naming_conflicts, own_row, require_stratified
 
 BATCH_CELLS = 20_000_000  # worlds at a time, times the choices and the atoms
@@ -46,9 +47,8 @@ def sample(job: Job, count: int, seed: int | None, monitor: Monitor) -> Samples:
     seed = secrets.randbits(32) if seed is None else int(seed)
     try:
         program = _ground(job, monitor)
-    except LimitError:
-        if not can_draw_lazily(job):
-            raise
+    except (LimitError, NeedsValues) as obstacle:
+        require_drawable(job, obstacle)
         program = None
     if program is None:  # outside the handler, which would keep the abandoned grounding in memory
         return _sample_lazily(job, count, seed, monitor)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from plp.language.builtins import BUILTINS
 from plp.language.dialect import PROBLOG_ONLY
 from plp.language.libraries import IN_CLAUSES, exports, libraries_of
+from plp.language.neighbours import foreign_predicate
 from plp.language.printing import show_indicator
 from plp.language.program import Module, Program
 from plp.language.terms import Indicator
@@ -36,6 +37,8 @@ def why_undefined(predicate: Indicator, program: Program, missing: Sequence[Modu
     name, shown = predicate[0], show_indicator(predicate)
     if is_refused(predicate, program):
         return f"{'the cut (!)' if name == '!' else shown} is not supported\n{_REFUSED.get(name, '')}".strip()
+    if all(name != own for own, _ in program.predicates) and (refusal := foreign_predicate(predicate)):
+        return refusal
     if home := next(iter(libraries_of(predicate)), None):
         advice = [f"If it is that of library({home}), add ':- use_module(library({home})).'"]
     else:

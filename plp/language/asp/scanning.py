@@ -25,6 +25,7 @@ _UNSUPPORTED = {
     r"#(?:program\s*\(|learnable\b|positive\b|negative\b)": "PASTA's parameter learning is",
     r"\d*\.\d+\s*(?:::\s*)?:-": "constraints with a probability are",
     r"#program\b(?!\s+base\s*\.)": "program parts other than base are",
+    r"(?s:.*?)&\s*(?:weight|query|evidence)\s*\(": "plingo's theory atoms are",
     r"#theory\b|&\s*[a-z]": "theory atoms are",
     r"#edge\b": "#edge is",
     r"#(?:learn|train|test)\b|learnable\s+[\w\[]": "learning in the asp dialect is",

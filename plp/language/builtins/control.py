@@ -20,6 +20,7 @@ from plp.language.terms import (
 )
 
 NONE = "$none"  # a negation whose free variables are meant to be local
+REFUSE = "$refuse"  # stands for what plp cannot run, with the message for a query that reaches it
 VARIADIC = range(1, 10)
 
 CONTROL = Topic("control")
@@ -136,6 +137,11 @@ def _phrase(_: Engine, body: Term, words: Term, rest: Term = NIL) -> list[Soluti
     if type(body) is Var:
         raise Unbound(0)
     return [Solution(goals=[body_as_goal(body, words, rest)])]
+
+
+@CONTROL.test(REFUSE, "+")
+def _refuse(message: Term) -> bool:
+    raise InputError(text_of(message))
 
 
 @CONTROL.test("error", *("?" * arity for arity in VARIADIC))

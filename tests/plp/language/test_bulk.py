@@ -117,8 +117,10 @@ def shape(clause):
 
 
 def outcome(read, text, operators=STANDARD):
+    context = reader.Context()
+    context.operators = operators
     try:
-        return list(map(shape, in_written_order(read(Source("test", text), lambda: operators))))
+        return list(map(shape, in_written_order(read(Source("test", text), context))))
     except PlpError as error:
         return str(error)
 

@@ -54,8 +54,3 @@ def test_a_seed_repeats_the_worlds_and_no_seed_does_not():
 def test_with_no_query_the_uncertain_atoms_are_drawn():
     (world,) = plp.sample(plp.parse("person(ann). 0.5::ill(X) :- person(X). rests(X) :- ill(X)."))
     assert world in ({"ill(ann)": value, "rests(ann)": value} for value in (False, True))
-
-
-def test_a_continuous_distribution_is_refused_by_name():
-    with pytest.raises(plp.InputError, match=r"normal\(170,9\).*continuous"):
-        plp.sample(plp.parse("normal(170,9)::height. tall :- value(height, H), H > 190. query(tall)."))

@@ -1,0 +1,1 @@
+"""Random variables that have values, such as `height ~ normal(170, 9)`."""
