@@ -24,7 +24,8 @@ from plp.experiments.comparison import (
     compare,
     program_files,
 )
-from plp.experiments.peers.problog import COMPILERS, require_problog
+from plp.experiments.peers.driver import require_peer
+from plp.experiments.peers.problog import COMPILERS
 from plp.runtime.output import emit, to_csv
 from plp.runtime.supervisor import Limits
 from plp.tasks.marginals import BACKEND_NAMES
@@ -71,7 +72,7 @@ def command(
     The limits are for each system on each file; the timeout is 60 seconds unless it is given.
     Exits with 4 if two answers differ, else with 1 if a side refused, else with 3 if one reached a limit.
     """
-    require_problog()
+    require_peer("problog")
     numbers = {"--domain": domain, "--max-growth": max_growth}
     reading = [*["--herbrand"] * herbrand, *(f"{flag}={n}" for flag, n in numbers.items() if n is not None)]
     reading += ["--allow-python"] * allow_python

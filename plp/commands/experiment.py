@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 
 from compile.monitor import Notice
-from plp.experiments.families.family import Axis
+from plp.experiments.families.family import Axis, Task
 from plp.runtime.output import files_opened, require_distinct
 
 if TYPE_CHECKING:
@@ -73,8 +73,9 @@ def _list_families(context: click.Context, _: click.Parameter, wanted: bool) -> 
     multiple=True,
     metavar="NAME,...",
     callback=_names,
-    help="Backends, problog, problog:COMPILER, problog:best or pyagrum.  [default: auto]",
+    help="Backends, problog, problog:COMPILER, problog:best, pyagrum, ganak or toulbar2.  [default: auto]",
 )
+@click.option("--task", type=click.Choice(get_args(Task)), help="The command to measure.  [default: query]")
 @click.option("--seeds", metavar="N,N,...", callback=_numbers, help="[default: 0]")
 @click.option("--repeats", type=click.IntRange(1), metavar="N", help="[default: 1]")
 @click.option(
@@ -93,6 +94,7 @@ def _list_families(context: click.Context, _: click.Parameter, wanted: bool) -> 
 )
 @click.option("--force", is_flag=True, help="Start afresh, and replace the results in the folder.")
 @click.option("--plots", type=click.Choice(["svg", "png", "pdf"]), default="svg", show_default=True)
+@click.option("--draw", type=click.Choice(["overview", "series"]), help="Draw only these plots.")
 @click.option("--no-titles", is_flag=True, help="Leave the titles out of the plots.")
 @click.option("--no-verdicts", is_flag=True, help="Leave the fitted growth out of the plots.")
 @click.option(
@@ -115,6 +117,7 @@ def command(
     output: Path | None,
     force: bool,
     plots: str,
+    draw: str | None,
     no_titles: bool,
     no_verdicts: bool,
     pages: tuple[Path, ...],
@@ -148,7 +151,8 @@ def command(
     with pools as pool, open_store(folder, sweep, force) as store:
         if pool:
             _run(sweep, store, pool)
-        print_table(write_report(sweep, store.rows, folder, Look(plots, not no_titles, not no_verdicts)))
+        look = Look(plots, not no_titles, not no_verdicts)
+        print_table(write_report(sweep, store.rows, folder, look._replace(kinds=(draw,)) if draw else look))
         for page in pages:
             write_table(sweep, store.rows, page)
     click.echo(f"The report is {folder / REPORT}", err=True)

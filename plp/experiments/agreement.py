@@ -7,16 +7,17 @@ from typing import Any
 
 from plp.experiments.outcome import Answers
 from plp.experiments.rows import Row
-from plp.experiments.solvers import PYAGRUM
+from plp.experiments.solvers import PYAGRUM, peer_of
 
-RELATIVE, ABSOLUTE = 1e-6, 1e-12
+RELATIVE = 1e-6
 SINGLE_PRECISION = 1e-5  # pyAgrum reads a BIF file's numbers into 32 bits, and leaves its rows unscaled
 INTERVALS = 1.5  # a sample may be off by so many widths of its 95% interval: about six standard errors
 
 
-def difference(solver: str, answers: Answers, other: str, others: Answers) -> str | None:
+def difference(solver: str, answers: Answers, other: str, others: Answers, is_bif: bool) -> str | None:
     """The first query on which two solvers differ, in words. A query that is not listed has probability 0."""
-    slack = SINGLE_PRECISION if PYAGRUM in (solver, other) else ABSOLUTE
+    noises = [peer.noise for peer in map(peer_of, (solver, other)) if peer]
+    slack = SINGLE_PRECISION if is_bif and PYAGRUM in (solver, other) else max(noises, default=0)
     for query in {**answers, **others}:
         ours, theirs = answers.get(query, {}), others.get(query, {})
         sampled = INTERVALS * (_width(ours) + _width(theirs))

@@ -2,23 +2,21 @@
 
 import json
 import math
-import re
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, NamedTuple
 
-from plp.experiments.peers.driver import why_stopped
+from plp.experiments.peers.driver import PEERS, why_stopped
 from plp.experiments.peers.problog import run_problog
+from plp.experiments.solvers import EXIT_STATUS, diagnostics, run_plp
 from plp.interchange.problog import original_query
-from plp.runtime.process import Finished, run_limited
+from plp.runtime.process import Finished
 
 SUFFIXES = (".pl", ".plp", ".problog")
 TOLERANCE = 1e-6  # relative
-NOISE = 1e-12  # absolute: where an answer is 0, ProbLog's logarithms may leave this much
-EXIT_LIMIT = 3
+NOISE = PEERS["problog"].noise  # absolute
 
 Outcome = Literal["answered", "refused", "timeout", "limit"]
 _OUTCOMES: dict[str, Outcome] = {
@@ -94,18 +92,8 @@ def compare(path: Path, setup: Setup) -> Comparison:
 
 
 def _run_plp(arguments: Sequence[str], path: Path, setup: Setup) -> Finished:
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "plp",
-        *arguments,
-        "--dialect=problog",
-        *setup.reading,
-        "--",
-        str(path),
-    ]
-    return run_limited(command, setup.timeout, setup.memory)
+    line = [*arguments, "--dialect=problog", *setup.reading, "--", str(path)]
+    return run_plp(line, setup.timeout, setup.memory)
 
 
 def _plp_side(path: Path, setup: Setup) -> Side:
@@ -114,11 +102,9 @@ def _plp_side(path: Path, setup: Setup) -> Side:
         reply = json.loads(done.stdout)
         answers = {answer["query"]: answer["probability"] for answer in reply["answers"]}
         stages = [(stage["stage"], stage["seconds"]) for stage in reply["stats"]]
-        return Side(
-            "answered", done.seconds, answers, "\n".join(_diagnostics("warning", done.stderr)), stages
-        )
-    outcome = "limit" if done.exit_code == EXIT_LIMIT else _OUTCOMES[done.status]
-    return Side(outcome, done.seconds, {}, next(iter(_diagnostics("error", done.stderr)), why_stopped(done)))
+        return Side("answered", done.seconds, answers, "\n".join(diagnostics("warning", done)), stages)
+    outcome = "limit" if EXIT_STATUS.get(done.exit_code) == "limit" else _OUTCOMES[done.status]
+    return Side(outcome, done.seconds, {}, next(iter(diagnostics("error", done)), why_stopped(done)))
 
 
 def _problog_side(path: Path, setup: Setup) -> Side:
@@ -132,11 +118,6 @@ def _problog_side(path: Path, setup: Setup) -> Side:
         run = run_problog(path, setup.timeout, setup.memory, setup.compiler, allow_python=allow_python)
     message = run.message.replace(f"{scratch}/", "").partition("\n")[0]
     return Side(_OUTCOMES[run.status], run.seconds, run.answers, message, list(run.stages.items()))
-
-
-def _diagnostics(kind: str, stderr: str) -> list[str]:
-    """The first line of each message of this kind."""
-    return re.findall(rf"^(?:\S.*?: )?{kind}: .*", stderr, re.MULTILINE)
 
 
 def _pairs(plp: Side, problog: Side, tolerance: float) -> Iterator[Pair]:

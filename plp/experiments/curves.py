@@ -83,6 +83,19 @@ class Curve:
     def last(self) -> Point | None:
         return self.solved[max(self.solved)] if self.solved else None
 
+    @property
+    def stop(self) -> Status | None:
+        """How it ended at the first size beyond its reach, if it was given one."""
+        reach = max(self.solved, default=0)
+        return next((p.status for p in self.points if p.size > reach and p.status != "skipped"), None)
+
+    @property
+    def merit(self) -> tuple[bool, int, float]:
+        """It is better never to be outvoted, then to get further, and then to be faster there."""
+        if not self.series.grows:
+            return not self.outvoted, len(self.solved), -sum(p.seconds for p in self.solved.values())
+        return not self.outvoted, max(self.solved, default=0), -self.last.seconds if self.last else 0
+
     @cached_property
     def work(self) -> dict[int, float]:
         return self.measured(work_seconds)
@@ -123,12 +136,6 @@ def curves(series: Series, rows: Iterable[Row]) -> dict[str, Curve]:
 
 
 def contenders(series: Series, found: dict[str, Curve]) -> list[Curve]:
-    """The best of each group: it was never outvoted, it got furthest, and there it was fastest."""
-
-    def merit(curve: Curve) -> tuple[bool, int, float]:
-        if not series.grows:
-            return not curve.outvoted, len(curve.solved), -sum(p.seconds for p in curve.solved.values())
-        return not curve.outvoted, max(curve.solved, default=0), -curve.last.seconds if curve.last else 0
-
-    best = (max(group, key=lambda solver: merit(found[solver])) for group in series.contenders)
+    """The best of each group."""
+    best = (max(group, key=lambda solver: found[solver].merit) for group in series.contenders)
     return [found[solver] for solver in dict.fromkeys(best)]

@@ -11,7 +11,7 @@ from compile.files import read_text
 from compile.source import Source
 from plp.experiments.origins import Described, describe
 from plp.experiments.settings import SERIES, SHARED, SWEEP, Settings, Table, unknown
-from plp.experiments.solvers import CONTENDERS, PYAGRUM, is_backend
+from plp.experiments.solvers import CONTENDERS, peer_of
 from plp.experiments.sweep import Files, Series, Sweep
 from plp.runtime.limits import parse_size
 
@@ -61,6 +61,9 @@ def _series(settings: Settings, folder: Path) -> Series:
     described = describe(settings, folder)
     if described.axis == "domain" and settings.get("domain") is not None:
         raise settings.error("domain", "on the domain axis, the sizes give the domain")
+    for key in ("semantics", "inconsistent") if settings.get("task", described.task) != "query" else ():
+        if settings.get(key):
+            raise settings.error(key, f"{key} goes only with the task query")
     if not (memory := parse_size(settings.get("memory", DEFAULT_MEMORY))):
         raise settings.error("memory", f"memory must be {SHARED['memory'].expected}")
     return Series(
@@ -82,6 +85,8 @@ def _series(settings: Settings, folder: Path) -> Series:
         exact=settings.get("exact", False),
         options=tuple(f"--{k}={v}" for k in ("dialect", "inconsistent") if (v := settings.get(k))),
         starts=_starts(settings, described),
+        task=settings.get("task", described.task),
+        is_headline=settings.get("headline", False),
     )
 
 
@@ -107,10 +112,12 @@ def _contenders(settings: Settings, described: Described) -> tuple[tuple[str, ..
     for name in names:
         if name not in CONTENDERS:
             raise settings.error("solvers", unknown("solver", name, CONTENDERS))
-        if name == PYAGRUM and not described.networks_only:
-            raise settings.error("solvers", f"pyagrum takes only BIF networks, unlike {described.name}")
-        if settings.get("semantics") in ("credal", "maxent") and not is_backend(name):
+        if not (peer := peer_of(name)):
+            continue
+        if (task := settings.get("task", described.task)) not in peer.tasks:
+            raise settings.error("solvers", f"{name} is not compared on the task {task}")
+        if settings.get("semantics") in ("credal", "maxent"):
             raise settings.error("solvers", f"{name} has no {settings.get('semantics')} semantics")
-        if settings.get("dialect") == "asp" and not is_backend(name):
+        if settings.get("dialect") == "asp":
             raise settings.error("solvers", f"{name} does not read the asp dialect")
     return tuple(CONTENDERS[name] for name in names)

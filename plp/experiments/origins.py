@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from compile.errors import PlpError
 from plp.experiments.families import FAMILIES
-from plp.experiments.families.family import Axis, round_sizes
+from plp.experiments.families.family import Axis, Task, round_sizes
 from plp.experiments.settings import Settings, Span, unknown
 from plp.experiments.sweep import BuiltIn, Files, Generator, Origin, OwnProgram, digest, file_digest
 from plp.language.asking import with_queries
@@ -35,8 +35,8 @@ class Described(NamedTuple):
     unit: str
     axis: Axis
     sizes: tuple[int, ...]
-    networks_only: bool = False
     herbrand: bool = False
+    task: Task = "query"
 
 
 def describe(settings: Settings, folder: Path) -> Described:
@@ -62,7 +62,7 @@ def _family(settings: Settings, _: Path) -> Described:
     if sizes[0] < family.smallest or sizes[-1] > family.largest:
         raise settings.error("sizes", f"{name} takes sizes from {family.smallest:,} to {family.largest:,}")
     about = name, family.title, family.unit, family.axis, sizes
-    return Described(BuiltIn(name), ("family", name), *about, family.suffix == ".bif", family.herbrand)
+    return Described(BuiltIn(name), ("family", name), *about, family.herbrand, family.task)
 
 
 def _program(settings: Settings, folder: Path) -> Described:
@@ -106,7 +106,7 @@ def _generator(settings: Settings, folder: Path) -> Described:
     identity = "generator", kind, *argv, *map(file_digest, scripts)
     name = _as_name(scripts[-1].stem) if scripts else "generated"
     about = name, "Generated inputs", UNITS[axis], axis, _sizes(settings)
-    return Described(Generator(argv, folder.absolute(), f".{kind}"), identity, *about, kind == "bif")
+    return Described(Generator(argv, folder.absolute(), f".{kind}"), identity, *about)
 
 
 def _files(settings: Settings, folder: Path) -> Described:
@@ -125,7 +125,7 @@ def _files(settings: Settings, folder: Path) -> Described:
     networks_only = all(path.suffix.lower() == ".bif" for path in paths)
     about = "Bayesian networks" if networks_only else "Programs", "file"
     sizes = tuple(range(1, len(paths) + 1))
-    return Described(Files(paths, labels), identity, "files", *about, "program", sizes, networks_only)
+    return Described(Files(paths, labels), identity, "files", *about, "program", sizes)
 
 
 def _sizes(settings: Settings, default: tuple[int, ...] = ()) -> tuple[int, ...]:

@@ -16,17 +16,18 @@ from plp.experiments import axes as frames
 from plp.experiments.curves import COMPILED_SIZES, Curve, compiled_size
 from plp.experiments.growth import Growth, growth
 from plp.experiments.rows import Row
-from plp.experiments.solvers import PROBLOG, PYAGRUM, display_name, is_backend
+from plp.experiments.solvers import PROBLOG, PYAGRUM, display_name, peer_of
 
 GREY = "#6b6b6b"
 LANE = 0.045  # of a plot's height, for each solver that has a run with no answer
 
-# Okabe and Ito's colours, and two of Tol's, which colour-blind readers can tell apart. A solver keeps its own
-# colour and marker in every plot, and the markers serve in grey print.
+# Okabe and Ito's colours, and some of Tol's, which colour-blind readers can tell apart. A solver keeps its
+# own colour and marker in every plot, and the markers serve in grey print.
 _COLOURS = {"auto": "#0072b2", "sdd": "#56b4e9", "clingo": "#e69f00", "lifted": "#cc79a7", "jtree": "#332288"}
 _COLOURS |= {"sweep": "#999933", "independence": "#882255", PROBLOG: "#d55e00", PYAGRUM: "#009e73"}
+_COLOURS |= {"ganak": "#aa4499", "toulbar2": "#117733"}
 _MARKERS = {"auto": "o", "sdd": "d", "clingo": "<", "lifted": "*", "jtree": "H", "sweep": "8"}
-_MARKERS |= {"problog:sdd": "D", "problog:sddx": "p", "problog:fsdd": "h"}
+_MARKERS |= {"problog:sdd": "D", "problog:sddx": "p", "problog:fsdd": "h", "ganak": "4", "toulbar2": "1"}
 _MARKS = {
     "timeout": ("x", "out of time"),
     "memory": ("X", "out of memory"),
@@ -61,6 +62,7 @@ class Look(NamedTuple):
     format: str = "svg"
     titles: bool = True
     verdicts: bool = True  # the fitted growth, as words and as a band
+    kinds: tuple[str, ...] = ("overview", "series")  # which plots to draw
 
 
 def series_plot(curves: Sequence[Curve], look: Look) -> bytes:
@@ -178,7 +180,7 @@ def _labelled(name: str, found: Growth) -> str:
 
 
 def _line(axes: Axes, curve: Curve, values: dict[int, float], **style: Any) -> None:
-    marker = _MARKERS.get(curve.solver, "^" if is_backend(curve.solver) else "s")
+    marker = _MARKERS.get(curve.solver, "s" if peer_of(curve.solver) else "^")
     style = {"color": _colour(curve), "marker": marker, "markersize": 4.5, "linewidth": 1.4, **style}
     if not curve.series.grows:
         style["linestyle"] = ""

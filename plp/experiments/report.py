@@ -17,6 +17,7 @@ from plp.runtime.output import emit, to_csv
 
 REPORT, STAGES = "report.md", "stages.csv"
 OPENING, CLOSING = "<!-- plp experiment -->", "<!-- end of plp experiment -->"
+HEADLINES = "<!-- plp experiment: headlines -->"  # in place of the opening, for the short table
 
 
 def write_report(sweep: Sweep, rows: Sequence[Row], folder: Path, look: Look) -> tables.Table:
@@ -24,14 +25,15 @@ def write_report(sweep: Sweep, rows: Sequence[Row], folder: Path, look: Look) ->
     kind = look.format
     found = [curves(series, rows) for series in sweep.series]
     panels = [contenders(series, own) for series, own in zip(sweep.series, found, strict=True)]
-    for panel in panels:
+    for panel in panels if "series" in look.kinds else ():
         emit(series_plot(panel, look), folder / _plot_name(panel[0].series, kind), force=True)
-    emit(overview_plot(sweep.title, panels, look), folder / f"overview.{kind}", force=True)
+    if "overview" in look.kinds:
+        emit(overview_plot(sweep.title, panels, look), folder / f"overview.{kind}", force=True)
     emit(to_csv(_stage_rows(rows)), folder / STAGES, force=True)
     paragraphs = [
-        *_summary(sweep, rows, panels, kind),
+        *_summary(sweep, rows, panels, look),
         *_trouble(rows),
-        *(text for own in found for text in _details(list(own.values()), kind)),
+        *(text for own in found for text in _details(list(own.values()), look)),
         *_setting(rows),
     ]
     emit("\n\n".join(paragraphs) + "\n", folder / REPORT, force=True)
@@ -40,20 +42,22 @@ def write_report(sweep: Sweep, rows: Sequence[Row], folder: Path, look: Look) ->
 
 def write_table(sweep: Sweep, rows: Sequence[Row], page: Path) -> None:
     """Put the table of wins and losses between the two marks in a page of Markdown."""
-    before, after = around_marks(page)
+    before, opening, after = around_marks(page)
     panels = [contenders(series, curves(series, rows)) for series in sweep.series]
-    table = duels if (duels := tables.duel_table(panels)).rows else tables.reach_table(panels)
-    text = "\n\n".join([OPENING, *_gaps(sweep, rows), _markdown(table), CLOSING])
+    duels = tables.headline_table(panels) if opening == HEADLINES else tables.duel_table(panels)
+    table = duels if duels.rows else tables.reach_table(panels)
+    text = "\n\n".join([opening, *_gaps(sweep, rows), _markdown(table), CLOSING])
     emit(before + text + after, page, force=True)
 
 
-def around_marks(page: Path) -> tuple[str, str]:
-    """What the page has before and after its table."""
-    before, _, rest = read_text(page).partition(OPENING)
+def around_marks(page: Path) -> tuple[str, str, str]:
+    """What the page has before its table, the table's opening mark, and what comes after."""
+    text = read_text(page)
+    before, opening, rest = text.partition(HEADLINES if HEADLINES in text else OPENING)
     _, closing, after = rest.partition(CLOSING)
     if not closing:
         raise InputError(f"{page} has no place for the table\nAdd the lines {OPENING} and {CLOSING}")
-    return before, after
+    return before, opening, after
 
 
 def _gaps(sweep: Sweep, rows: Sequence[Row]) -> Iterator[str]:
@@ -75,13 +79,14 @@ def _stage_rows(rows: Sequence[Row]) -> Iterator[Sequence[object]]:
 
 
 def _summary(
-    sweep: Sweep, rows: Sequence[Row], panels: Sequence[Sequence[Curve]], kind: str
+    sweep: Sweep, rows: Sequence[Row], panels: Sequence[Sequence[Curve]], look: Look
 ) -> Iterator[str]:
     yield f"# {_escaped(sweep.title)}"
     yield (
         f"Written by `plp experiment` from [{RESULTS}]({RESULTS}). A time is that of the whole process,\n"
         "start-up included, and the median over any seeds and repeats. A `+` marks the largest size of\n"
-        "the series: the solver may reach further. Losses and doubtful answers are in bold."
+        "the series: the solver may reach further. Otherwise time stopped it, unless a cause is named.\n"
+        "Losses and doubtful answers are in bold."
     )
     yield from _gaps(sweep, rows)
     if (duels := tables.duel_table(panels)).rows:
@@ -91,7 +96,8 @@ def _summary(
             "ProbLog's compiler is its best for the series: of those that other solvers never outvoted,\n"
             "the one that got furthest, and there was fastest. The series' own table has them all."
         )
-    yield f"![Time against size, for each series](overview.{kind})"
+    if "overview" in look.kinds:
+        yield f"![Time against size, for each series](overview.{look.format})"
     yield "## Reach and growth"
     yield "Growth is fitted to the time less start-up."
     yield _markdown(tables.reach_table(panels))
@@ -106,7 +112,7 @@ def _trouble(rows: Sequence[Row]) -> Iterator[str]:
         yield _markdown(failures)
 
 
-def _details(own: Sequence[Curve], kind: str) -> Iterator[str]:
+def _details(own: Sequence[Curve], look: Look) -> Iterator[str]:
     series = own[0].series
     yield f"## {_escaped(series.name)}"
     yield (
@@ -114,7 +120,8 @@ def _details(own: Sequence[Curve], kind: str) -> Iterator[str]:
         f"Seeds: {', '.join(map(str, series.seeds))}. Repeats: {series.repeats}."
     )
     yield _markdown(tables.time_table(own))
-    yield f"![Time and sizes]({_plot_name(series, kind)})"
+    if "series" in look.kinds:
+        yield f"![Time and sizes]({_plot_name(series, look.format)})"
 
 
 def _setting(rows: Sequence[Row]) -> Iterator[str]:

@@ -99,7 +99,7 @@ class _Recorder:
                 "A generator must print the same text whenever it gets the same size and seed."
             )
         outcome = measured.outcome
-        differences, unchecked = self._compare(run.solver, outcome, earlier)
+        differences, unchecked = self._compare(run, outcome, earlier)
         notes = [
             *differences.values(),
             *(f"not compared with {s}, whose answers are gone" for s in unchecked),
@@ -111,7 +111,7 @@ class _Recorder:
         earlier.append(row)
         self._show(row)
 
-    def _compare(self, solver: str, outcome: Outcome, earlier: list[Row]) -> tuple[dict[str, str], list[str]]:
+    def _compare(self, run: Run, outcome: Outcome, earlier: list[Row]) -> tuple[dict[str, str], list[str]]:
         """With each solver's latest answers, its own too: the differences, and those that are gone."""
         differences, unchecked = {}, []
         latest = {row.solver: row for row in earlier if row.status == outcome.status == "ok"}
@@ -119,6 +119,6 @@ class _Recorder:
             theirs = self._store.answers(row.key) if row.answers else {}
             if theirs is None:
                 unchecked.append(other)
-            elif text := difference(solver, outcome.answers, other, theirs):
+            elif text := difference(run.solver, outcome.answers, other, theirs, run.series.is_bif(run.size)):
                 differences[other] = text
         return differences, unchecked

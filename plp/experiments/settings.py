@@ -11,7 +11,7 @@ from msgspec import Meta
 
 from compile.errors import InputError
 from compile.source import Location, Source
-from plp.experiments.families.family import Axis
+from plp.experiments.families.family import Axis, Task
 from plp.language.asp.program import DIALECTS
 from plp.tasks.semantics import REMEDIES, SEMANTICS
 
@@ -58,6 +58,7 @@ SHARED = {
         f"a number of seconds, above 0 and at most {LONGEST_TIMEOUT:,}",
     ),
     "memory": Kind(str, 'a size such as "500M" or "4G"'),
+    "task": _one_of(*get_args(Task)),
     "herbrand": _FLAG,
     "domain": Kind(Natural, "a whole number, at least 0"),
     "semantics": _one_of(*SEMANTICS),
@@ -77,6 +78,7 @@ SERIES = SHARED | {
     ),
     "title": _TEXT,
     "unit": _TEXT,
+    "headline": _FLAG,
     "axis": _one_of(*get_args(Axis)),
     "family": _TEXT,
     "program": _TEXT,

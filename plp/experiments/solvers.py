@@ -3,8 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -12,12 +11,12 @@ from typing import Any
 from compile.errors import PlpError
 from plp.experiments.instances import Instance
 from plp.experiments.outcome import Outcome, Stages, Status
-from plp.experiments.peers.driver import PeerRun, why_stopped
-from plp.experiments.peers.problog import COMPILERS, require_problog, run_problog
-from plp.experiments.peers.pyagrum import require_pyagrum, run_pyagrum
+from plp.experiments.peers.driver import PEERS, Peer, PeerRun, require_peer, run_driver, why_stopped
+from plp.experiments.peers.problog import COMPILERS, run_problog
+from plp.experiments.peers.script import BEST
 from plp.experiments.sweep import Run
 from plp.interchange.problog import original_query
-from plp.runtime.process import run_limited
+from plp.runtime.process import Finished, run_limited
 from plp.tasks.marginals import BACKEND_NAMES
 
 PROBLOG, PYAGRUM = "problog", "pyagrum"
@@ -25,54 +24,69 @@ PROBLOG_COMPILERS = tuple(f"{PROBLOG}:{compiler}" for compiler in COMPILERS)
 
 # Each name that a sweep may give, and the solvers that it stands for.
 CONTENDERS: dict[str, tuple[str, ...]] = {
-    name: (name,) for name in (*BACKEND_NAMES, PROBLOG, *PROBLOG_COMPILERS, PYAGRUM)
+    name: (name,) for name in (*BACKEND_NAMES, *PEERS, *PROBLOG_COMPILERS)
 } | {f"{PROBLOG}:best": PROBLOG_COMPILERS}
 
 PYTHON = (sys.executable, "-P", "-m")  # -P keeps the working directory off the path
 EXIT_STATUS: dict[int, Status] = {1: "refused", 3: "limit"}
+TRANSLATION_TIME = 10  # times a run's limit, so that a peer's reach is its own
 
 
-def is_backend(solver: str) -> bool:
-    return solver in BACKEND_NAMES
+def peer_of(solver: str) -> Peer | None:
+    """None for a backend of plp."""
+    return PEERS.get(solver.partition(":")[0])
 
 
 def display_name(solver: str) -> str:
-    if is_backend(solver):
-        return "plp" if solver == "auto" else f"plp {solver}"
-    return "pyAgrum" if solver == PYAGRUM else f"ProbLog {solver.partition(':')[2]}".rstrip()
+    if peer := peer_of(solver):
+        return f"{peer.title} {solver.partition(':')[2]}".rstrip()
+    return "plp" if solver == "auto" else f"plp {solver}"
 
 
 def require(solver: str) -> None:
-    if solver == PYAGRUM:
-        require_pyagrum()
-    elif not is_backend(solver):
-        require_problog()
+    if peer_of(solver):
+        require_peer(solver.partition(":")[0])
 
 
 def solve(run: Run, instance: Instance, scratch: Path, cancel: Event | None) -> Outcome:
-    if is_backend(run.solver):
+    if not (peer := peer_of(run.solver)):
         return _plp(run, instance, cancel)
-    return (
-        _pyagrum(run, instance, cancel) if run.solver == PYAGRUM else _problog(run, instance, scratch, cancel)
-    )
+    if run.solver == PYAGRUM and run.series.task == "query" and run.series.is_bif(run.size):
+        return _pyagrum_on_bif(run, instance, cancel)
+    return _translated(run, peer, instance, scratch, cancel)
+
+
+def run_plp(
+    arguments: Sequence[str], timeout: float | None, memory: int | None, cancel: Event | None = None
+) -> Finished:
+    return run_limited([*PYTHON, "plp", *arguments], timeout, memory, cancel=cancel)
+
+
+def diagnostics(kind: str, done: Finished) -> list[str]:
+    """The first line of each of plp's messages of this kind."""
+    return re.findall(rf"^(?:\S.*?: )?{kind}: .*", done.stderr, re.MULTILINE)
 
 
 def _plp(run: Run, instance: Instance, cancel: Event | None) -> Outcome:
     series, options = run.series, instance.options
-    argv = [*PYTHON, "plp", "query", *map(str, instance.paths), "--format=json", "--stats"]
-    argv += [f"--backend={run.solver}", f"--seed={run.seed}", *series.options]
+    argv = [series.task, *map(str, instance.paths), "--format=json", "--stats", f"--backend={run.solver}"]
+    argv += [f"--seed={run.seed}"] * (series.task == "query") + list(series.options)
     argv += [f"--semantics={series.semantics}"] * (series.semantics is not None)
     argv += ["--exact"] * series.exact + ["--herbrand"] * options.herbrand
     argv += [f"--domain={options.domain}"] * (options.domain is not None)
-    done = run_limited(argv, series.timeout, series.memory, cancel=cancel)
+    done = run_plp(argv, series.timeout, series.memory, cancel)
     if done.status == "ok":
         document = json.loads(done.stdout)
-        answers = {answer.pop("query"): answer for answer in document["answers"]}
-        stages = _merged(document["stats"])
-        return Outcome("ok", done.seconds, done.peak_memory, "", document["backend"], answers, stages)
-    if done.status == "error" and (cause := re.search(r"(?:^|: )error: (.*)", done.stderr, re.MULTILINE)):
-        status = "error" if "a fault in plp" in cause[1] else EXIT_STATUS.get(done.exit_code, "error")
-        return Outcome(status, done.seconds, done.peak_memory, cause[1])
+        if series.task == "query":
+            answers = {answer.pop("query"): answer for answer in document["answers"]}
+        else:  # Several worlds may be the best, so only their probability is compared.
+            answers = {BEST: {"probability": document["probability"]}}
+        backend, stages = document.get("backend", ""), _merged(document["stats"])
+        return Outcome("ok", done.seconds, done.peak_memory, "", backend, answers, stages)
+    if done.status == "error" and (errors := diagnostics("error", done)):
+        cause = errors[0].partition("error: ")[2]
+        status = "error" if "a fault in plp" in cause else EXIT_STATUS.get(done.exit_code, "error")
+        return Outcome(status, done.seconds, done.peak_memory, cause)
     return Outcome(done.status, done.seconds, done.peak_memory, why_stopped(done))
 
 
@@ -89,31 +103,32 @@ def _merged(stats: Iterable[Mapping[str, Any]]) -> Stages:
     return stages
 
 
-def _problog(run: Run, instance: Instance, scratch: Path, cancel: Event | None) -> Outcome:
-    """Translating has the run's limits over again, and does not count towards ProbLog's time."""
+def _translated(run: Run, peer: Peer, instance: Instance, scratch: Path, cancel: Event | None) -> Outcome:
+    """Translating does not count towards the peer's time."""
     series, path = run.series, instance.paths[0]
-    if not instance.portable:
-        script = (
-            *PYTHON,
-            "plp.experiments.translation",
-            json.dumps(asdict(instance.options) | {"subqueries": None}),
-        )
-        done = run_limited([*script, *instance.paths], series.timeout, series.memory, cancel=cancel)
+    if not (peer.reads == "problog" and instance.portable):
+        options = json.dumps({"herbrand": instance.options.herbrand, "domain": instance.options.domain})
+        line = [*PYTHON, "plp.experiments.translation", peer.reads, options, *map(str, instance.paths)]
+        done = run_limited(line, TRANSLATION_TIME * series.timeout, series.memory, cancel=cancel)
         if done.status != "ok":
             status: Status = "refused" if done.status == "error" else "limit"
-            return Outcome(status, message=f"cannot translate for ProbLog: {why_stopped(done)}")
+            return Outcome(status, message=f"cannot translate for {peer.title}: {why_stopped(done)}")
         path = scratch / "translated.pl"
         path.write_text(done.stdout, encoding="utf-8")
+    if peer.reads != "problog":
+        found = run_driver(run.solver, [series.task, str(path)], series.timeout, series.memory, cancel)
+        return _of_peer(found, found.answers)
     compiler = run.solver.partition(":")[2] or None
-    peer = run_problog(path, series.timeout, series.memory, compiler, cancel=cancel)
-    return _of_peer(peer, {original_query(query): value for query, value in peer.answers.items()})
+    found = run_problog(path, series.timeout, series.memory, compiler, cancel=cancel)
+    return _of_peer(found, {original_query(query): value for query, value in found.answers.items()})
 
 
-def _pyagrum(run: Run, instance: Instance, cancel: Event | None) -> Outcome:
+def _pyagrum_on_bif(run: Run, instance: Instance, cancel: Event | None) -> Outcome:
     from plp.language.networks.importing import read_network
     from plp.language.networks.vocabulary import vocabulary
 
-    peer = run_pyagrum(instance.paths[0], run.series.timeout, run.series.memory, cancel=cancel)
+    arguments = ["query", str(instance.paths[0])]
+    peer = run_driver(PYAGRUM, arguments, run.series.timeout, run.series.memory, cancel)
     try:
         literals = vocabulary(read_network(instance.paths[0])) if peer.answers else {}
     except PlpError:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from compile.errors import InputError
-from plp.experiments.families.family import Axis
+from plp.experiments.families import FAMILIES
+from plp.experiments.families.family import Axis, Task
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,8 @@ class Series:
     exact: bool
     options: tuple[str, ...] = ()  # further ones of `plp query`
     starts: tuple[int, ...] | None = None  # for each contender, if the sizes are searched and not all run
+    task: Task = "query"
+    is_headline: bool = False
 
     @property
     def solvers(self) -> tuple[str, ...]:
@@ -75,6 +78,17 @@ class Series:
     @property
     def grows(self) -> bool:
         return not isinstance(self.origin, Files)
+
+    def is_bif(self, size: int) -> bool:
+        match self.origin:
+            case BuiltIn():
+                return FAMILIES[self.origin.family].suffix == ".bif"
+            case Generator():
+                return self.origin.suffix == ".bif"
+            case OwnProgram():
+                return False
+            case Files():
+                return self.origin.paths[size - 1].suffix.lower() == ".bif"
 
     def label(self, size: int) -> str:
         return self.origin.labels[size - 1] if isinstance(self.origin, Files) else f"{size:,}"
@@ -130,6 +144,7 @@ class Sweep:
                     s.semantics or "well-founded",
                     s.exact,
                     *s.options,
+                    *[s.task] * (s.task != "query"),
                 ],
             ]
             for s in self.series

@@ -1,5 +1,6 @@
 """Curves as tables of plain text."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,14 @@ from plp.experiments.solvers import display_name
 from plp.experiments.sweep import Series
 
 LEVEL = 1.1  # times within this factor are taken for equal
-FAILURES = {"timeout": "out of time", "memory": "out of memory", "limit": "gave up", "error": "failed"}
+FAILURES = {
+    "timeout": "out of time",
+    "memory": "out of memory",
+    "limit": "gave up",
+    "error": "failed",
+    "refused": "refused",
+    "skipped": "skipped",
+}
 
 
 class Loss(str):
@@ -37,8 +45,7 @@ def reach_table(panels: Iterable[Sequence[Curve]]) -> Table:
 def duel_table(panels: Sequence[Sequence[Curve]]) -> Table:
     """Each series' first solver against each of its others."""
     pairs = [(curves[0], rival) for curves in panels for rival in curves[1:]]
-    names = {display_name(first.solver) for first, _ in pairs}
-    name = names.pop() if len(names) == 1 else "the first"
+    name = _first(pairs)
     header = [
         "series",
         f"{name} finishes",
@@ -51,6 +58,20 @@ def duel_table(panels: Sequence[Sequence[Curve]]) -> Table:
         for a, b in pairs
     ]
     return Table([*header, f"{name} loses at"], rows)
+
+
+def headline_table(panels: Sequence[Sequence[Curve]]) -> Table:
+    """A row for each series that is marked as a headline: its first solver, and the best of the others."""
+    pairs = [
+        (curves[0], max(curves[1:], key=lambda curve: curve.merit))
+        for curves in panels
+        if curves[0].series.is_headline and curves[1:]
+    ]
+    rows = [
+        [a.series.title, _headline(a, b), f"{display_name(b.solver)}: {_reach(b, with_unit=True)}"]
+        for a, b in pairs
+    ]
+    return Table(["problem", f"the largest that {_first(pairs)} solves", "and its best rival"], rows)
 
 
 def time_table(curves: Sequence[Curve]) -> Table:
@@ -88,25 +109,42 @@ def failure_table(rows: Iterable[Row]) -> Table:
     return Table(["series", "first at", "solver", "reason"], list(first.values()))
 
 
+def _first(pairs: Iterable[tuple[Curve, Curve]]) -> str:
+    names = {display_name(first.solver) for first, _ in pairs}
+    return names.pop() if len(names) == 1 else "the first"
+
+
+def _headline(ours: Curve, theirs: Curve) -> str:
+    """With no column for the ratio, it is also a loss to get as far and be slower."""
+    text, (_, reach, speed), (_, rivals_reach, rivals_speed) = (
+        _reach(ours, theirs, True),
+        ours.merit,
+        theirs.merit,
+    )
+    return Loss(text) if reach == rivals_reach and speed < LEVEL * rivals_speed else text
+
+
 def _named(series: Series) -> str:
     return f"{series.name}, {series.unit}" if series.grows else series.name
 
 
 def _cell(point: Point) -> str:
-    text = show_seconds(point.seconds) if point.status == "ok" else FAILURES.get(point.status, point.status)
+    text = show_seconds(point.seconds) if point.status == "ok" else FAILURES[point.status]
     if 0 < len(point.finished) < len(point.rows):
         text += f" ({len(point.finished)} of {len(point.rows)} finished)"
     return Loss(f"{text}, disagrees") if point.disputed else text
 
 
-def _reach(curve: Curve, rival: Curve | None = None) -> str:
+def _reach(curve: Curve, rival: Curve | None = None, with_unit: bool = False) -> str:
     series, last = curve.series, curve.last
     if not series.grows:
         text = f"{len(curve.solved)} of {len(series.sizes)} files"
     elif last is None:
         text = "none"
     else:
-        text = f"{last.size:,}{'+' if last.size == series.sizes[-1] else ''} in {show_seconds(last.seconds)}"
+        size = f"{last.size:,}{'+' if last.size == series.sizes[-1] else ''}"
+        text = f"{size}{f' {series.unit}' * with_unit} in {show_seconds(last.seconds)}"
+    text += _early_stop(curve)
     if any(point.disputed for point in curve.points):
         return Loss(f"{text}, disagrees")
     # A search leaves out sizes below the reach, and those are no loss.
@@ -115,6 +153,14 @@ def _reach(curve: Curve, rival: Curve | None = None) -> str:
         rival.solved.keys() - curve.solved if rival else (),
     )
     return Loss(text) if any(size in tried or not last or size > last.size for size in unsolved) else text
+
+
+def _early_stop(curve: Curve) -> str:
+    """What else than time kept a solver from going further. More time would not have helped it."""
+    if curve.series.grows:
+        return f", then {FAILURES[curve.stop]}" if curve.stop and curve.stop != "timeout" else ""
+    counts = Counter(p.status for p in curve.points if p.status not in ("ok", "timeout", "skipped"))
+    return "".join(f", {count} {FAILURES[status]}" for status, count in counts.items())
 
 
 def _at_largest(ours: Curve, theirs: Curve) -> str:

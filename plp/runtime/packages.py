@@ -10,6 +10,8 @@ ROOT = Path(__file__).parents[2]
 EXTRAS = {
     "problog": "problog>=2.3,<2.4",
     "pyagrum": "pyagrum",
+    "ganak": "pyganak",
+    "toulbar2": "pytoulbar2",
     "dask": "dask[distributed]>=2024.8",
     "torch": "torch>=2.4",
 }

@@ -20,7 +20,7 @@ NO_VERDICT = "ProbLog has no verdict"
 
 def reference(path):
     """ProbLog has a process of its own: interrupted in this one, it leaves objects that crash when freed."""
-    run = run_driver("problog_driver", [*OPTIONS, str(path)], PATIENCE, memory=None, cancel=None)
+    run = run_driver("problog", [*OPTIONS, str(path)], PATIENCE, memory=None, cancel=None)
     # It may not finish, see a negative cycle in a stratified program, or fail one of its own assertions.
     if run.status == "timeout" or run.message.startswith("NegativeCycle") or "AssertionError" in run.message:
         return NO_VERDICT

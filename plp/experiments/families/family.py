@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 # Cozman and Mauá's three sources of complexity. They call growth of the program "inferential".
 Axis: TypeAlias = Literal["program", "query", "domain"]
+Task: TypeAlias = Literal["query", "mpe", "map"]  # the command
 Lines: TypeAlias = Iterator[str]
 
 
@@ -25,6 +26,7 @@ class Family:
     herbrand: bool = False
     portable: bool = False  # ProbLog reads it as it stands
     suffix: Literal[".plp", ".bif"] = ".plp"
+    task: Task = "query"
 
     def text(self, size: int, seed: int) -> str:
         return "".join(f"{line}\n" for line in self.lines(size, Random(seed)))

@@ -40,7 +40,7 @@ def smokers(people: int, rng: Random, network: Network = _friendships) -> Lines:
     yield "query(coughs(P)) :- member(P)."
 
 
-def _lattice(name: str, side: int, diagonals: bool, rng: Random) -> Lines:
+def lattice(name: str, side: int, diagonals: bool, rng: Random) -> Lines:
     """The cells are numbered row by row, from 0."""
     for y, x in product(range(side), repeat=2):
         ahead = [(y, x + 1), (y + 1, x)] + [(y + 1, x + 1)] * diagonals
@@ -51,7 +51,7 @@ def _lattice(name: str, side: int, diagonals: bool, rng: Random) -> Lines:
 
 def grid(side: int, rng: Random) -> Lines:
     """One-way roads to the east, south and south-east: a recursion with no ground cycle."""
-    yield from _lattice("road", side, True, rng)
+    yield from lattice("road", side, True, rng)
     yield "route(From,To) :- road(From,To)."
     yield "route(From,To) :- road(From,Via), route(Via,To)."
     yield f"query(route(0,{side * side - 1}))."
@@ -59,7 +59,7 @@ def grid(side: int, rng: Random) -> Lines:
 
 def reliability(side: int, rng: Random) -> Lines:
     """Whether two opposite corners are connected, by cables that carry both ways."""
-    yield from _lattice("cable", side, False, rng)
+    yield from lattice("cable", side, False, rng)
     yield "joined(A,B) :- cable(A,B) ; cable(B,A)."
     yield "online(0)."
     yield "online(B) :- online(A), joined(A,B)."

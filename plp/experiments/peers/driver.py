@@ -1,18 +1,36 @@
-"""Run a driver: a script that asks another system for its answers, and imports nothing of plp.
-
-A driver's first argument is a file, to which it writes JSON: `answers` and `stages`, or `error`.
-Standard output would not do, as the program that it runs may print.
-"""
+"""The other systems, and how to run one of them through `script.py`."""
 
 import json
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
+from typing import Literal, NamedTuple
 
+from compile.errors import InputError
+from plp.runtime.packages import install_command
 from plp.runtime.process import Finished, Status, run_limited
+
+
+class Peer(NamedTuple):
+    title: str
+    package: str
+    reads: Literal["problog", "cnf", "network"]  # what a program is translated to
+    tasks: tuple[str, ...]
+    noise: float = 0  # the absolute error that its answers may have
+
+
+# Each has a function in `script.py`, and an extra, of the same name.
+PEERS = {
+    # Where an answer is 0, ProbLog's logarithms may leave a little.
+    "problog": Peer("ProbLog", "problog", "problog", ("query",), 1e-12),
+    "pyagrum": Peer("pyAgrum", "pyagrum", "network", ("query", "map")),
+    "ganak": Peer("Ganak", "pyganak", "cnf", ("query",)),
+    "toulbar2": Peer("toulbar2", "pytoulbar2", "network", ("mpe",)),
+}
 
 
 @dataclass(frozen=True)
@@ -25,14 +43,27 @@ class PeerRun:
     stages: Mapping[str, float] = field(default_factory=dict)  # seconds
 
 
+def require_peer(name: str) -> None:
+    if find_spec(PEERS[name].package) is None:
+        raise InputError(f"{PEERS[name].title} is not installed\nInstall it with: {install_command(name)}")
+
+
 def run_driver(
     name: str, arguments: Sequence[str], timeout: float | None, memory: int | None, cancel: Event | None
 ) -> PeerRun:
-    script = Path(__file__).with_name(f"{name}.py")
+    require_peer(name)
     with TemporaryDirectory(prefix="plp-") as scratch:
         reply = Path(scratch, "reply.json")
         # Without -P, the script would import its neighbour problog.py in place of ProbLog.
-        done = run_limited([sys.executable, "-P", script, reply, *arguments], timeout, memory, cancel=cancel)
+        line = [
+            sys.executable,
+            "-P",
+            str(Path(__file__).with_name("script.py")),
+            name,
+            str(reply),
+            *arguments,
+        ]
+        done = run_limited(line, timeout, memory, cancel=cancel)
         if done.status != "ok":
             return PeerRun(done.status, done.seconds, done.peak_memory, why_stopped(done))
         if not reply.exists():

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 import plp
 from plp.commands.main import main
 from plp.experiments import comparison
-from plp.experiments.peers import problog
+from plp.experiments.peers import driver
 from tests.plp.dialect import close_to, plp_answers, problog_answers
 
 EXAMPLES = sorted((Path(__file__).parents[3] / "programs/problog").glob("*.pl"))
@@ -97,7 +97,7 @@ def test_a_query_that_one_side_does_not_list_is_0_there(monkeypatch):
 
 def test_it_says_what_is_missing(run, monkeypatch):
     assert "cannot read absent.pl" in run(SMALL, "absent.pl").stderr
-    monkeypatch.setattr(problog, "find_spec", lambda _: None)
+    monkeypatch.setattr(driver, "find_spec", lambda _: None)
     result = run(SMALL)
     assert result.exit_code == 1
     assert 'pip install "problog' in result.stderr

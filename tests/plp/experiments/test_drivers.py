@@ -1,10 +1,9 @@
-"""ProbLog and pyAgrum, each in its own process."""
+"""The peers, each in its own process."""
 
 import pytest
 
 from compile.errors import InputError
-from plp.experiments.peers import problog
-from plp.experiments.peers.pyagrum import run_pyagrum
+from plp.experiments.peers import driver, problog
 
 
 def test_problog_gives_full_precision_whatever_the_program_prints(tmp_path):
@@ -23,14 +22,14 @@ def test_problog_refusal_has_its_message(tmp_path):
 
 
 def test_missing_problog(monkeypatch):
-    monkeypatch.setattr(problog, "find_spec", lambda _: None)
+    monkeypatch.setattr(driver, "find_spec", lambda _: None)
     with pytest.raises(InputError, match='pip install "problog'):
-        problog.require_problog()
+        driver.require_peer("problog")
 
 
 def test_pyagrum_refusal_has_its_message(tmp_path):
     path = tmp_path / "network.bif"
     path.write_text("network {")
-    run = run_pyagrum(path, 60)
+    run = driver.run_driver("pyagrum", ["query", str(path)], 60, None, None)
     assert run.status == "error"
     assert "network.bif" in run.message

@@ -8,8 +8,12 @@ import pyagrum
 import pytest
 
 import plp
+from plp.experiments.description import quick_sweep
 from plp.experiments.families import FAMILIES, applications, networks
+from plp.experiments.measuring import measure
+from plp.experiments.peers.driver import PEERS
 from plp.experiments.peers.problog import run_problog
+from plp.experiments.sweep import Run
 from tests.terminal import run
 
 # The narrowest inferential class, and the kind of program.
@@ -97,3 +101,25 @@ def test_the_applications_have_problogs_answers(family, tmp_path):
     else:
         theirs = run_problog(path, 60, compiler="sdd").answers
     assert ours == pytest.approx({query: p for query, p in theirs.items() if p})
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "peers"),
+    [
+        ("logic-grid", 9, ["ganak", "pyagrum", "problog"]),
+        ("fault-tree", 4, ["ganak", "pyagrum"]),
+        ("hmm", 4, ["ganak", "pyagrum"]),
+        ("roads-map", 3, ["pyagrum"]),
+        ("logic-grid-mpe", 9, ["toulbar2"]),
+    ],
+)
+def test_the_other_solvers_have_the_same_answers(name, size, peers):
+    for peer in peers:
+        pytest.importorskip(PEERS[peer].package)
+    [series] = quick_sweep([{"family": name}], {"sizes": [size], "timeout": 60}).series
+    ours, *theirs = (measure(Run(series, size, 1, solver, 1)).outcome for solver in ["auto", *peers])
+    assert any(0 < answer["probability"] < 1 for answer in ours.answers.values())
+    for outcome in theirs:
+        assert outcome.answers.keys() == ours.answers.keys(), outcome.message
+        for query, answer in outcome.answers.items():
+            assert answer == pytest.approx(ours.answers[query], rel=1e-9, abs=0)

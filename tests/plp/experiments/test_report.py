@@ -7,9 +7,10 @@ import pytest
 
 from compile.errors import InputError
 from plp.experiments.curves import compiled_size, contenders, curves
+from plp.experiments.description import quick_sweep
 from plp.experiments.outcome import Outcome
 from plp.experiments.plots import Look
-from plp.experiments.report import CLOSING, OPENING, write_report, write_table
+from plp.experiments.report import CLOSING, HEADLINES, OPENING, write_report, write_table
 from plp.experiments.tables import duel_table, time_table
 from tests.plp.experiments.fakes import answered, carry_out, sweep_of
 
@@ -146,3 +147,44 @@ def test_the_table_in_a_page_is_replaced(tmp_path):
     with pytest.raises(InputError, match="no place for the table"):
         write_table(sweep, rows, page)
     assert page.read_text() == f"Mine\n{OPENING}\n"
+
+
+@pytest.mark.parametrize(
+    ("status", "words"),
+    [
+        ("timeout", ""),
+        ("error", ", then failed"),
+        ("memory", ", then out of memory"),
+        ("refused", ", then refused"),
+    ],
+)
+def test_a_reach_says_what_else_than_time_ended_it(tmp_path, status, words):
+    def solver(run):
+        return Outcome(status, 0.1) if run.solver == "problog" and run.size > 2 else answered()
+
+    [row] = duel_table([panel(sweep_of(solvers=["auto", "problog"]), tmp_path, solver)]).rows
+    assert (row[1], row[3]) == ("4+ in 1.00 s", f"2 in 1.00 s{words}")
+
+
+def test_the_headlines_stand_beside_the_best_rival(tmp_path):
+    series = [{"family": name, "headline": name != "alarm"} for name in ("grid", "alarm", "hmm")]
+    sweep = quick_sweep(series, {"sizes": [2, 3], "solvers": ["auto", "problog", "ganak"]})
+
+    def solver(run):
+        if run.size == 3 and run.solver == ("problog" if run.series.name == "hmm" else "ganak"):
+            return TIMEOUT
+        return answered({"auto": 1, "problog": 2, "ganak": 0.5}[run.solver])
+
+    (page := tmp_path / "page.md").write_text(f"{HEADLINES}\n{CLOSING}\n")
+    write_table(sweep, carry_out(sweep, tmp_path / "out", solver)[0], page)
+    assert page.read_text(encoding="utf-8").splitlines()[4:-2] == [
+        "| Routes across a directed grid | 3+ cells a side in 1.00 s | ProbLog: 3+ cells a side in 2.00 s |",
+        "| A hidden Markov model, every marginal | **3+ steps in 1.00 s** | Ganak: 3+ steps in 0.50 s |",
+    ]
+
+
+@pytest.mark.parametrize(("kind", "name"), [("overview", "overview.svg"), ("series", "series-grid.svg")])
+def test_the_report_shows_just_the_plots_that_are_drawn(tmp_path, kind, name):
+    write_report(sweep_of(), carry_out(sweep_of(), tmp_path)[0], tmp_path, Look(kinds=(kind,)))
+    assert [path.name for path in tmp_path.glob("*.svg")] == [name]
+    assert (tmp_path / "report.md").read_text(encoding="utf-8").count(".svg") == 1

@@ -71,6 +71,7 @@ def test_answers_are_compared_across_a_kill(tmp_path, deleted):
         ("sdd", {"probability": 0.5}, {"probability": 0.500002}, False),
         ("pyagrum", {"probability": 0.5}, {"probability": 0.500002}, True),
         ("sdd", {"probability": 1e-9}, {"probability": 2e-9}, False),
+        ("ganak", {"probability": 1e-19}, {"probability": 2e-19}, False),
         ("sdd", {"probability": float("nan")}, {"probability": 0.5}, False),
         ("problog", {"probability": 0.0}, None, True),
         ("problog", None, {"probability": 0.1}, False),
@@ -84,4 +85,4 @@ def test_agreement(solver, ours, theirs, agree):
     def answers(last):
         return {"first": {"probability": 1.0}} | ({"last": last} if last else {})
 
-    assert (difference(solver, answers(ours), "auto", answers(theirs)) is None) == agree
+    assert (difference(solver, answers(ours), "auto", answers(theirs), is_bif=True) is None) == agree
