@@ -166,3 +166,14 @@ def test_evidence_far_below_the_least_float_leaves_every_set_its_mass():
     network = bn.BeliefNetwork({"kind": list("abcdefgh")} | dict.fromkeys(names, BITS), families)
     found = network.marginal("kind", given=dict.fromkeys(names, "0"), rule="dempster")
     assert found.mass("b") == pytest.approx(2.0**-400, rel=1e-9, abs=0)
+
+
+def test_reports_of_sensors_are_multiplied_where_their_sets_cannot_be_listed():
+    network, _ = network_of({"K": [], "A": ["K"], "B": ["K"], "C": ["A"], "D": ["B"]}, {"K": 10})
+    listed, unlisted = (
+        network.marginal("K", given={"C": "0", "D": "1"}, rule="dempster", exact=True, limit=limit)
+        for limit in (10_000, 200)
+    )
+    assert (len(listed), unlisted.intervals()) == (2**10 - 1, listed.normalised().marginal("K").intervals())
+    with pytest.raises(bn.LimitError):
+        len(unlisted)
