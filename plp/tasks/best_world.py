@@ -12,6 +12,7 @@ import numpy as np
 from backends import planner
 from backends.model import UNMADE, Request, WorldModel
 from backends.sample.worlds import Worlds
+from compile.digits import printable
 from compile.monitor import Monitor
 from compile.program.columns import NO_CHOICE, RuleTable
 from compile.program.ground import NO_HEAD, GroundProgram, Rule
@@ -51,7 +52,7 @@ def most_probable_world(job: Job, monitor: Monitor) -> Assignment:
         values = _truth(whole, outcomes, [*heads, *(query.atom for query in program.queries)])
         world = {name: values(atom) for atom, name in heads.items()}
         world |= {query.name: values(query.atom) for query in program.queries if is_asked}
-    probability = _exact_probability(program, outcomes) if job.exact else from_logarithm(log)
+    probability = printable(_exact_probability(program, outcomes)) if job.exact else from_logarithm(log)
     return Assignment(probability, min(float(log), 0.0), world)
 
 

@@ -7,6 +7,7 @@ from functools import cache
 
 from backends import planner
 from backends.protocol import Marginal, Number, Settings
+from compile.digits import printable
 from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
 from compile.passes.simplify import simplify
@@ -116,7 +117,9 @@ class _Ground:
             assert isinstance(result, Marginal)
             shares[query.name] = _share(self.values.get(query.name, Fraction(0)), result.probability, exact)
         total = sum(share.expected for share in shares.values())
-        return Strategy(total if exact else _rounded(total), self.describe(values), shares)
+        return Strategy(
+            printable(Fraction(total)) if exact else _rounded(total), self.describe(values), shares
+        )
 
     def _outcome(self, choice: int, values: Mapping[int, int]) -> int:
         value = values.get(choice, 0)
@@ -138,7 +141,7 @@ def _certainly(outcome: int, heads: int) -> Distribution:
 
 def _share(value: Fraction, probability: Number, exact: bool) -> Share:
     if exact:
-        return Share(value, tidy(probability, exact), value * Fraction(probability))
+        return Share(value, tidy(probability, exact), printable(value * Fraction(probability)))
     return Share(float(value), tidy(probability), _rounded(float(value) * float(probability)))
 
 

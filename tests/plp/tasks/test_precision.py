@@ -77,3 +77,16 @@ def test_an_exact_answer_of_any_length_can_be_printed():
     assert answer.probability == Fraction(1, 10**5000) == pickle.loads(pickle.dumps(answer)).probability
     assert str(answer.probability) == f"{answer.probability}" == f"1/{digits}"
     assert all(digits in text for text in (repr(answer), repr(answers), answers._repr_html_()))
+
+
+@pytest.mark.parametrize(
+    ("task", "question"),
+    [
+        (plp.mpe, "evidence(all)."),
+        (plp.map, "evidence(all). query(a(1))."),
+        (plp.decide, "?::d. won :- all, d. utility(won,3). utility(all,1)."),
+    ],
+)
+def test_every_exact_result_can_be_printed(task, question):
+    model = "1/10**100::a(X) :- between(1,50,X). no :- between(1,50,X), \\+a(X). all :- \\+no."
+    assert "0" * 4900 in repr(task(plp.parse(f"{model} {question}"), exact=True))
