@@ -33,7 +33,7 @@ def describe_syntax(program: Program) -> Syntax:
         predicates=len(defined),
         constants=len(program.constants),
         max_arity=max([0, *arities]),
-        propositional=not any(clause.variables for clause in rules),
+        propositional=not program.has_values and not any(clause.variables for clause in rules),
         definite=not any(map(_negates, rules)),
         has_questions=len(rules) < len(program.clauses),
         extensions={name: Place.of(location) for name, location in extensions.items()},
@@ -49,7 +49,9 @@ def _negates(clause: Clause) -> bool:
 def _extensions(clause: Clause, defined: Collection[Indicator]) -> Iterator[str]:
     if not clause.heads and not clause.is_printing:
         yield "integrity constraints"
-    if not clause.distribution and any(type(label) is Struct for label in clause.labels):
+    if clause.has_value:
+        yield "distributions"
+    elif not clause.distribution and any(type(label) is Struct for label in clause.labels):
         yield "arithmetic"
     heads = arguments(clause.heads[0])[:1] if clause.is_question else clause.heads
     for goal, _ in calls([*heads, *clause.body]):

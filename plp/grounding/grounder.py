@@ -122,7 +122,8 @@ def _with_values(program: Program, options: GroundingOptions, monitor: Monitor) 
     """A program with distributions is ground again once it is known what its values are compared with."""
     from plp.language.distributions.intervals import Intervals
 
-    intervals = Intervals(program, options.over_constants)
+    # The tasks that keep every relevant rule weigh worlds in floats.
+    intervals = Intervals(program, options.over_constants, past_floats=not options.keep_relevant)
     while True:
         found = _ground(intervals.program(), options, monitor)
         if intervals.have_sufficed_for(found.program):

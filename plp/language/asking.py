@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from compile.errors import InputError
 from compile.source import Location, Source
+from plp.language.distributions.laws import CONTINUOUS
 from plp.language.probabilities import refuse_other_tasks
 from plp.language.program import QUERY, Clause, Program
 from plp.language.python import values
@@ -13,6 +14,7 @@ from plp.language.terms import (
     Struct,
     Term,
     Var,
+    arguments,
     compound,
     indicator,
     operands,
@@ -61,12 +63,16 @@ def ask_everything(program: Program) -> Program:
 def with_instances(program: Program, predicates: Iterable[Indicator]) -> Program:
     """The program with a further query for all the instances of each of these predicates of its own."""
     places = {indicator(split_sign(h)[0]): c.location for c in reversed(program.outline) for h in c.heads}
-    clauses = []
-    for name, arity in predicates:
+    clauses, unlistable = [], {indicator(c.heads[0]) for c in program.outline if _holds_continuous_value(c)}
+    for name, arity in (predicate for predicate in predicates if predicate not in unlistable):
         variables = tuple(Var("_") for _ in range(arity))
         head = Struct("query", (compound(name, variables),))
         clauses.append(Clause((head,), (), places[name, arity], variables))
     return program + Program(tuple(clauses))
+
+
+def _holds_continuous_value(clause: Clause) -> bool:
+    return clause.has_value and any(indicator(law) in CONTINUOUS for law in arguments(clause.labels[0])[1:])
 
 
 def read_goal(text: str | values.Term, origin: str) -> tuple[Term, tuple[Var, ...], Location]:

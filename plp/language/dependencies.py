@@ -1,15 +1,25 @@
 """Which predicates depend on which, and with what sign."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import product
 from typing import NamedTuple
 
 from compile.graphs.components import is_balanced, strong_components
 from compile.source import Location
-from plp.language.goals import calls, is_builtin
+from plp.language.goals import Call, calls, is_builtin
 from plp.language.program import Clause, Program
-from plp.language.terms import Indicator, Term, Var, arguments, indicator, indicators, split_sign, subterms
+from plp.language.terms import (
+    Indicator,
+    Term,
+    Var,
+    arguments,
+    compound,
+    indicator,
+    indicators,
+    split_sign,
+    subterms,
+)
 
 # These build the goal that they call, and may affirm or deny it.
 _INDIRECT = indicators("phrase/2 phrase/3 cut/1 cut/2 cut/3 on_fail/2 =>/2")
@@ -29,9 +39,9 @@ def dependencies(program: Program) -> dict[Indicator, list[Dependency]]:
     graph: dict[Indicator, dict[tuple[Indicator, int], Location]] = {p: {} for p in program.predicates}
     mentioned = cache(lambda: _mentioned_as_data(program))
     for clause in program.outline:
-        if not clause.body or clause.is_question:
+        if clause.is_question or not (clause.body or program.random_names):
             continue
-        for goal, negations in calls(clause.body):
+        for goal, negations in _goals(clause, program.random_names):
             predicate = indicator(goal)
             is_indirect = predicate in _INDIRECT and predicate not in graph
             callees = mentioned() if is_indirect or type(goal) is Var else [predicate]
@@ -44,6 +54,16 @@ def dependencies(program: Program) -> dict[Indicator, list[Dependency]]:
         predicate: [Dependency(*edge, location) for edge, location in edges.items()]
         for predicate, edges in graph.items()
     }
+
+
+def _goals(clause: Clause, random_names: Mapping[Indicator, Indicator]) -> Iterator[Call]:
+    """To name a random variable, in a goal or in a label, is to call the clauses that declare it."""
+    yield from calls(clause.body)
+    for term, negations in (
+        (*calls(clause.body), *(Call(label, 0) for label in clause.labels)) if random_names else ()
+    ):
+        for name, arity in (random_names[p] for p in map(indicator, subterms(term)) if p in random_names):
+            yield Call(compound(name, [Var("_")] * arity), negations)
 
 
 def recursive_components(graph: dict[Indicator, list[Dependency]]) -> Iterator[list[Indicator]]:

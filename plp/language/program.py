@@ -12,7 +12,7 @@ from compile.monitor import Notice
 from compile.program.ground import Distribution
 from compile.source import Location
 from plp.language.goals import OUTPUT, calls, is_builtin
-from plp.language.probabilities import DISTRIBUTED
+from plp.language.probabilities import DISTRIBUTED, HAS_VALUE
 from plp.language.terms import Indicator, Term, Var, arguments, indicator, is_callable, split_sign, subterms
 
 if TYPE_CHECKING:
@@ -181,6 +181,17 @@ class Program:
     def has_values(self) -> bool:
         """Whether it has a random variable with a distribution."""
         return any(clause.has_value for clause in self.outline if clause.labels and not clause.distribution)
+
+    @cached_property
+    def random_names(self) -> dict[Indicator, Indicator]:
+        """The terms that stand for a random value in arithmetic, each with the predicate that declares it."""
+        names = {}
+        for clause in (c for c in self.outline if c.has_value) if self.has_values else ():
+            if (predicate := indicator(head := clause.heads[0])) == (HAS_VALUE, 2):
+                names[indicator(arguments(head)[0])] = predicate
+            elif indicator(clause.labels[0]) == (DISTRIBUTED, 1):
+                names[predicate] = predicate
+        return names
 
     @cached_property
     def predicates(self) -> tuple[Indicator, ...]:

@@ -53,6 +53,9 @@ def plan_lifting(
     Unless `insist` is set, a program that is plainly cheaper to ground is turned down at a glance.
     """
     try:
+        if program.has_values:
+            declaration = next(clause for clause in program.outline if clause.has_value)
+            raise Obstacle("a random variable with a distribution must be ground", declaration.location)
         if options.domain is not None and options.domain < len(program.constants):
             if insist:
                 check_domain_size(program, options.domain)

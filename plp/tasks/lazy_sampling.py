@@ -37,7 +37,6 @@ from plp.language.distributions.draws import (
     ValueInAnswer,
     coin,
     unknown_in,
-    variable_names,
 )
 from plp.language.distributions.laws import LISTED, NeedsValues, listed_outcomes
 from plp.language.libraries import DRAWS, SYSTEM, library_clauses
@@ -107,10 +106,7 @@ def _may_be_uncertain(goals: list[Term], program: Program) -> bool:
     graph = dependencies(program + Program((caller,)))
     called = reachable([(DRAWN, 0)], lambda predicate: [edge.on for edge in graph.get(predicate, ())])
     labelled = {indicator(split_sign(head)[0]) for c in program.outline if c.labels for head in c.heads}
-    if not (labelled | DRAWS).isdisjoint(called):
-        return True
-    bodies = (goal for clause in program.facts_and_rules(*called) for goal in clause.body)
-    return not variable_names(program).isdisjoint(map(indicator, subterms(*goals, *bodies)))
+    return not (labelled | DRAWS).isdisjoint(called)
 
 
 class Batch(NamedTuple):

@@ -31,7 +31,6 @@ from plp.language.probabilities import HAS_VALUE
 from plp.language.program import EVIDENCE, QUESTIONS, Clause, Part, Program, gather, predicate_of
 from plp.language.reader import read_term
 from plp.language.terms import (
-    Indicator,
     Real,
     Struct,
     Term,
@@ -117,7 +116,7 @@ class Draws(ABC):
         self._program, self._holds = program, f"{self.prefix}holds"
         self._is_observed = any(predicate_of(part) in EVIDENCE for part in program.parts)
         self._declarations = [clause for clause in program.outline if clause.has_value]
-        self._names = variable_names(program)
+        self._names = program.random_names
 
     @abstractmethod
     def values(self, draw: Draw) -> Iterable[tuple[Term, Term]]:
@@ -270,13 +269,6 @@ class Draws(ABC):
         for value, _ in outcomes:
             engine.count_number(value)
         return [Solution([(result[0], value), (then, holds)]) for value, holds in outcomes]
-
-
-def variable_names(program: Program) -> set[Indicator]:
-    """The shapes of the terms that stand for a random value wherever they occur in arithmetic."""
-    return {
-        indicator(_name(clause)) for clause in program.outline if clause.has_value and not _is_cplints(clause)
-    }
 
 
 def clause_of(

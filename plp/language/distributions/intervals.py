@@ -16,6 +16,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
@@ -51,8 +52,11 @@ class _Linear(NamedTuple):
 
 
 class Intervals(Draws):
-    def __init__(self, program: Program, over_constants: bool) -> None:
+    """Without `past_floats`, a tail that is too small for a float is 0."""
+
+    def __init__(self, program: Program, over_constants: bool, past_floats: bool) -> None:
         super().__init__(program, over_constants)
+        self._below = partial(numeric.below, past_floats=past_floats)
         self._plain = self.rewritten()
         self._events: dict[_Event, int] = {}
         self._defined = 0  # how many of them the last program had
@@ -106,7 +110,7 @@ class Intervals(Draws):
                 self.require_no_evidence(draw.name)
             return "fail" if operator == "=:=" else "true"
         is_below, threshold = (operator in ("<", "=<")) == (scale > 0), -shift / scale
-        if (lower := numeric.below(draw.law, threshold)) is None:
+        if (lower := self._below(draw.law, threshold)) is None:
             raise laws.NeedsValues(f"{show(draw.law)} has no distribution function in closed form\n{SAMPLE}")
         if lower in (0, 1):
             return "true" if lower == is_below else "fail"
@@ -177,7 +181,7 @@ class Intervals(Draws):
             rules = [(event, heads[int(event.point)]) for event in events]
         else:
             points = sorted({Fraction(event.point) for event in events})
-            levels = accumulate((numeric.below(draw.law, point) or Fraction(0) for point in points), max)
+            levels = accumulate((self._below(draw.law, point) or Fraction(0) for point in points), max)
             chances = tuple(high - low for low, high in pairwise([Fraction(0), *levels, Fraction(1)]))
             ends = pairwise([Struct("-", (_INFINITY,)), *map(_number, points), _INFINITY])
             heads = [Struct(f"{self.prefix}between", (*name, *pair)) for pair in ends]

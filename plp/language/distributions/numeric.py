@@ -180,7 +180,7 @@ def resolved(law: Term, value: Callable[[Term], Any] = evaluate) -> tuple[Any, S
 
 
 @lru_cache(maxsize=4096)
-def below(law: Term, threshold: Fraction) -> Fraction | None:
+def below(law: Term, threshold: Fraction, past_floats: bool) -> Fraction | None:
     """The distribution function, if it is known. It is taken from the smaller tail, to keep its digits."""
     entry, parameters = resolved(law)
     if entry.tails is None:
@@ -190,7 +190,7 @@ def below(law: Term, threshold: Fraction) -> Fraction | None:
         lower, upper = entry.tails(point, *parameters)
         tail = Fraction(repr(float(min(lower, upper))))
         if tail < SMALLEST:
-            log = float(entry.log_tail(point, *parameters)) if entry.log_tail else -math.inf
+            log = float(entry.log_tail(point, *parameters)) if entry.log_tail and past_floats else -math.inf
             tail = Fraction(Decimal(log).exp()) if log > -MAX_EXPONENT * math.log(10) else Fraction(0)
     return tail if lower <= upper else 1 - tail
 

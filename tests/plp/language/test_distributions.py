@@ -1,5 +1,6 @@
 """Random variables with values, against SciPy's distribution functions and ProbLog's sampler."""
 
+import json
 import math
 import random
 from collections import Counter
@@ -184,6 +185,20 @@ def test_every_task_is_exact():
     assert learned.parameters[0].probability == pytest.approx(
         (0.3 - dry.sf(5)) / (wet.sf(5) - dry.sf(5)), 1e-3
     )
+
+
+def test_a_far_threshold_does_not_keep_a_best_world_from_being_found():
+    program = plp.parse(RIVER + "ruin :- level > 100.")
+    assert plp.mpe(program, "ruin", evidence={"high": True}).probability == close(0.3 * N.sf(-0.5))
+
+
+def test_a_variable_depends_on_the_body_that_declares_it(tmp_path):
+    (tmp_path / "loop.pl").write_text("normal(0,1)::x :- \\+q. q :- x > 0. 0.5::p(_). query(q).")
+    assert json.loads(run(f"check {tmp_path / 'loop.pl'} --format json").stdout)["strata"] is None
+
+
+def test_with_no_query_a_sample_has_the_atoms_that_can_be_listed():
+    assert plp.sample(plp.parse(RIVER), n=1)[0].keys() >= {"rain", "high", "flood"}
 
 
 @pytest.mark.parametrize("command", ["ground", "export --to problog", "export --to lpad"])
