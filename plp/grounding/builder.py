@@ -16,8 +16,8 @@ from plp.grounding.choices import Choices
 from plp.grounding.database import Definition, Entry
 from plp.grounding.facts import Facts, TableFacts, WrittenFacts
 from plp.grounding.names import Names
-from plp.language.program import Clause
-from plp.language.tables.facts import FactTable, Row
+from plp.language.program import Clause, FactTable
+from plp.language.tables.facts import Row
 from plp.language.terms import NOT, Indicator, Struct, Term, Var, indicator
 from plp.language.unification import substitute
 

@@ -12,8 +12,7 @@ from plp.grounding.herbrand import domain
 from plp.grounding.options import GroundingOptions
 from plp.grounding.rewrite import rewrite
 from plp.language.goals import calls
-from plp.language.program import Clause, Part, Program, in_written_order
-from plp.language.tables.facts import FactTable
+from plp.language.program import Clause, FactTable, Part, Program, in_written_order
 from plp.language.terms import Indicator, Term, arguments, indicator, is_ground
 
 SCANNED = 8  # so few clauses need no index

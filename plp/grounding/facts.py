@@ -9,7 +9,8 @@ from compile.program.ground import Distribution
 from compile.source import Location
 from plp.grounding.batches import CERTAIN, Batch
 from plp.grounding.database import Entry
-from plp.language.tables.facts import FactTable, Index, Row, index_of
+from plp.language.program import FactTable
+from plp.language.tables.facts import Index, Row, index_of
 from plp.language.terms import arguments
 
 

@@ -18,8 +18,7 @@ from plp.grounding.auxiliary import public_name
 from plp.language.arithmetic import MAX_BITS
 from plp.language.dependencies import dependencies, recursive_components
 from plp.language.printing import show_indicator
-from plp.language.program import Program
-from plp.language.tables.facts import FactTable
+from plp.language.program import FactTable, Program
 from plp.language.terms import Indicator, Struct, Term, indicator, split_sign
 
 NEW_TERM = 10  # what a new term costs, where computing a known number again costs 1

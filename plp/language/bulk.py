@@ -27,8 +27,8 @@ from plp.language.clauses import UNDEFINABLE, to_clause
 from plp.language.operators import PREFIX, STANDARD, Operator, Operators, OperatorStack, applied
 from plp.language.printing import ARGUMENT
 from plp.language.probabilities import Decimals, distribution, probability
-from plp.language.program import Clause, Part
-from plp.language.tables.facts import Chance, FactTable, Row
+from plp.language.program import Clause, FactTable, Part
+from plp.language.tables.facts import Chance, Row
 from plp.language.tables.memo import Memo
 from plp.language.terms import (
     NIL,

@@ -13,10 +13,10 @@ from compile.files import read_text
 from compile.source import Location, Source
 from compile.tables import DELIMITERS, NO_HEADER, PROBABILITY_HEADINGS, Sheet, looks_like_quantity, read_sheet
 from plp.language.goals import CONTROL
-from plp.language.program import QUESTIONS, Program, gather
+from plp.language.program import QUESTIONS, FactTable, Program, gather
 from plp.language.tables.cells import Cells, chance_of, is_in_percent, plain_terms, term_of
 from plp.language.tables.doubts import Argument, doubts
-from plp.language.tables.facts import Chance, FactTable
+from plp.language.tables.facts import Chance
 from plp.language.tables.memo import Memo
 from plp.language.terms import Term
 

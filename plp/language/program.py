@@ -1,4 +1,4 @@
-"""A parsed program."""
+"""A parsed program: its clauses, and its tables of facts."""
 
 from __future__ import annotations
 
@@ -6,17 +6,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, groupby
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from compile.monitor import Notice
 from compile.program.ground import Distribution
-from compile.source import Location
+from compile.source import Location, Spans
 from plp.language.goals import OUTPUT, calls, is_builtin
 from plp.language.probabilities import DISTRIBUTED, HAS_VALUE
-from plp.language.terms import Indicator, Term, Var, arguments, indicator, is_callable, split_sign, subterms
-
-if TYPE_CHECKING:
-    from plp.language.tables.facts import FactTable
+from plp.language.tables.facts import Chance, Index, Row, index_of
+from plp.language.terms import (
+    Indicator,
+    Term,
+    Var,
+    arguments,
+    compound,
+    indicator,
+    is_callable,
+    split_sign,
+    subterms,
+)
 
 QUERY = ("query", 1)
 EVIDENCE = (("evidence", 1), ("evidence", 2))
@@ -55,7 +63,53 @@ class Clause:
         return not self.heads and any(indicator(goal) in OUTPUT for goal, _ in calls(self.body))
 
 
-Part: TypeAlias = "Clause | FactTable"
+@dataclass(frozen=True, eq=False, repr=False)
+class FactTable:
+    """Facts of one predicate, from one source. A row whose chance is None is certain."""
+
+    predicate: Indicator
+    rows: Sequence[Row]
+    chances: Sequence[Chance | None]
+    locations: Spans
+    _indexes: dict[tuple[int, ...], Index] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[Clause]:
+        return map(self.clause, range(len(self)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FactTable, (self.predicate, self.rows, self.chances, self.locations)
+
+    @property
+    def location(self) -> Location:
+        return next(iter(self.locations))
+
+    @cached_property
+    def is_certain(self) -> bool:
+        return not any(self.chances)
+
+    @cached_property
+    def without_certain_labels(self) -> FactTable:
+        """The same facts, where those of probability 1 are certain."""
+        ones = {c for c in set(self.chances) if c and c.has_certainty and c.floats[0]}
+        return replace(self, chances=[None if c in ones else c for c in self.chances]) if ones else self
+
+    def clause(self, row: int) -> Clause:
+        head, chance = compound(self.predicate[0], self.rows[row]), self.chances[row]
+        clause = Clause((head,), (), self.locations[row], (), (chance.label,) if chance else (), chance)
+        clause.row = self, row
+        return clause
+
+    def index(self, columns: tuple[int, ...]) -> Index:
+        """The `index_of` these columns. It is kept, so later queries of the same program are quick."""
+        if columns not in self._indexes:
+            self._indexes[columns] = index_of(self.rows, columns)
+        return self._indexes[columns]
+
+
+Part: TypeAlias = Clause | FactTable
 
 
 class Clauses(Sequence[Clause]):

@@ -10,8 +10,8 @@ from compile.monitor import Notice
 from compile.source import Location
 from compile.tables import Sheet, folded, looks_like_quantity
 from plp.language.printing import show, show_atom
+from plp.language.program import FactTable
 from plp.language.tables.cells import looks_numeric
-from plp.language.tables.facts import FactTable
 from plp.language.terms import Real, Term, compound
 
 SAMPLE = 200  # values of a column, from which its form is judged
