@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from compile.files import read_text
 from compile.monitor import Monitor
 from plp.commands import formats
 from plp.commands.fields import aligned, word
+from plp.commands.jobs import backend_option
 from plp.commands.options import (
     Inputs,
     format_option,
@@ -25,16 +27,26 @@ from plp.commands.options import (
 from plp.language.program import Program
 from plp.runtime.output import emit, require_writable, to_csv
 from plp.runtime.supervisor import Limits, supervise
-from plp.tasks.learning.options import BACKENDS, LearningOptions
-from plp.tasks.learning.results import Learned, LearnedParameter
+from plp.tasks.learning.results import OBJECTIVES, Learned, LearnedParameter, LearningOptions
 
 EXAMPLE_SUFFIXES = (".ev", ".csv", ".tsv")
+SUMMARY = ("log_likelihood", "objective", "iterations", "converged")
 
 
 @click.command("learn")
 @model_options
 @click.option(
     "--count", metavar="COLUMN", help="The column that says how often each row was seen.  [default: count]"
+)
+@click.option("--target", metavar="NAME(HEADING,...)", help="Read each row as one instance of this relation.")
+@click.option("--label", metavar="HEADING", help="The column that says whether that instance is true.")
+@click.option("--closed-world", is_flag=True, help="Take the target's other instances as false.")
+@click.option(
+    "--objective",
+    type=click.Choice(OBJECTIVES),
+    default=LearningOptions.objective,
+    show_default=True,
+    help="The likelihood, or one of two approximations.",
 )
 @click.option(
     "--prior",
@@ -64,15 +76,12 @@ EXAMPLE_SUFFIXES = (".ev", ".csv", ".tsv")
     show_default=True,
     help="Stop when the log-likelihood gains less.",
 )
-@click.option(
-    "--backend", type=click.Choice(BACKENDS), default="auto", show_default=True, help="The compiler."
-)
+@backend_option
 @format_option("text", "json", "csv")
 @output_options
 @limit_options
 def command(
     inputs: Inputs,
-    count: str | None,
     form: str,
     output: Path | None,
     force: bool,
@@ -83,6 +92,7 @@ def command(
 
     EXAMPLES is a CSV table with a column for each atom, or clauses of evidence between lines of ---.
     The report goes to the terminal, and -o writes the program with its numbers filled in.
+    If MODEL is a .bif file, its tables are learned, from a column for each variable.
     """
     models = inputs.files[:-1]
     while models and models[-1].suffix.lower() in EXAMPLE_SUFFIXES:
@@ -90,37 +100,57 @@ def command(
     if not models:
         raise click.UsageError("give a program, and then a file of examples")
     require_writable(output, force)
-    examples, options = inputs.files[len(models) :], LearningOptions(**fitting)
-    work = partial(_learn, replace(inputs, files=models), examples, count, options, form, limits.stats)
+    try:
+        examples, options = inputs.files[len(models) :], LearningOptions(**fitting)
+    except InputError as error:
+        raise click.UsageError(error.message) from None
+    is_network = len(models) == 1 and models[0].suffix.lower() == ".bif"
+    if is_network and inputs.facts:
+        raise click.UsageError("a network's tables are learned from the examples alone: leave out --facts")
+    run = _learn_network if is_network else _learn
+    work = partial(_work, partial(run, replace(inputs, files=models), examples, options), form, limits.stats)
     report, text = supervise(work, limits)
     if output:
         emit(text, output, force)
     emit(report)
 
 
-def _learn(
-    inputs: Inputs,
-    examples: tuple[Path, ...],
-    count: str | None,
-    options: LearningOptions,
-    form: str,
-    stats: bool,
-    monitor: Monitor,
+def _work(
+    run: Callable[[Monitor], tuple[Learned, str]], form: str, stats: bool, monitor: Monitor
 ) -> tuple[str, str]:
+    """The report, and the text for `-o`."""
+    learned, text = run(monitor)
+    return _report(learned, form, monitor if stats else None), text
+
+
+def _learn(
+    inputs: Inputs, examples: tuple[Path, ...], options: LearningOptions, monitor: Monitor
+) -> tuple[Learned, str]:
     from plp.tasks.learning.learner import learn
 
     program = inputs.load(monitor)
     if inputs.output:
         _check_rewritable(program, inputs.files, inputs.output, monitor)
-    learned = learn(program, examples, count, inputs.grounding, options, monitor)
+    learned = learn(program, examples, inputs.grounding, options, monitor)
     changed = dict(learned.sources)
     texts = (changed.get(str(path)) or read_text(path) for path in dict.fromkeys(inputs.files))
-    return _report(learned, form, monitor if stats else None), "\n".join(texts) if inputs.output else ""
+    return learned, "\n".join(texts) if inputs.output else ""
+
+
+def _learn_network(
+    inputs: Inputs, examples: tuple[Path, ...], options: LearningOptions, monitor: Monitor
+) -> tuple[Learned, str]:
+    """The output is a BIF file if it is named so, and otherwise the network's program."""
+    from plp.tasks.learning.networks import learn_network
+
+    learned = learn_network(inputs.files[0], examples, options, monitor)
+    is_bif = inputs.output is not None and inputs.output.suffix.lower() == ".bif"
+    return learned, learned.text if is_bif else learned.program.outline[0].location.source.text
 
 
 def _check_rewritable(program: Program, files: tuple[Path, ...], output: Path, monitor: Monitor) -> None:
     """The output joins the files of the command line, and leaves alone those that they consult."""
-    from plp.tasks.learning.labels import find_learnables
+    from plp.tasks.learning.parameters import find_learnables
 
     names = set(map(str, files))
     for clause in (learnable.clause for learnable in find_learnables(program)):
@@ -133,12 +163,12 @@ def _check_rewritable(program: Program, files: tuple[Path, ...], output: Path, m
 
 
 def _report(learned: Learned, form: str, stats: Monitor | None) -> str:
-    records = [asdict(parameter) for parameter in learned.parameters]
+    records = [vars(parameter) for parameter in learned.parameters]
     if form == "csv":
         cells = (list((record | {"informed": word(record["informed"])}).values()) for record in records)
         return to_csv([list(LearnedParameter.__annotations__), *cells])
     if form == "json":
-        summary = {name: getattr(learned, name) for name in ("log_likelihood", "iterations", "converged")}
+        summary = {name: getattr(learned, name) for name in SUMMARY}
         extra = {"stats": formats.stats_records(stats.stages)} if stats else {}
         return formats.to_json(summary | {"parameters": records} | extra)
     rows = [("line", "head", "probability", "expected count")]
@@ -148,4 +178,9 @@ def _report(learned: Learned, form: str, stats: Monitor | None) -> str:
     table = aligned(rows) if learned.parameters else ""
     steps = f"{learned.iterations:,} iteration{'' if learned.iterations == 1 else 's'}"
     ending = f"converged in {steps}" if learned.converged else f"not converged after {steps}"
-    return f"{table}log-likelihood {learned.log_likelihood:.10g}, {ending}\n"
+    score = (
+        "log-likelihood"
+        if learned.objective == "joint"
+        else f"approximate ({learned.objective}) log-likelihood"
+    )
+    return f"{table}{score} {learned.log_likelihood:.10g}, {ending}\n"

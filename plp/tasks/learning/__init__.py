@@ -1,6 +1,7 @@
-"""Learning a program's probabilities from examples, by expectation maximisation.
+"""Learning a program's probabilities from examples, by expectation maximisation, which `learner` leads.
 
-`labels` finds what is to be learned, and `examples` and `tables` read the data. `parts` cuts the ground
-program into the pieces that the examples need, and `batches` compiles each shape of piece once. `counting`
-is the E step, `space` the M step, and `fitting` alternates them. `writing` puts the numbers back.
+`parameters` finds what is to be learned, and `examples` and `reading` read the data. `observed` simplifies
+the ground program by the data, and `parts` cuts it into independent pieces. `expectation` compiles and runs
+each shape of piece on the `weights`, and `fitting` climbs the likelihood. `writing` puts the numbers back in
+the program, and `networks` in a BIF file.
 """

@@ -4,20 +4,27 @@ from __future__ import annotations
 
 import re
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import starmap
+from typing import NamedTuple
 
-from compile.errors import ImpossibleEvidence, PlpError
+from compile.errors import ImpossibleEvidence, InputError, PlpError
 from compile.monitor import Monitor
 from compile.source import Location, Source
 from plp.grounding.grounder import ground
 from plp.language.asking import read_goal
+from plp.language.printing import show
 from plp.language.program import EVIDENCE, Clause, Program
 from plp.language.reader import read_clauses
+from plp.language.tables.memo import Memo
 from plp.language.terms import Struct, Term, arguments, indicator, is_callable, is_ground, split_sign
 
 _SEPARATOR = re.compile(r"^[ \t]*---.*", re.MULTILINE)
 _END = ")."
+_PLAIN = re.compile(r"\s*(evidence)\(([^%\n]*?[\w')\]])(?:, ?(true|false))?")  # up to that end
+_WRAPPER = "observed atom"
 
 
 class Examples:
@@ -31,6 +38,7 @@ class Examples:
         self.counts = array("d")  # how often each example was seen
         self.places: list[tuple[int, Location]] = []  # the number of each, from 1, and its line
         self.given = 0
+        self.target: Term | None = None  # if there is one example, whose rows are instances of this goal
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -51,56 +59,96 @@ class Examples:
             self.counts.append(count)
             self.places.append((self.given, place))
 
-    def impossible(self, index: int, why: str) -> ImpossibleEvidence:
+    def row(self, column: int) -> Location | None:
+        """The line of a target's table that is about this column's atom."""
+        return self.mentions[column] if self.target is not None and column < len(self.mentions) else None
+
+    def impossible(self, index: int, why: str, row: Location | None) -> ImpossibleEvidence:
         number, place = self.places[index]
-        return ImpossibleEvidence(
-            f"example {number:,} is impossible, whatever the parameters are\n{why}", place
-        )
+        what = f"example {number:,} is" if self.target is None else "the rows are"
+        return ImpossibleEvidence(f"{what} impossible, whatever the parameters are\n{why}", row or place)
 
 
-def read_evidence(source: Source, examples: Examples, monitor: Monitor) -> None:
-    reader, start = _EvidenceReader(source, examples, monitor), 0
-    for separator in _SEPARATOR.finditer(source.text):
-        reader.read(start, separator.start())
-        start = separator.end()
-    reader.read(start, len(source.text))
+def read_evidence(source: Source, model: Program, examples: Examples, monitor: Monitor) -> None:
+    """Add the file's examples, whose rules may read the certain atoms of the `model`."""
+    reader = _EvidenceReader(source, examples)
+    ends = [0, *(end for separator in _SEPARATOR.finditer(source.text) for end in separator.span())]
+    spans = zip(ends[::2], [*ends[1::2], len(source.text)], strict=True)
+    blocks = list(filter(None, starmap(reader.read, spans)))
+    # What one example defines, another may leave empty.
+    declared = Program(tuple(clause for block in blocks for clause in block.clauses)).predicates
+    model = replace(model, declared=model.declared.union(declared, [(_WRAPPER, 1)]))
+    ignored = [
+        block.clauses[0] for block in blocks if block.clauses and not any(map(_is_evidence, block.clauses))
+    ]
+    if ignored:
+        advice = "An example says what was observed, as in evidence(rain, true)."
+        monitor.warn(f"clauses such as this are not evidence, and are ignored\n{advice}", ignored[0].location)
+    for cells, clauses, place in blocks:
+        examples.add([*cells, *_generated(clauses, model, examples)] if clauses else cells, place)
+
+
+def _generated(clauses: Sequence[Clause], model: Program, examples: Examples) -> Iterator[int]:
+    """The cells that an example's rules give. A predicate that it defines hides the model's."""
+    if not any(map(_is_evidence, clauses)):
+        return
+    own = Program(tuple(_wrapped(clause) if _is_evidence(clause) else clause for clause in clauses))
+    for observation in ground(model.without(*own.predicates) + own).evidence:
+        place = observation.location or clauses[0].location
+        (atom,) = arguments(read_goal(observation.name, place.source.name)[0])
+        if not is_callable(atom):
+            raise InputError(f"{show(atom)} is not an atom, so it cannot be observed", place)
+        yield examples.cell(atom, observation.value, place)
+
+
+def _wrapped(evidence: Clause) -> Clause:
+    """Evidence on a wrapper that nothing derives, so that the model is not grounded for each example."""
+    atom, *value = arguments(evidence.heads[0])
+    return replace(evidence, heads=(Struct("evidence", (Struct(_WRAPPER, (atom,)), *value)),))
+
+
+class _Block(NamedTuple):
+    """The text between two lines of `---`."""
+
+    cells: Sequence[int]  # of its plain observations
+    clauses: Sequence[Clause]  # the others
+    place: Location
 
 
 class _EvidenceReader:
-    def __init__(self, source: Source, examples: Examples, monitor: Monitor) -> None:
-        self._source, self._examples, self._monitor = source, examples, monitor
+    def __init__(self, source: Source, examples: Examples) -> None:
+        self._source, self._examples = source, examples
         self._known: dict[str, int] = {}  # the cell for the text of a clause, which examples mostly repeat
-        self._has_warned = False
+        self._literals = Memo(_ground_literal)
 
-    def read(self, start: int, end: int) -> None:
+    def read(self, start: int, end: int) -> _Block | None:
         text = self._source.text[start:end]
         if not text.strip():
-            return
+            return None
         *pieces, tail = text.split(_END)
-        cells = list(map(self._known.get, pieces))
-        if None in cells:
+        if not all(map(self._known.__contains__, pieces)):
             self._learn_pieces(pieces, start)
-            cells = list(map(self._known.get, pieces))
         place = Location(self._source, end - len(text.lstrip()), end)
-        if None in cells or tail.strip():
-            self._examples.add(self._cells(self._clauses(start, end)), place)
-        else:
-            self._examples.add(cells, place)  # type: ignore[arg-type]
+        if not tail.strip():
+            with suppress(KeyError):
+                return _Block(array("i", map(self._known.__getitem__, pieces)), (), place)
+        cells, others = [], []
+        for clause in self._clauses(start, end):
+            if (cell := self._plain_cell(clause)) is not None:
+                cells.append(cell)
+            elif not _is_evidence(clause) or arguments(clause.heads[0])[1:] != ("none",):
+                others.append(clause)
+        return _Block(cells, others, place)
 
     def _learn_pieces(self, pieces: list[str], start: int) -> None:
         """Stops at a piece that is not one plain observation, as when a comment or a rule holds the split."""
         for piece in pieces:
             end = start + len(piece) + len(_END)
             if piece not in self._known:
-                try:
-                    clauses = self._clauses(start, end)
-                except PlpError:
+                if not (plain := _PLAIN.fullmatch(piece)) or (literal := self._literals[plain[2]]) is None:
                     return
-                if len(clauses) != 1 or clauses[0].location.end != end:
-                    return
-                if (cell := self._plain_cell(clauses[0])) is None:
-                    return
-                self._known[piece] = cell
+                place = Location(self._source, start + plain.start(1), end)
+                self._known[piece] = self._examples.cell(literal, plain[3] != "false", place)
             start = end
 
     def _clauses(self, start: int, end: int) -> list[Clause]:
@@ -121,24 +169,13 @@ class _EvidenceReader:
             return None
         return self._examples.cell(literal, stated != ["false"], clause.location)
 
-    def _cells(self, clauses: list[Clause]) -> Iterator[int]:
-        """As in ProbLog, an example is a program of its own, whose rules may generate its evidence."""
-        others = []
-        for clause in clauses:
-            if (cell := self._plain_cell(clause)) is not None:
-                yield cell
-            elif not _is_evidence(clause) or arguments(clause.heads[0])[1:] != ("none",):
-                others.append(clause)
-        if any(map(_is_evidence, others)):
-            for observation in ground(Program(tuple(others), unknown_fails=True)).evidence:
-                atom = read_goal(observation.name, self._source.name)[0]
-                yield self._examples.cell(atom, observation.value, observation.location or others[0].location)
-        elif others and not self._has_warned:
-            self._has_warned = True
-            advice = "An example says what was observed, as in evidence(rain, true)."
-            self._monitor.warn(
-                f"clauses such as this are not evidence, and are ignored\n{advice}", others[0].location
-            )
+
+def _ground_literal(text: str) -> Term | None:
+    with suppress(PlpError):
+        term = read_goal(text, "")[0]
+        if is_ground(term) and is_callable(term) and indicator(term) != (",", 2):
+            return term
+    return None
 
 
 def _is_evidence(clause: Clause) -> bool:

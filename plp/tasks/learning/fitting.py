@@ -7,14 +7,18 @@ is kept only if it gains, and otherwise a plain one is taken. So the likelihood 
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
-from plp.tasks.learning.counting import Expectation
-from plp.tasks.learning.space import Space
+from compile.monitor import Monitor
+from compile.program.ragged import Ints, Mask
+from plp.tasks.learning.expectation import Counter, Expectation, Survey
+from plp.tasks.learning.parameters import Space
+from plp.tasks.learning.results import LearningOptions
 
 if TYPE_CHECKING:
     from backends.model import Floats
@@ -28,6 +32,16 @@ STEEP = 0.9  # a step is too short if this share of the slope is left at its end
 ROUND = 3  # steps, whose gain together is held against the tolerance
 LIFTED = 1e-4  # the probability to which one that is stuck near 0 is raised
 HALVINGS = 5  # of a plain step that loses
+
+FEW_RESTARTS = 4
+CHEAP = 200_000  # the work of a first fit, as rows times outcome columns, that is worth repeating unasked
+PASS_OVERHEAD = 500  # for each batch, in the same unit
+NUDGE = 0.01  # the share of a random point that is mixed into a start under which an example is impossible
+BETTER = 1e-6  # by which a later start must win, so that among equal fits the user's own start is kept
+NEGLIGIBLE = 1e-9  # a loss of log-likelihood
+DUST = 1e-4  # a probability, and its count as a share of the rarest example's
+IDLE = 1e-6  # of the rarest example: a choice that is made less often is not determined by the data
+MAX_RESETS = 16  # passes, to give such choices their starts back
 
 
 class Point(NamedTuple):
@@ -43,6 +57,104 @@ class Fit(NamedTuple):
     point: Point
     iterations: int  # the passes over the examples, after that at the start
     converged: bool
+
+
+class Found(NamedTuple):
+    fit: Fit
+    values: Floats  # the fit's, tidied
+    expectation: Expectation  # at those
+    informed: Mask  # the families that some example bears on there
+
+
+def search(
+    space: Space,
+    counter: Counter,
+    refuse: Callable[[int], Exception],
+    options: LearningOptions,
+    monitor: Monitor,
+) -> Found:
+    """The best of the fits from one or more starts. `refuse` words the error for an impossible example."""
+    random, starts = np.random.default_rng(options.seed), space.even_start()
+    with monitor.stage("learn: survey"):
+        anywhere = space.draw(random)
+        if len(impossible := counter.impossible(anywhere)):
+            raise refuse(int(impossible[0]))
+        survey = counter.survey(anywhere)
+        reached = space.totals(survey.counts) > 0
+        space = _with_whole_disjunctions(space, counter, survey, anywhere)
+    with monitor.stage("learn: fit") as details:
+        pseudo_counts = options.prior * (space.free & space.spread(reached & (space.mass > 0)))
+        climber = Climber(space, counter.expect, pseudo_counts)
+
+        def show(fit: Fit) -> None:
+            likelihood = fit.point.expectation.log_likelihood
+            monitor.current = f"learn: iteration {fit.iterations:,}, log-likelihood {likelihood:,.4f}"
+            monitor.progress(0, 0)
+
+        def fit_from(start: Floats) -> Fit:
+            point = climber.at(start)
+            if point.expectation.log_likelihood == -math.inf:
+                point = climber.at((1 - NUDGE) * start + NUDGE * space.draw(random))
+            return climber.fit(point, options.max_iterations, options.tolerance, show)
+
+        best = fit_from(space.start(space.draw(random)))
+        restarts = _restarts(space, counter, best) if options.restarts is None else options.restarts
+        for _ in range(restarts):
+            draw = space.draw(random)
+            fit = fit_from(space.shares(np.where(space.stated.values == 0, 0, draw), draw))
+            best = fit if fit.point.score > best.point.score + BETTER else best
+        details.update(starts=restarts + 1, iterations=best.iterations)
+        rarest = min(1.0, *(batch.rows.counts.min() for batch in counter.batches))
+        point = _without_dust(best.point, space, climber, rarest) if best.converged else best.point
+        found = Found(best, np.where(space.spread(reached), point.values, starts), point.expectation, reached)
+        return _with_idle_reset(found, space, starts, counter, IDLE * rarest)
+
+
+def _with_whole_disjunctions(space: Space, counter: Counter, survey: Survey, anywhere: Floats) -> Space:
+    """Some head of a disjunction holds, unless an example shows that none does."""
+    whole = (space.totals(survey.counts) > 0) & (space.stated.lengths > 2) & (survey.forced[space.rests] == 0)
+    if whole.any():
+        # An example may show that one of several disjunctions has no head, without showing which.
+        doubtful = counter.impossible(space.without_rests(whole).shares(anywhere, anywhere))
+        whole &= counter.survey(anywhere, doubtful).counts[space.rests] == 0
+    return space.without_rests(whole)
+
+
+def _restarts(space: Space, counter: Counter, first: Fit) -> int:
+    """Random starts are tried again if that is cheap. Complete data takes one step, and has one peak."""
+    is_random = np.isnan(space.stated.values).sum() > len(space.rests)
+    work = first.iterations * (counter.work + PASS_OVERHEAD * len(counter.batches))
+    return FEW_RESTARTS if is_random and first.iterations > 1 and work <= CHEAP else 0
+
+
+def _without_dust(point: Point, space: Space, climber: Climber, rarest: float) -> Point:
+    """A probability on its way to 0 never gets there, so it is taken there, unless that loses."""
+    is_dust = (
+        space.free & (point.values > 0) & (point.values < DUST) & (point.expectation.counts < DUST * rarest)
+    )
+    if not is_dust.any():
+        return point
+    tidy = climber.at(space.shares(np.where(is_dust, 0, point.values), point.values))
+    return tidy if tidy.score >= point.score - NEGLIGIBLE else point
+
+
+def _with_idle_reset(found: Found, space: Space, starts: Floats, counter: Counter, least: float) -> Found:
+    """A family that no longer bears on any example, as when its body has become impossible, gets its start.
+
+    Two may each be idle only because of the other's value, so a reset that loses likelihood is halved.
+    """
+    values, expectation = found.values, found.expectation
+    pending: list[Ints] = [np.flatnonzero(found.informed & (space.totals(expectation.counts) < least))]
+    floor = expectation.log_likelihood - NEGLIGIBLE * max(1, abs(expectation.log_likelihood))
+    for _ in range(MAX_RESETS):
+        if not pending or not len(idle := pending.pop()):
+            break
+        reset = np.where(np.isin(space.stated.owners, idle), starts, values)
+        if (trial := counter.expect(reset)).log_likelihood >= floor:
+            values, expectation = reset, trial
+        elif len(idle) > 1:
+            pending += np.array_split(idle, 2)
+    return Found(found.fit, values, expectation, space.totals(expectation.counts) >= least)
 
 
 class Climber:

@@ -3,76 +3,206 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from backends.protocol import Settings
+from compile.collector import no_collection
+from compile.errors import ImpossibleEvidence, LimitError
 from compile.monitor import Monitor
-from compile.program.ragged import Mask
+from compile.program.columns import NO_CHOICE, RuleTable
+from compile.program.ground import GroundProgram, Observation, Rule
+from compile.program.ragged import Ints, Mask, Ragged, distinct
+from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
 from plp.language.asp.program import require_problog
 from plp.language.printing import show
-from plp.language.program import EVIDENCE, Program
-from plp.language.terms import Term, is_ground, variables
+from plp.language.program import EVIDENCE, QUERY, Clause, Program
+from plp.language.terms import Struct, Term, is_ground, variables
 from plp.language.unification import substitute
-from plp.tasks.learning.fitting import Fit
-from plp.tasks.learning.labels import Family, Learnable, find_learnables, is_learnable
-from plp.tasks.learning.options import LearningOptions
-from plp.tasks.learning.problem import Problem, prepare
-from plp.tasks.learning.reading import read_examples
-from plp.tasks.learning.results import Learned, LearnedParameter
-from plp.tasks.learning.searching import search
-from plp.tasks.learning.space import Space
+from plp.tasks.diagnosis import explain_impossible
+from plp.tasks.learning.examples import Examples
+from plp.tasks.learning.expectation import Compiler, Counter
+from plp.tasks.learning.fitting import Found, search
+from plp.tasks.learning.observed import Observed
+from plp.tasks.learning.parameters import (
+    Family,
+    Learnable,
+    Space,
+    family_of,
+    find_learnables,
+    is_learnable,
+    with_stand_ins,
+)
+from plp.tasks.learning.reading import States, read_examples
+from plp.tasks.learning.results import Learned, LearnedParameter, LearningOptions
+from plp.tasks.learning.weights import Weights
 from plp.tasks.learning.writing import Instance, filled_program, filled_text, instances
-
-if TYPE_CHECKING:
-    from backends.model import Floats
 
 DIGITS = 12
 MAX_LISTED = 5
+APPROXIMATIONS = {
+    "joint": "To fit an approximation, --objective marginal takes each observation by itself, and\n"
+    "--objective local takes each with the others as facts.",
+    "marginal": "--objective local takes each observation with the others as facts, which needs less.",
+    "local": "Fewer rules, or more of the atoms observed, may bring it within reach.",
+}
 
 
+@no_collection()
 def learn(
     program: Program,
     sources: Sequence[object],
-    count: str | None,
     grounding: GroundingOptions,
     options: LearningOptions,
     monitor: Monitor,
+    states: States | None = None,
 ) -> Learned:
-    """Fit the program's labels `t(...)` to the examples in `sources`, whose column `count` weighs them."""
+    """Fit the program's labels `t(...)` to the examples in `sources`, which may name a network's `states`."""
     require_problog(program, "learning")
     if not (learnables := find_learnables(program)):
         monitor.warn("no probability is to be learned\nWrite t(_) in place of one, as in t(_)::rain.")
+    else:  # a subquery's value would have to change as the parameters do
+        grounding = replace(grounding, subqueries=None)
     if own := program.facts_and_rules(*EVIDENCE):
         monitor.warn("the program's own evidence plays no part in learning", own[0].location)
-    examples = read_examples(sources, program, count, monitor)
-    problem = prepare(program, learnables, examples, grounding, options.backend, monitor)
-    fit, values, informed = search(problem, options, monitor)
-    parameters = tuple(_parameters(problem, fit, values, informed))
-    if idle := [f"{p.name} on line {p.line}" for p in parameters if not p.informed]:
-        more = f", and {len(idle) - MAX_LISTED:,} more" if len(idle) > MAX_LISTED else ""
-        monitor.warn(
-            f"no example bears on these, which keep their start: {', '.join(idle[:MAX_LISTED])}{more}"
-        )
-    if not fit.converged:
-        monitor.warn(f"the fit has not converged by iteration {fit.iterations:,}\nRaise --max-iterations.")
-    filled = _filled(learnables, problem, values)
+    model = with_stand_ins(program, learnables).without(QUERY, *EVIDENCE)
+    examples = read_examples(sources, model, options, states or {}, monitor)
+    grounded = _ground(model, examples, options.closed_world, grounding, monitor)
+    if examples.target is not None:
+        _complete_world(examples, grounded, bool(learnables) and not options.closed_world, monitor)
+    with monitor.stage("learn: compile") as details:
+        families, space, weights, starts = _parameters(grounded, learnables)
+        counts = np.array(examples.counts)
+        data = Observed(grounded, starts, _by_atom(examples, grounded), counts, np.arange(len(counts)))
+        try:
+            counter = Counter(
+                Compiler(weights, options.backend, monitor).batches(data, options.objective), weights
+            )
+        except LimitError as error:
+            raise LimitError(
+                f"{error.message.splitlines()[0]}\n{APPROXIMATIONS[options.objective]}"
+            ) from None
+        details.update(shapes=len(counter.batches), rows=sum(len(b.rows.uses) for b in counter.batches))
+    found = search(space, counter, partial(_impossible, examples, grounded), options, monitor)
+    parameters = tuple(_reported(families, space, found))
+    _warn(parameters, found, monitor)
+    filled = _filled(learnables, families, space.stated.with_values(found.values))
     changed = dict.fromkeys(learnable.clause.location.source for learnable in learnables)
     return Learned(
-        _rounded(min(fit.point.expectation.log_likelihood, 0)),
-        fit.iterations,
-        fit.converged,
+        _rounded(min(found.expectation.log_likelihood, 0)),
+        found.fit.iterations,
+        found.fit.converged,
         parameters,
         filled_program(program, filled),
         tuple((source.name, filled_text(source, filled)) for source in changed),
+        options.objective,
     )
 
 
-def _parameters(problem: Problem, fit: Fit, values: Floats, informed: Mask) -> Iterator[LearnedParameter]:
-    space, counts = problem.space, fit.point.expectation.counts
+def _ground(
+    model: Program, examples: Examples, closed_world: bool, options: GroundingOptions, monitor: Monitor
+) -> GroundProgram:
+    """Grounded once. Its queries are the examples' columns, and then the other atoms of a closed world."""
+    pairs = zip(examples.columns, examples.mentions, strict=True)
+    asked = [Clause((Struct("query", (atom,)),), (), mention) for atom, mention in pairs]
+    if closed_world and examples.target is not None:
+        place, unknowns = examples.places[0][1], tuple(variables(examples.target))
+        asked.append(Clause((Struct("query", (examples.target,)),), (), place, unknowns))
+    grounded = ground(model + Program(tuple(asked)), options, monitor)
+    # Two columns may disagree, so each needs an atom of its own.
+    queries, taken, aliases = list(grounded.queries), set(), list[Rule]()
+    for column, query in enumerate(queries):
+        if query.atom in taken:
+            aliases.append(Rule((grounded.atom_count + len(aliases) + 1,), (query.atom,)))
+            queries[column] = query._replace(atom=aliases[-1].heads[0])
+        taken.add(query.atom)
+    rules = RuleTable.concatenate([grounded.table, RuleTable.of(aliases)])
+    return replace(grounded, atom_count=grounded.atom_count + len(aliases), rules=rules, queries=queries)
+
+
+def _complete_world(examples: Examples, grounded: GroundProgram, is_open: bool, monitor: Monitor) -> None:
+    """Check the rows of a target, and add that its other instances, if they were grounded, are false."""
+    table, cells = grounded.table, np.array(examples.cells)
+    is_fact = (table.choices == NO_CHOICE) & (table.bodies.lengths == 0)
+    atoms, listed = np.array([query.atom for query in grounded.queries]), len(examples.columns)
+    true = distinct(cells[cells & 1 == 1] >> 1)
+    if len(unreached := true[~np.isin(atoms[true], table.heads.values)]):
+        others = f", nor {len(unreached) - 1:,} more of the true rows" if len(unreached) > 1 else ""
+        raise ImpossibleEvidence(
+            f"no rule can derive {grounded.queries[unreached[0]].name}{others}, whatever the parameters are\n"
+            "Remove such rows, or add a rule for all other causes, such as\n"
+            "t(_)::friend(X,Y) :- person(X), person(Y).",
+            examples.mentions[unreached[0]],
+        )
+    if is_open and (cells & 1).all():
+        monitor.warn(
+            "every row is true, so every weight that supports one will go to 1\n"
+            "Give false rows too, with --label HEADING, or make all others false with --closed-world."
+        )
+    is_certain: Mask = np.isin(atoms[listed:], table.heads.values[is_fact[table.heads.owners]])
+    examples.cells.extend((2 * (listed + np.flatnonzero(~is_certain))).tolist())
+    examples.ends[-1] = len(examples.cells)
+
+
+def _parameters(
+    grounded: GroundProgram, learnables: list[Learnable]
+) -> tuple[list[Family], Space, Weights, Ints]:
+    """The families in the program's order, their space, all weights, and each choice's start."""
+    choices = grounded.choice_table
+    kinds = distinct(choices.kinds[grounded.used_choices])
+    chances = [choices.distributions[kind] for kind in kinds.tolist()]
+    traced = [family_of(distribution, learnables) for distribution in chances]
+    # A clause without keys has its parameters even if no example reaches it.
+    reached = {
+        *filter(None, traced),
+        *(Family(learnable, ()) for learnable in learnables if not learnable.keys),
+    }
+    numbers = {learnable: number for number, learnable in enumerate(learnables)}
+    families = sorted(reached, key=lambda family: (numbers[family.learnable], *map(_rank, family.key)))
+    space, pairs = Space.of(families), list(zip(chances, traced, strict=True))
+    weights = Weights(len(space.free), (distribution.floats for distribution, family in pairs if not family))
+    firsts = dict(zip(families, space.stated.offsets.tolist(), strict=False))
+    starts = np.zeros(len(choices.distributions), np.int64)
+    starts[kinds] = [firsts[family] if family else weights.starts[d.floats] for d, family in pairs]
+    return families, space, weights, starts[choices.kinds]
+
+
+def _rank(term: Term) -> tuple[bool, int | str]:
+    return (False, term) if type(term) is int else (True, show(term))
+
+
+def _by_atom(examples: Examples, grounded: GroundProgram) -> Ragged:
+    """The cells in the form that `Observed` takes. One that an example repeats counts once."""
+    atoms, span = np.array([query.atom for query in grounded.queries], np.int64), 2 * len(examples)
+    cells = Ragged(np.array(examples.ends), np.array(examples.cells))
+    keys = distinct(atoms[cells.values >> 1] * span + 2 * cells.owners + (cells.values & 1))
+    if len(clashes := keys[1:][np.diff(keys >> 1) == 0]):
+        atom, cell = divmod(int(clashes[np.argmin(clashes % span)]), span)
+        column = atoms.tolist().index(atom)
+        why = f"It has {grounded.queries[column].name} both true and false."
+        raise examples.impossible(cell >> 1, why, examples.row(column))
+    return Ragged(np.searchsorted(keys, np.arange(grounded.atom_count + 2) * span), keys % span)
+
+
+def _impossible(examples: Examples, grounded: GroundProgram, example: int) -> ImpossibleEvidence:
+    """The error for an impossible example, with those of its observations that conflict."""
+    cells = examples.cells[examples.ends[example] : examples.ends[example + 1]]
+    evidence = [Observation(*grounded.queries[c >> 1], bool(c & 1), examples.row(c >> 1)) for c in cells]
+    conflict = explain_impossible(replace(grounded, queries=(), evidence=evidence), Settings())
+    why = conflict.message.partition(": ")[2]
+    return examples.impossible(
+        example, why[0].upper() + why[1:] + ("" if "\n" in why else "."), conflict.location
+    )
+
+
+def _reported(families: list[Family], space: Space, found: Found) -> Iterator[LearnedParameter]:
+    values, counts = found.values.tolist(), found.expectation.counts
+    counts = np.where(space.spread(found.informed), counts, 0)
     for family, start, trials, is_informed in zip(
-        problem.families, space.stated.offsets, space.totals(counts), informed.tolist(), strict=False
+        families, space.stated.offsets.tolist(), space.totals(counts), found.informed.tolist(), strict=False
     ):
         clause = family.learnable.clause
         for index, (label, head) in enumerate(zip(clause.labels, clause.heads, strict=True), start):
@@ -89,9 +219,23 @@ def _unshown(family: Family, head: Term) -> str:
     return ", ".join(f"{key.name}={show(value)}" for key, value in unshown)
 
 
-def _filled(learnables: list[Learnable], problem: Problem, values: Floats) -> dict[Learnable, list[Instance]]:
+def _warn(parameters: Sequence[LearnedParameter], found: Found, monitor: Monitor) -> None:
+    if idle := [f"{p.name} on line {p.line}" for p in parameters if not p.informed]:
+        more = f", and {len(idle) - MAX_LISTED:,} more" if len(idle) > MAX_LISTED else ""
+        monitor.warn(
+            f"no example bears on these, which keep their start: {', '.join(idle[:MAX_LISTED])}{more}"
+        )
+    if not found.fit.converged:
+        monitor.warn(
+            f"the fit has not converged by iteration {found.fit.iterations:,}\nRaise --max-iterations."
+        )
+
+
+def _filled(
+    learnables: list[Learnable], families: list[Family], values: Ragged
+) -> dict[Learnable, list[Instance]]:
     learned: dict[Learnable, dict[Family, Sequence[float]]] = {learnable: {} for learnable in learnables}
-    for family, row in zip(problem.families, problem.space.stated.with_values(values).tuples(), strict=True):
+    for family, row in zip(families, values.tuples(), strict=True):
         learned[family.learnable][family] = row
     for learnable in learnables:
         if learnable.keys and all(
@@ -99,7 +243,7 @@ def _filled(learnables: list[Learnable], problem: Problem, values: Floats) -> di
         ):
             unseen = Family(learnable, ())
             learned[learnable][unseen] = Space.of([unseen]).even_start().tolist()
-    return {learnable: instances(learnable, families) for learnable, families in learned.items()}
+    return {learnable: instances(learnable, own) for learnable, own in learned.items()}
 
 
 def _rounded(number: float | np.float64) -> float:

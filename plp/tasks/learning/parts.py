@@ -1,20 +1,40 @@
 """The parts of a ground program whose likelihoods multiply, each in a form that its like share.
 
-An atom that is observed is a constant to the rules above it. So the program is cut there, and a rule
-reads an *input* in its place. With complete data, every atom outside a cycle is then a part of its own,
-however wide the program is.
+The program is cut at its inputs. With complete data, every atom outside a cycle is then a part of its own,
+however wide the program is. Parts of one shape share a model, whichever individuals they are about.
 """
 
 from __future__ import annotations
 
-from collections import ChainMap
-from collections.abc import Collection, Container, Iterator, MutableMapping, Sequence
-from copy import copy
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from compile.graphs.components import reachable, strong_components
-from compile.program.ground import NO_HEAD, GroundProgram, Rule
-from compile.program.structure import cycles, negated_within
+import numpy as np
+from numpy.typing import NDArray
+
+from backends.model import UNOBSERVED
+from compile.errors import LimitError
+from compile.program.columns import NO_CHOICE, RuleTable
+from compile.program.dependency import dependencies
+from compile.program.ground import NO_HEAD
+from compile.program.ragged import Ints, Mask, Ragged, offsets_of
+from compile.program.searches import components
+from plp.tasks.learning.observed import Cases, Observed, unrolled
+from plp.tasks.learning.weights import Weights
+
+if TYPE_CHECKING:
+    from backends.model import Evidence, Floats
+
+DENSE = 0.25  # if the examples observe less of a part than this, they may be cheaper taken apart
+LARGE_CYCLE = 10  # observed atoms, from which cycles are worth breaking where each example has false ones
+FEW_SHAPES = 200  # more take longer to compile than the whole part takes to run
+MAX_CELLS = 50_000_000  # in the matrix of a whole part
+FEW_RULES, MAX_RULES = 10_000_000, 50_000_000  # that are read to take examples apart, on trial and at need
+
+OBSERVED, HIDDEN, INPUT = range(3)
 
 
 class Shape(NamedTuple):
@@ -23,96 +43,203 @@ class Shape(NamedTuple):
     observed: int
     hidden: int
     inputs: int
-    rules: tuple[Rule, ...]
-    learned: tuple[bool, ...]  # for each choice
+    columns: tuple[bytes, ...]  # those of its rules, and then whether each choice is learned
+
+    @property
+    def rules(self) -> RuleTable:
+        head_counts, heads, goal_counts, goals, choices, _ = (
+            np.frombuffer(c, np.int32) for c in self.columns
+        )
+        ragged = Ragged(offsets_of(head_counts), heads), Ragged(offsets_of(goal_counts), goals)
+        return RuleTable(*ragged, choices, np.zeros(len(choices), np.int32), [None])
+
+    @property
+    def learned(self) -> Mask:
+        return np.frombuffer(self.columns[-1], np.int32).astype(bool)
 
 
-class Part(NamedTuple):
-    """A shape, and the ground program's atoms and choices that stand in its places."""
+class Rows(NamedTuple):
+    """What the examples say about the parts of one shape. The last four fields have an entry for each row."""
 
     shape: Shape
-    observed: list[int]
-    inputs: list[int]
-    choices: list[int]
+    starts: Ints  # of the shape's choices, for each use of it
+    uses: Ints
+    evidence: Evidence  # on the observed atoms, and then on the inputs
+    counts: Floats
+    origins: Ints  # one of the user's examples that gives the row
 
 
-class Cutter:
-    def __init__(self, program: GroundProgram, learned: Container[int]) -> None:
-        self._definitions = program.definitions
-        self._learned = learned
-        self._cycles = cycles(program)
-        self._cycle: MutableMapping[int, int] = {
-            atom: number for number, cycle in enumerate(self._cycles) for atom in cycle
-        }
-        # For each atom on a cycle without negation, the size of that cycle.
-        self.positive = {a: len(c) for c in self._cycles if not negated_within(program, c) for a in c}
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """The parts of one shape. Each matrix has a row for each, with what stands in the shape's places."""
 
-    def broken_at(self, false: Collection[int]) -> Cutter:
-        """The cutter for examples in which these `positive` atoms are false, and so support nothing."""
-        if not false:
-            return self
-        atoms = {atom for number in {self._cycle[atom] for atom in false} for atom in self._cycles[number]}
-        left = atoms.difference(false)
-        smaller = strong_components(atoms, lambda atom: left.intersection(self._below(atom, ())))
-        cutter = copy(self)
-        cutter._cycle = ChainMap({atom: -cycle[0] for cycle in smaller for atom in cycle}, self._cycle)
-        return cutter
+    data: Observed
+    shape: Shape
+    atoms: Ints
+    starts: Ints
 
-    def parts(self, observed: Sequence[int], given: Container[int]) -> Iterator[Part]:
-        """The independent parts that the `observed` atoms need, where the values of `given` are known."""
-        leader: dict[int, int] = {}  # from an atom, or from the complement of a choice, towards its part's
-
-        def find(node: int) -> int:
-            while (above := leader.get(node, node)) != node:
-                leader[node] = leader.get(above, above)
-                node = leader[node]
-            return node
-
-        def link(atom: int) -> list[int]:
-            below = self._below(atom, given)
-            choices = [~rule.choice for rule in self._definitions.get(atom, ()) if rule.choice is not None]
-            own = find(atom)
-            for node in (*below, *choices):
-                leader[find(node)] = own
-            return below
-
-        reachable(observed, link)
-        groups: dict[int, list[int]] = {}
-        for atom in observed:
-            groups.setdefault(find(atom), []).append(atom)
-        return (self._part(group, given) for group in groups.values())
-
-    def _part(self, observed: list[int], given: Container[int]) -> Part:
-        atoms = reachable(observed, lambda atom: self._below(atom, given))
-        numbers = {atom: number for number, atom in enumerate(atoms, 1)}
-        inputs: dict[int, int] = {}
-        choices: dict[int, int] = {}
-
-        def renumbered(literal: int, rule: Rule) -> int:
-            if self._is_input(atom := abs(literal), rule, given):
-                number = inputs.setdefault(atom, len(atoms) + len(inputs) + 1)
-            else:
-                number = numbers[atom]
-            return number if literal > 0 else -number
-
-        rules = tuple(
-            Rule(
-                tuple([numbers.get(head, NO_HEAD) for head in rule.heads]),
-                tuple([renumbered(literal, rule) for literal in rule.body]),
-                None if rule.choice is None else choices.setdefault(rule.choice, len(choices)),
-            )
-            for rule in {id(r): r for atom in atoms for r in self._definitions.get(atom, ())}.values()
+    def rows(self) -> Rows:
+        """A row for each part and each example that observes some of it."""
+        shape, (cells, rows, parts, examples) = self.shape, self._cells
+        evidence = np.full((len(parts), shape.observed + shape.inputs), UNOBSERVED, np.int8)
+        evidence[rows, cells.owners % shape.observed] = cells.values & 1
+        for column, atoms in enumerate(self.atoms.T[shape.observed + shape.hidden :], shape.observed):
+            evidence[:, column] = self.data.values(atoms[parts], examples)
+        return Rows(
+            shape, self.starts, parts, evidence, self.data.counts[examples], self.data.origins[examples]
         )
-        learned = tuple([choice in self._learned for choice in choices])
-        shape = Shape(len(observed), len(atoms) - len(observed), len(inputs), rules, learned)
-        return Part(shape, observed, list(inputs), list(choices))
 
-    def _below(self, atom: int, given: Container[int]) -> list[int]:
-        rules = self._definitions.get(atom, ())
-        return [abs(x) for rule in rules for x in rule.body if not self._is_input(abs(x), rule, given)]
+    def pieces(self, weights: Weights) -> list[Rows] | None:
+        """Rows of smaller shapes, if each example needs only a little of a part, in one of a few shapes."""
+        observed, size = self.atoms[:, : self.shape.observed], self._size
+        on_cycles = dependencies(self.data.program).on_cycle[observed[0]].sum()
+        is_sparse = len(self._cells[0].values) < DENSE * size
+        if size > MAX_CELLS and is_sparse:
+            return self.apart(weights)
+        if is_sparse or self.shape.inputs > 1 or (on_cycles >= LARGE_CYCLE and len(self._cells[2]) > 1):
+            copies = unrolled(self.data, self._cases(), weights, FEW_RULES)
+            if copies and len(found := cut(copies, weights)) <= FEW_SHAPES:
+                return [parts.rows() for parts in found]
+        return None
 
-    def _is_input(self, atom: int, rule: Rule, given: Container[int]) -> bool:
-        """Within a cycle, an atom that is seen to be true still needs support, so no cut is made there."""
-        if atom not in given:
-            return False
-        return atom not in self._cycle or self._cycle[atom] not in map(self._cycle.get, rule.heads)
+    def apart(self, weights: Weights) -> list[Rows]:
+        """Every example gets only what it needs, however many shapes that makes."""
+        return case_by_case(self.data, self._cases(), weights)
+
+    @cached_property
+    def _cells(self) -> tuple[Ragged, Ints, Ints, Ints]:
+        """The cells of the observed atoms, the row of each, and the part and the example of each row."""
+        cells, count = (
+            self.data.cells.take(self.atoms[:, : self.shape.observed].ravel()),
+            len(self.data.counts),
+        )
+        keys = (cells.owners // self.shape.observed).astype(np.int64) * count + (cells.values >> 1)
+        keys, rows = np.unique(keys, return_inverse=True)
+        return cells, rows, *np.divmod(keys, count)
+
+    @property
+    def _size(self) -> int:
+        return len(self._cells[2]) * self.shape.observed
+
+    def _cases(self) -> Cases:
+        """One for each distinct row."""
+        cells, rows, parts, examples = self._cells
+        if self._size <= MAX_CELLS:
+            first, kinds = _distinct_rows(_distinct_rows(self.starts)[1][parts, None], self.rows().evidence)
+        else:
+            first = kinds = np.arange(len(parts))
+        atoms = Ragged.grouped(rows, self.atoms[:, : self.shape.observed].ravel()[cells.owners], len(parts))
+        return Cases(atoms.take(first), examples[first], _totals(kinds, self.data.counts[examples]))
+
+
+def case_by_case(data: Observed, cases: Cases, weights: Weights) -> list[Rows]:
+    if (copies := unrolled(data, cases, weights, MAX_RULES)) is None:
+        raise LimitError(f"taken one by one, the observations need more than {MAX_RULES:,} ground rules")
+    return [parts.rows() for parts in cut(copies, weights)]
+
+
+def cut(data: Observed, weights: Weights) -> list[Parts]:
+    """The program's independent parts, by shape. Every rule must bear on some observed atom."""
+    table, span = data.program.table, data.program.atom_count + 1
+    observed = np.flatnonzero(data.cells.lengths)
+    labels = _connected(data)
+    leaders, of_observed = np.unique(labels[observed], return_inverse=True)
+    of_rules = np.searchsorted(leaders, labels[span : span + len(table)])
+    order, count = np.argsort(of_rules, kind="stable"), len(leaders)
+    is_input = table.bodies.with_values(data.is_input).take(order).values
+    table, of_rules = table.take(order), of_rules[order]
+    heads, bodies, goals = table.heads, table.bodies, np.abs(table.bodies.values)
+
+    # An atom's role leads its number, so that each part has its observed atoms first and its inputs last.
+    roles = np.where(data.cells.lengths > 0, OBSERVED, HIDDEN)
+    is_head, is_chosen = heads.values != NO_HEAD, table.choices != NO_CHOICE
+    atoms, (_, head_places, goal_places) = _numbered(
+        count,
+        (of_observed, observed),
+        (of_rules[heads.owners[is_head]], (roles[heads.values] * span + heads.values)[is_head]),
+        (of_rules[bodies.owners], np.where(is_input, INPUT, roles[goals]) * span + goals),
+    )
+    choices, (choice_places,) = _numbered(count, (of_rules[is_chosen], table.choices[is_chosen]))
+    heads.values[is_head], table.choices[is_chosen] = head_places + 1, choice_places
+    starts, ends = (
+        choices.with_values(data.starts[choices.values]),
+        offsets_of(np.bincount(of_rules, None, count)),
+    )
+    columns = [
+        Ragged(ends, heads.lengths),
+        Ragged(heads.offsets[ends], heads.values),
+        Ragged(ends, bodies.lengths),
+        Ragged(bodies.offsets[ends], (goal_places + 1) * np.sign(bodies.values)),
+        Ragged(ends, table.choices),
+        starts.with_values(weights.is_learned(starts.values)),
+    ]
+    sizes = (atoms.count(atoms.values // span == role).tolist() for role in (OBSERVED, HIDDEN, INPUT))
+    alike: dict[tuple[Any, ...], list[int]] = {}
+    for part, shape in enumerate(zip(*sizes, zip(*map(_as_bytes, columns), strict=True), strict=True)):
+        alike.setdefault(shape, []).append(part)
+    return [
+        Parts(data, Shape(*shape), _matrix(atoms, parts) % span, _matrix(starts, parts))
+        for shape, parts in alike.items()
+    ]
+
+
+def _connected(data: Observed) -> Ints:
+    """A label for each atom, then each rule, then each choice. It is the same within a part."""
+    table, span = data.program.table, data.program.atom_count + 1
+    heads, goals = table.heads.keep(table.heads.values != NO_HEAD), table.bodies.keep(~data.is_input)
+    choosing, first_choice = np.flatnonzero(table.choices != NO_CHOICE), span + len(table)
+    rules = np.concatenate([heads.owners, goals.owners, choosing]) + span
+    others = np.concatenate([heads.values, np.abs(goals.values), table.choices[choosing] + first_choice])
+    return components(first_choice + len(data.starts), rules, others)
+
+
+def _numbered(count: int, *mentions: tuple[Ints, Ints]) -> tuple[Ragged, list[Ints]]:
+    """From lists of parts and items: each part's distinct items, and each mention's place among them."""
+    parts, items = map(np.concatenate, zip(*mentions, strict=True))
+    span = int(items.max(initial=0)) + 1
+    keys, places = np.unique(parts.astype(np.int64) * span + items, return_inverse=True)
+    found = Ragged(np.searchsorted(keys, np.arange(count + 1) * span), keys % span)
+    return found, np.split(
+        places - found.offsets[parts], np.cumsum([len(own) for own, _ in mentions[:-1]], dtype=int)
+    )
+
+
+def _as_bytes(rows: Ragged) -> list[bytes]:
+    values = rows.values.astype(np.int32)
+    whole = values.tobytes()
+    return [whole[start:end] for start, end in pairwise((rows.offsets * values.itemsize).tolist())]
+
+
+def _matrix(rows: Ragged, which: Sequence[int]) -> Ints:
+    return rows.take(np.array(which)).values.reshape(len(which), int(rows.lengths[which[0]]))
+
+
+def merged(pieces: Iterable[Rows]) -> Iterator[Rows]:
+    """One for each shape, in which no two uses and no two rows are equal."""
+    by_shape: dict[Shape, list[Rows]] = {}
+    for piece in pieces:
+        by_shape.setdefault(piece.shape, []).append(piece)
+    for shape, own in by_shape.items():
+        firsts = offsets_of(np.array([len(piece.starts) for piece in own]))
+        shifted = (
+            piece._replace(uses=piece.uses + first)[1:] for piece, first in zip(own, firsts, strict=False)
+        )
+        starts, uses, evidence, counts, origins = map(np.concatenate, zip(*shifted, strict=True))
+        kept, same_use = _distinct_rows(starts)
+        uses = same_use[uses]
+        first, kinds = _distinct_rows(uses[:, None], evidence)
+        yield Rows(shape, starts[kept], uses[first], evidence[first], _totals(kinds, counts), origins[first])
+
+
+def _distinct_rows(*matrices: NDArray[Any]) -> tuple[Ints, Ints]:
+    """Of the matrices side by side: the first of each set of equal rows, and the set of every row."""
+    padding = np.zeros((len(matrices[0]), 1), np.int8)  # since a row of no bytes cannot be sorted
+    joined = np.hstack([padding, *(np.ascontiguousarray(matrix).view(np.int8) for matrix in matrices)])
+    _, first, kinds = np.unique(
+        joined.view(f"V{joined.shape[1]}").ravel(), return_index=True, return_inverse=True
+    )
+    return first, kinds
+
+
+def _totals(kinds: Ints, counts: Floats) -> Floats:
+    return np.asarray(np.bincount(kinds, counts), float)

@@ -15,7 +15,7 @@ from plp.language.probabilities import distribution, probability
 from plp.language.program import Clause, Program, gather
 from plp.language.terms import Real, Struct, Term, arguments, is_ground, join, variables
 from plp.language.unification import Bindings, substitute
-from plp.tasks.learning.labels import Family, Learnable, is_learnable
+from plp.tasks.learning.parameters import Family, Learnable, is_learnable
 
 DIGITS = 8
 _TOKEN = re.compile(

@@ -107,6 +107,18 @@ def test_python_data(examples):
     assert plp.query(learned.program, HEADINGS[1])[HEADINGS[1]].probability == 0.3
 
 
+def test_a_rule_among_the_examples_reads_the_models_facts_unless_it_has_its_own():
+    Path("model.plp").write_text(
+        "path(1). path(2). path(3). wide(P) :- path(P), P > 1. t(_)::icy(P) :- path(P)."
+    )
+    examples = [
+        "evidence(icy(1)). evidence(icy(P),false) :- wide(P).",
+        "path(2). shut(2). evidence(icy(P)) :- path(P).",
+        "evidence(icy(3)). evidence(icy(P),false) :- shut(P).",
+    ]
+    assert "0.6          3 of 5" in learn("a.ev", "\n---\n".join(examples)).stdout
+
+
 def test_the_function_under_a_limit_and_its_docstring():
     examples = (dict(zip(HEADINGS, row, strict=True)) for row in ROWS)
     assert plp.learn(plp.parse(MODEL), examples, timeout=60).text.startswith("0.6::frost.\n0.5::")
@@ -168,6 +180,8 @@ def test_the_output_keeps_the_users_own_text():
         ),
         ("a.ev", "evidence(frost).\n---\nevidence(slips(X,path)).", "evidence must be ground"),
         ("a.ev", "evidence(frost).\n---\nevidence(frost)", "a.ev:3:16: error: a full stop is missing"),
+        ("a.ev", "evidence(frost) :- cold.", "a.ev:1:20: error: no clause defines cold/0"),
+        ("a.ev", "evidence(slips(ann,path)) :- frost.", "the body of this evidence rule is uncertain"),
         ("a.ev", "% nothing\n", "the examples observe nothing"),
         ("a.csv", "frost\nTRUE\n0.7\n", "a.csv:3:1: error: '0.7' is not a truth value"),
         ("a.csv", "frots\nTRUE\n", "Did you mean frost/0?"),

@@ -10,7 +10,7 @@ import pytest
 
 import plp
 from backends import planner
-from plp.tasks.learning import pieces
+from plp.tasks.learning import parts
 from tests.plp.tasks.learning import reference
 from tests.terminal import run
 
@@ -40,7 +40,7 @@ def random_case(seed):
 @pytest.mark.parametrize("seed", range(30))
 def test_the_fit_is_a_peak_of_the_true_likelihood(seed, monkeypatch):
     if seed % 3 == 0:
-        monkeypatch.setattr(pieces, "DENSE", 2)  # every example is then cut out on its own
+        monkeypatch.setattr(parts, "DENSE", 2)  # every example is then cut out on its own
     clauses, worlds, examples = random_case(seed)
     learned = learn(reference.text(clauses), examples, restarts=0, backend="sdd" if seed % 2 else "auto")
 
@@ -137,12 +137,11 @@ def test_known_parameters_are_recovered_from_samples(text, hidden, tmp_path):
 
 
 def test_a_choice_counts_only_where_its_body_holds():
-    # One step from an even start, where P(a | c false) = 1/3, and b is drawn only if a holds.
+    # One step from an even start, where P(a | c false) = 1/3.
     examples = [{"c": True}, {"c": False}]
-    for text in "0.5::a. t(0.5)::c :- a.", "0.5::a. t(0.5)::b. c :- a, b.":
-        with pytest.warns(plp.PlpWarning, match="not converged"):
-            (parameter,) = learn(text, examples, max_iterations=0).parameters
-        assert (parameter.count, parameter.trials) == pytest.approx((1, 1 + 1 / 3))
+    with pytest.warns(plp.PlpWarning, match="not converged"):
+        (parameter,) = learn("0.5::a. t(0.5)::c :- a.", examples, max_iterations=0).parameters
+    assert (parameter.count, parameter.trials) == pytest.approx((1, 1 + 1 / 3))
 
 
 def test_examples_about_different_individuals_share_a_model(monkeypatch):
@@ -190,6 +189,21 @@ def test_a_parameter_that_nothing_bears_on_keeps_its_start():
         )
     assert values(learned) == [0, 0.3, 0.1, 0.2, 0.5]
     assert [p.informed for p in learned.parameters] == [True] + [False] * 4
+
+
+def test_a_parameter_whose_body_is_learned_to_be_impossible_is_not_informed():
+    examples = [{"a": False}, {"b": False}]
+    with pytest.warns(plp.PlpWarning, match="no example bears on these.*: b on line 2"):
+        a, b = learn("t(0.5)::a.\nt(0.3)::b :- a.", examples).parameters
+    assert [(p.probability, p.informed) for p in (a, b)] == [(0, True), (0.3, False)]
+
+
+@pytest.mark.parametrize(("body", "value"), [("a, b", False), ("a ; b", True)])
+def test_of_two_parameters_that_excuse_each_other_one_is_informed(body, value):
+    learned = learn(f"t(0.5)::a. t(0.5)::b. c :- {body}.", [{"c": value}])
+    assert learned.log_likelihood == pytest.approx(0, abs=1e-8)
+    found = sorted((p.informed, p.probability) for p in learned.parameters)
+    assert found == [(False, 0.5), (True, value)]
 
 
 def test_a_prior_adds_pseudo_counts_and_stays_out_of_the_likelihood():
