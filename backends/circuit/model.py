@@ -32,6 +32,7 @@ T = TypeVar("T")
 FIRST_WEIGHT = 2
 CHUNK_VALUES = 1 << 24  # nodes times rows
 CHUNK_ROWS = 128
+CACHED_VALUES = 1 << 16  # a small circuit takes more rows at once, up to so many values
 FEWEST_ROWS = 4  # fewer are quicker one by one
 
 
@@ -169,7 +170,7 @@ def _row_count(*inputs: Array) -> int:
 
 
 def _chunks(count: int, size: int) -> Iterator[int | slice]:
-    step = min(CHUNK_VALUES // size, CHUNK_ROWS, count)
+    step = min(CHUNK_VALUES // size, max(CHUNK_ROWS, CACHED_VALUES // size), count)
     if step < FEWEST_ROWS:
         return iter(range(count))
     return (slice(start, min(start + step, count)) for start in range(0, count, step))
