@@ -23,13 +23,23 @@ def random_clauses(generator):
         (head, (before, *generator.sample(ATOMS, generator.choice([0, 1, 1]))))
         for before, head in itertools.pairwise(ATOMS + ATOMS[0])
     ]
-    return [(*rule, generator.choice(LABELS), generator.random() < 0.7) for rule in rules]
+    return [(*rule, generator.choice(LABELS), generator.random() < 0.7) for rule in rules], []
 
 
-def least_model(clauses, picks):
+def random_graph(generator):
+    """The same for sources and for edges that lead both ways, and then the certain rules."""
+    edges = generator.sample(list(itertools.combinations(ATOMS, 2)), 5)
+    facts = [*generator.sample(ATOMS, 3), *map("".join, edges)]
+    certain = [(head, (goal, x + y)) for x, y in edges for head, goal in ((x, y), (y, x))]
+    head, *goals = generator.sample(ATOMS, 3)
+    clauses = [(fact, (), generator.choice(LABELS), generator.random() < 0.7) for fact in facts]
+    return clauses, [*certain, (head, goals)]
+
+
+def least_model(rules):
     true = set()
-    for _ in ATOMS:
-        true |= {head for head, body, *_ in itertools.compress(clauses, picks) if true.issuperset(body)}
+    while new := {head for head, body, *_ in rules if true.issuperset(body)} - true:
+        true |= new
     return true
 
 
@@ -50,15 +60,14 @@ def enumerated(worlds, chances, examples):
 
 
 @pytest.mark.parametrize("backend", ["auto", "sdd", "jtree"])
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(30))
 def test_the_likelihood_and_the_step(seed, backend, monkeypatch):
-    if seed % 4 == 0:
+    if seed % 5 == 0:
         monkeypatch.setattr(parts, "DENSE", 2)  # every example is then cut out on its own
     generator = random.Random(seed)
-    clauses = random_clauses(generator)
-    worlds = [
-        (picks, least_model(clauses, picks)) for picks in itertools.product((0, 1), repeat=len(clauses))
-    ]
+    clauses, certain = (random_graph if seed % 2 else random_clauses)(generator)
+    choices = itertools.product((0, 1), repeat=len(clauses))
+    worlds = [(picks, least_model([*itertools.compress(clauses, picks), *certain])) for picks in choices]
     # The worlds are drawn evenly, so most examples are very improbable.
     drawn = generator.choices(worlds, k=generator.choice([1, 4]))
     examples = [{a: a in true for a in generator.sample(ATOMS, generator.randint(1, 4))} for _, true in drawn]
@@ -66,6 +75,7 @@ def test_the_likelihood_and_the_step(seed, backend, monkeypatch):
         f"{f't({label})' if is_learned else label}::{head}{' :- ' if body else ''}{', '.join(body)}."
         for head, body, label, is_learned in clauses
     )
+    text += "".join(f"\n{head} :- {', '.join(body)}." for head, body in certain)
     start, stepped = (plp.learn(plp.parse(text), examples, backend=backend, max_iterations=n) for n in (0, 1))
 
     chances = [Fraction(label) for _, _, label, _ in clauses]
