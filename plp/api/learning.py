@@ -10,6 +10,7 @@ from pathlib import Path
 from compile.errors import InputError
 from plp.api.calling import call, grounding_options, require_at_least, require_one_of
 from plp.grounding.options import DEFAULT_MAX_GROWTH
+from plp.language.networks import is_network
 from plp.language.program import Program
 from plp.tasks.learning.results import OBJECTIVES, Learned, LearningOptions
 from plp.tasks.preparing import BACKENDS
@@ -69,8 +70,8 @@ def learn(
     if not isinstance(program, Program):
         from plp.tasks.learning.networks import learn_network
 
-        if not isinstance(program, str | PathLike) or Path(program).suffix.lower() != ".bif":
-            raise TypeError(f"expected a Program, or the path of a BIF file, not {program!r:.60}")
+        if not isinstance(program, str | PathLike) or not is_network(Path(program)):
+            raise TypeError(f"expected a Program, or the path of a network's file, not {program!r:.60}")
         return call(partial(learn_network, Path(program), sources, options), timeout, memory)
     grounding = grounding_options(herbrand, domain, max_growth)
     return call(partial(run, program, sources, grounding, options), timeout, memory)

@@ -24,6 +24,7 @@ from plp.commands.options import (
     not_negative,
     output_options,
 )
+from plp.language.networks import is_network
 from plp.language.program import Program
 from plp.runtime.output import emit, require_writable, to_csv
 from plp.runtime.supervisor import Limits, supervise
@@ -104,10 +105,9 @@ def command(
         examples, options = inputs.files[len(models) :], LearningOptions(**fitting)
     except InputError as error:
         raise click.UsageError(error.message) from None
-    is_network = len(models) == 1 and models[0].suffix.lower() == ".bif"
-    if is_network and inputs.facts:
+    run = _learn_network if len(models) == 1 and is_network(models[0]) else _learn
+    if run is _learn_network and inputs.facts:
         raise click.UsageError("a network's tables are learned from the examples alone: leave out --facts")
-    run = _learn_network if is_network else _learn
     work = partial(_work, partial(run, replace(inputs, files=models), examples, options), form, limits.stats)
     report, text = supervise(work, limits)
     if output:

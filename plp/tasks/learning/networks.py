@@ -7,11 +7,13 @@ from fractions import Fraction
 from pathlib import Path
 
 from bn.io.bif import BayesianNetwork, Node
+from compile.errors import InputError
 from compile.graphical.decimals import decimals
 from compile.monitor import Monitor
 from plp.grounding.options import GroundingOptions
 from plp.language.asking import read_goal
 from plp.language.loader import load_text
+from plp.language.networks.formats import MarkovNetwork
 from plp.language.networks.importing import program_text, read_network
 from plp.language.networks.vocabulary import Vocabulary, is_boolean, vocabulary
 from plp.tasks.learning.learner import learn
@@ -21,8 +23,9 @@ from plp.tasks.learning.results import Learned, LearnedParameter, LearningOption
 def learn_network(
     path: Path, sources: Sequence[object], options: LearningOptions, monitor: Monitor
 ) -> Learned:
-    """Fit the tables of a BIF file, from its own numbers, to tables with a column for each variable."""
-    network = read_network(path)
+    """Fit the tables of a network's file, from its own numbers, to tables with a column for each variable."""
+    if isinstance(network := read_network(path), MarkovNetwork):
+        raise InputError(f"{path} is a Markov network, and only the tables of a Bayesian one can be learned")
     literals, name = vocabulary(network), f"{path} (as a program)"
     states = {v: {s: read_goal(text, name)[0] for s, text in own.items()} for v, own in literals.items()}
     # A file whose rows are all uniform gives only a structure. From there, no hidden states could come apart.
