@@ -8,7 +8,7 @@ from plp.api.compiling import compile
 from plp.api.extending import predicate
 from plp.api.functions import belief, query
 from plp.api.learning import learn
-from plp.api.loading import load, load_facts, parse
+from plp.api.loading import load, load_facts, parse, what_if
 from plp.api.notebook import load_ipython_extension
 from plp.api.parameters import Parameter
 from plp.api.worlds import decide, dt, explain, map, mpe, sample
@@ -52,4 +52,5 @@ __all__ = [
     "predicate",
     "query",
     "sample",
+    "what_if",
 ]

@@ -1,6 +1,6 @@
 """The functions of the Python API that read programs and tables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from io import StringIO
 from os import PathLike
 from pathlib import Path
@@ -12,7 +12,7 @@ from compile.errors import InputError
 from compile.files import read_text
 from compile.monitor import Monitor
 from compile.source import Source
-from plp.api.calling import reporting, require_one_of
+from plp.api.calling import asking, reporting, require_one_of
 from plp.language.asp.program import DIALECTS
 from plp.language.loader import load_files, load_text
 from plp.language.program import Program
@@ -84,6 +84,25 @@ def load_facts(
             sheet = sheet_of(path, f"<rows of {layout.name}>", layout.headings)
             return _linted(sheet_facts(sheet, layout), monitor)
         return _linted(csv_facts(source, layout, None, delimiter or DELIMITERS), monitor)
+
+
+def what_if(program: Program, probabilities: Mapping[Any, object]) -> Program:
+    """The program with these probabilities for some of its facts, as `--set` gives it.
+
+    A key is an atom, which may have variables. A value is a number, or text such as "1/3".
+
+    >>> import plp
+    >>> pumps = plp.parse("0.1::fails(a). 0.2::fails(b). dry :- fails(a), fails(b).")
+    >>> plp.query(plp.what_if(pumps, {"fails(a)": 0.5}), "dry")
+    Answers({'dry': 0.1})
+    """
+    from plp.language.what_if import with_probabilities
+
+    with reporting() as monitor:
+        changed = with_probabilities(asking(program, (), None), probabilities.items(), "<what if>")
+        for notice in changed.warnings[len(program.warnings) :]:
+            monitor.warn(*notice)
+    return changed
 
 
 def _opened(file: Any) -> Source:

@@ -9,6 +9,7 @@ from functools import partial
 from plp.api.calling import asking, call, grounding_options, require_at_least, require_one_of
 from plp.grounding.options import DEFAULT_MAX_GROWTH
 from plp.language.program import Program
+from plp.tasks.answers import ByAtom
 from plp.tasks.preparing import BACKENDS, DEFAULT_MAX_NODES, DEFAULT_PROOFS, Job
 from plp.tasks.results import Assignment, Explanation, Strategy
 
@@ -99,7 +100,7 @@ def explain(
     if answers is not None:
         require_at_least("answers", answers, 1)
     job = _job(asking(program, queries, evidence), backend, exact, herbrand, domain, max_growth)
-    return call(partial(explaining.explain, job, proofs, answers), timeout, memory)
+    return ByAtom(call(partial(explaining.explain, job, proofs, answers), timeout, memory))
 
 
 def decide(
@@ -162,7 +163,8 @@ def sample(
     if seed is not None:
         require_at_least("seed", seed, 0)
     job = _job(asking(program, queries, evidence), backend, False, herbrand, domain, max_growth)
-    return call(partial(sampling.sample, job, int(n), seed), timeout, memory).worlds()
+    drawn = call(partial(sampling.sample, job, int(n), seed), timeout, memory)
+    return [ByAtom(world) for world in drawn.worlds()]
 
 
 dt = decide

@@ -13,7 +13,7 @@ from compile.monitor import Stage
 from plp.language.printing import show_ratio
 from plp.runtime.output import to_csv
 from plp.tasks.answers import Answer, Answers
-from plp.tasks.precision import Reported, is_tiny, logarithm, rounded, tidy, to_decimal
+from plp.tasks.precision import Reported, rounded, to_decimal
 
 TEXT_DIGITS = 8
 REMEMBERED = 1 << 14  # numbers, which a large result tends to repeat
@@ -53,11 +53,11 @@ def as_text(answers: Answers) -> str:
     )
 
 
-def as_json(answers: Answers, stages: Sequence[Stage] | None = None) -> str:
+def as_json(answers: Answers, stages: Sequence[Stage] | None = None, with_arguments: bool = False) -> str:
     """Plain answers are written directly, which is several times quicker than through dictionaries."""
     records = ", ".join(
-        to_json(_record(found)).rstrip()
-        if isinstance(found, Answer)
+        to_json(_record(answers[query], with_arguments)).rstrip()
+        if isinstance(found, Answer) or with_arguments
         else f'{{"query": {quoted(query)}, "probability": {_plain_json(found)}}}'
         for query, found in answers.entries()
     )
@@ -70,19 +70,13 @@ def as_json(answers: Answers, stages: Sequence[Stage] | None = None) -> str:
     return "{" + ", ".join(f'"{name}": {text}' for name, text in fields.items()) + "}\n"
 
 
-def as_csv(answers: Answers) -> str:
-    full = {query: _flat(_record(found)) for query, found in answers.entries() if isinstance(found, Answer)}
-    usual = ["query", "probability"] if len(full) < len(answers) or not full else []
-    columns = list(dict.fromkeys(chain(usual, *full.values())))
-    absent: dict[str, Any] = {column: "" if column.startswith("log_") else 0 for column in columns}
-    others = list(absent.values())[2:]
-    rows = (
-        list((absent | full[query]).values())
-        if isinstance(found, Answer)
-        else [query, rounded(found), *others]
-        for query, found in answers.entries()
-    )
-    return to_csv(chain([columns], rows))
+def as_csv(answers: Answers, with_arguments: bool = False) -> str:
+    columns = {"query": list(answers), **dict(answers.argument_columns() if with_arguments else ())}
+    for name, column in answers.number_columns().items():
+        columns[name] = (
+            [ratio and ratio_cell(ratio) for ratio in column] if name.startswith("exact_") else column
+        )
+    return to_csv(chain([list(columns)], zip(*columns.values(), strict=True)))
 
 
 @lru_cache(maxsize=REMEMBERED)
@@ -107,24 +101,15 @@ def _text(answer: Answer) -> str:
     return text
 
 
-def _record(answer: Answer) -> dict[str, Any]:
-    numbers = answer.numbers()
-    record: dict[str, Any] = {"query": answer.query}
-    for name, number in numbers.items():
-        if is_tiny(number):
-            record |= {name: tidy(number), f"log_{name}": logarithm(number)}
-        else:
-            record[name] = float(number)
-    if exact := {
-        name: show_ratio(number) for name, number in numbers.items() if isinstance(number, Fraction)
-    }:
-        record["exact"] = exact
-    if answer.interval:
-        record |= {"interval": answer.interval, "effective_samples": answer.effective_samples}
-    return record
+def _record(answer: Answer, with_arguments: bool) -> dict[str, Any]:
+    parts = (
+        {"predicate": answer.predicate, "arguments": _plain(list(answer.arguments))} if with_arguments else {}
+    )
+    return {"query": answer.query, **parts, **answer.fields()}
 
 
-def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    exact = {f"exact_{name}": ratio_cell(ratio) for name, ratio in record.pop("exact", {}).items()}
-    interval = dict(zip(("interval_low", "interval_high"), record.pop("interval", ()), strict=False))
-    return record | exact | interval
+def _plain(value: object) -> object:
+    """An argument for JSON, in which a compound term is its text."""
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    return value if isinstance(value, int | float) else str(value)

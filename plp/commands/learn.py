@@ -106,8 +106,8 @@ def command(
     except InputError as error:
         raise click.UsageError(error.message) from None
     run = _learn_network if len(models) == 1 and is_network(models[0]) else _learn
-    if run is _learn_network and inputs.facts:
-        raise click.UsageError("a network's tables are learned from the examples alone: leave out --facts")
+    if run is _learn_network and (inputs.facts or inputs.changes):
+        raise click.UsageError("a network's tables come from the examples alone: leave out --facts and --set")
     work = partial(_work, partial(run, replace(inputs, files=models), examples, options), form, limits.stats)
     report, text = supervise(work, limits)
     if output:

@@ -32,6 +32,7 @@ class Inputs:
     queries: tuple[str, ...] = ()
     evidence: tuple[str, ...] = ()
     facts: tuple[tuple[str, str | None, Path], ...] = ()  # a predicate, a probability column and a file
+    changes: tuple[tuple[str, str], ...] = ()  # an atom and its new probability
     herbrand: bool = False
     domain: int | None = None
     max_growth: int = DEFAULT_MAX_GROWTH
@@ -62,6 +63,10 @@ class Inputs:
                 from plp.language.csv_facts import read_facts
 
                 program += read_facts(name, path, column, None)
+            if self.changes:
+                from plp.language.what_if import with_probabilities
+
+                program = with_probabilities(program, self.changes, "--set")
             details.update(clauses=len(program.clauses))
         for notice in program.warnings:
             monitor.warn(*notice)
@@ -76,6 +81,13 @@ def _facts(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tu
     if not all(matches):
         raise click.BadParameter("write a predicate and a file, as in edge=roads.csv")
     return tuple((match[1], match[2], Path(match[3])) for match in matches if match)
+
+
+def _changes(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[object, ...]:
+    pairs = tuple(value.rpartition("=")[::2] for value in values)
+    if not all(map(all, pairs)):
+        raise click.BadParameter("write an atom and its probability, as in rain=0.5")
+    return pairs
 
 
 def _size(_: click.Context, __: click.Parameter, text: str | None) -> int | None:
@@ -129,6 +141,14 @@ _READING = (
         metavar="NAME[:COLUMN]=CSV",
         callback=_facts,
         help="Load a table. NAME(HEADING,...) picks its columns.",
+    ),
+    click.option(
+        "--set",
+        "changes",
+        multiple=True,
+        metavar="ATOM=P",
+        callback=_changes,
+        help="Replace the probability of this fact.",
     ),
     click.option("--allow-python", is_flag=True, help="Run the Python modules that the program names."),
     click.option("--herbrand", is_flag=True, help="Let every variable range over the constants."),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import click
 
@@ -19,6 +20,7 @@ from plp.commands.semantics import inconsistent_option, semantics_option
 from plp.language.program import Program
 from plp.runtime.output import emit
 from plp.runtime.supervisor import Limits, supervise
+from plp.tasks.answers import ORDERS, Answers
 from plp.tasks.marginals import BACKEND_NAMES, infer
 from plp.tasks.semantics import SEMANTICS, settings_for
 
@@ -44,6 +46,9 @@ from plp.tasks.semantics import SEMANTICS, settings_for
     help="How many worlds --backend sample draws.",
 )
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="The seed of --backend sample.")
+@click.option("--sort", type=click.Choice(ORDERS), help="List the most probable first, or by the arguments.")
+@click.option("--top", type=click.IntRange(1), metavar="N", help="List only the N most probable answers.")
+@click.option("--arguments", is_flag=True, help="In CSV and JSON, give the predicate and each argument too.")
 @format_option("text", "json", "csv")
 @limit_options
 def command(
@@ -54,25 +59,46 @@ def command(
     exact: bool,
     samples: int,
     seed: int,
+    sort: str | None,
+    top: int | None,
+    arguments: bool,
     form: str,
     limits: Limits,
 ) -> None:
     """Give the probability of each query, given the evidence."""
+    if arguments and form == "text":
+        raise click.UsageError("--arguments needs --format csv or --format json")
+    listing = _Listing(sort, top, arguments, form, limits.stats)
     settings = Settings(exact=exact, samples=samples, seed=seed)
     choose = partial(settings_for, semantics=semantics, inconsistent=inconsistent, base=settings)
-    emit(supervise(partial(_query, inputs, choose, backend, form, limits.stats), limits))
+    emit(supervise(partial(_query, inputs, choose, backend, listing), limits))
+
+
+class _Listing(NamedTuple):
+    """Which answers to show, and how."""
+
+    sort: str | None
+    top: int | None
+    with_arguments: bool
+    form: str
+    stats: bool
+
+    def show(self, answers: Answers, monitor: Monitor) -> str:
+        answers = answers.top(self.top) if self.top else answers
+        answers = answers.sorted(self.sort) if self.sort else answers
+        if self.form == "json":
+            return formats.as_json(answers, monitor.stages if self.stats else None, self.with_arguments)
+        return (
+            formats.as_csv(answers, self.with_arguments) if self.form == "csv" else formats.as_text(answers)
+        )
 
 
 def _query(
     inputs: Inputs,
     choose: Callable[[Program], Settings],
     backend: str,
-    form: str,
-    stats: bool,
+    listing: _Listing,
     monitor: Monitor,
 ) -> str:
     program = inputs.load(monitor)
-    answers = infer(program, inputs.grounding, choose(program), backend, monitor)
-    if form == "json":
-        return formats.as_json(answers, monitor.stages if stats else None)
-    return formats.as_csv(answers) if form == "csv" else formats.as_text(answers)
+    return listing.show(infer(program, inputs.grounding, choose(program), backend, monitor), monitor)

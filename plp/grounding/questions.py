@@ -11,6 +11,7 @@ from plp.grounding.auxiliary import GOAL
 from plp.grounding.batches import CERTAIN
 from plp.grounding.database import Database, Definition
 from plp.grounding.topdown.steps import Site
+from plp.language.asking import noisy_observation
 from plp.language.builtins.collecting import COLLECTORS
 from plp.language.builtins.reflection import CLAUSE_VARIABLE
 from plp.language.goals import CONTROL, calls, solved_apart
@@ -119,7 +120,8 @@ def _each_instance(observed: Question, solve: Solve, monitor: Monitor) -> list[Q
 def _observation(goal: Term, value: Term, location: Location) -> Question:
     _check_goal(goal, "evidence", location)
     if value not in ("true", "false"):
-        raise InputError(f"evidence is true or false, not {show(value)}", location.at(show(value)))
+        advice = noisy_observation(show(goal), show(value))
+        raise InputError(f"evidence is true or false, not {show(value)}{advice}", location.at(show(value)))
     atom, positive = split_sign(goal)
     return Question(atom, location, positive == (value == "true"))
 

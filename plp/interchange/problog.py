@@ -23,6 +23,7 @@ from plp.language.asp.program import require_problog
 from plp.language.dialect import PROBLOG_BUILTINS, PROBLOG_LIBRARIES, STAND_INS, fresh_prefix
 from plp.language.goals import CONTROL, outer_variables
 from plp.language.printing import show, show_clause, show_fraction
+from plp.language.probabilities import IF_EQUAL
 from plp.language.program import QUERY, Clause, Program
 from plp.language.reader import read_term
 from plp.language.terms import (
@@ -47,7 +48,8 @@ _OWN = re.compile(r"^plp_+own_")
 def to_problog(program: Program, options: GroundingOptions, monitor: Monitor) -> str:
     """One self-contained text: consulted files and tables of facts are written out in it."""
     require_problog(program, "translating for ProbLog")
-    if program.has_values:  # which ProbLog could only sample
+    is_set = any(indicator(label)[0] == IF_EQUAL for clause in program.outline for label in clause.labels)
+    if program.has_values or is_set:  # ProbLog could only sample the first, and has no label like the second
         return write_ground(ground(program, options, monitor))
     with monitor.stage("translate"):
         return "".join(f"{line}\n" for line in _Translation(program, options).lines())

@@ -51,8 +51,23 @@ def require_probabilities(program: Program) -> None:
 
 def truth_value(atom: str, value: object) -> bool:
     if value not in (True, False):
-        raise InputError(f"the evidence on {atom} must be True or False, not {value!r}")
+        advice = noisy_observation(str(atom), value)
+        raise InputError(f"the evidence on {atom} must be True or False, not {value!r}{advice}")
     return bool(value)
+
+
+def noisy_observation(atom: str, value: object) -> str:
+    """Lines of advice for evidence whose value is a probability. There are none for any other value."""
+    try:
+        if not 0 < (chance := float(str(value))) < 1:
+            return ""
+    except ValueError:
+        return ""
+    return (
+        "\nFor a noisy observation, observe a report, and say how likely that report is either way:\n"
+        f"  {chance:.12g}::report :- {atom}.  {1 - chance:.12g}::report :- not {atom}.  evidence(report).\n"
+        f"To change the probability of a fact itself, use --set '{atom}={chance:.12g}', or plp.what_if."
+    )
 
 
 def ask_everything(program: Program) -> Program:

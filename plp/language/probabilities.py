@@ -20,6 +20,7 @@ _OTHER_TASKS = {"t": ("parameter learning", "learn"), "?": ("decision theory", "
 DISTRIBUTED = "~"  # the label `Value ~ Law`, or `~(Law)` on ProbLog's atom that has a value
 HAS_VALUE = "~="
 
+IF_EQUAL = "if equal"  # a label of this name has two terms, its value if they are equal, and that if not
 STAND_IN = "\0stand_in"  # a label of this name has a probability, and then any terms
 
 
@@ -71,6 +72,8 @@ def refuse_other_tasks(label: Term, location: Location | None = None) -> None:
 
 
 def probability(label: Term) -> Fraction:
+    while type(label) is Struct and label.name == IF_EQUAL:
+        label = label.args[2 if label.args[0] == label.args[1] else 3]
     if type(label) is Struct and label.name == STAND_IN:
         stand_in = StandIn(evaluate_exactly(label.args[0]))
         stand_in.terms = label.args[1:]

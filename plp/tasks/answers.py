@@ -3,15 +3,57 @@
 import math
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
+from fractions import Fraction
+from functools import cached_property
+from importlib import import_module
+from itertools import chain, islice, zip_longest
+from typing import Any, TypeVar
 
 from backends.protocol import Bounds, Estimate, Marginal, Number, Result
 from compile.errors import InputError
 from plp.language.asking import read_goal
-from plp.language.printing import show
-from plp.tasks.precision import Reported, logarithm, rounded, tidy
+from plp.language.printing import show, show_ratio
+from plp.language.python import values
+from plp.language.terms import NIL, Real, String, Term, arguments, indicator, split_list
+from plp.tasks.precision import Reported, is_tiny, logarithm, rounded, tidy
+
+T = TypeVar("T")
+
+ORDERS = ("probability", "query")
+
+
+class ByAtom(dict[str, T]):
+    """A dictionary whose keys are goals. Spacing, and the choice between `not` and `\\+`, do not matter."""
+
+    def key(self, goal: Any) -> str:
+        """The goal as it is spelt here. Raises `KeyError` if it is not here."""
+        if super().__contains__(goal):
+            return str(goal)
+        with suppress(InputError, TypeError, KeyError):
+            name = canonical(goal)
+            return name if super().__contains__(name) else self._respelt[name]
+        raise KeyError(goal)
+
+    @cached_property
+    def _respelt(self) -> dict[str, str]:
+        """The keys that are not printed as terms are, such as those of answer-set programs."""
+        return {show(_goal(key)): key for key in self if " " in key}
+
+    def __missing__(self, goal: str) -> T:
+        return super().__getitem__(self.key(goal))
+
+    def __contains__(self, goal: object) -> bool:
+        return self.get(goal, self) is not self
+
+    def get(self, goal: Any, default: Any = None, /) -> Any:
+        try:
+            return self[goal]
+        except KeyError:
+            return default
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +76,16 @@ class Answer:
     interval: tuple[float, float] | None = None
     effective_samples: float | None = None
     _tiny: tuple[tuple[str, Decimal], ...] = field(default=(), repr=False)  # what the floats cannot hold
+
+    @property
+    def predicate(self) -> str:
+        """The name of the query's predicate. That of a negation or a conjunction is its operator."""
+        return indicator(_goal(self.query))[0]
+
+    @property
+    def arguments(self) -> tuple[Any, ...]:
+        """The query's arguments as numbers, text and lists. Any other is a term with `functor` and `args`."""
+        return tuple(map(_value, arguments(_goal(self.query))))
 
     @property
     def log_probability(self) -> float | None:
@@ -63,6 +115,20 @@ class Answer:
         }
         return {name: number for name, number in (named | dict(self._tiny)).items() if number is not None}
 
+    def fields(self) -> dict[str, Any]:
+        """Its numbers as JSON has them: floats, the logarithms of tiny ones, and exact ones as ratios."""
+        numbers, found = self.numbers(), dict[str, Any]()
+        for name, number in numbers.items():
+            if is_tiny(number):
+                found |= {name: tidy(number), f"log_{name}": logarithm(number)}
+            else:
+                found[name] = float(number)
+        if exact := {name: show_ratio(n) for name, n in numbers.items() if isinstance(n, Fraction)}:
+            found["exact"] = exact
+        if self.interval:
+            found |= {"interval": self.interval, "effective_samples": self.effective_samples}
+        return found
+
     def _log(self, name: str) -> float | None:
         number = self.numbers().get(name, getattr(self, name))
         return None if number is None else logarithm(number)
@@ -83,7 +149,7 @@ class Answers(Mapping[str, Answer]):
     def __init__(
         self, answers: Iterable[Answer], semantics: str, backend: str, inconsistent: Number | None = None
     ) -> None:
-        self._answers: dict[str, Answer | float] = {answer.query: answer for answer in answers}
+        self._answers: ByAtom[Answer | float] = ByAtom((answer.query, answer) for answer in answers)
         self.semantics = semantics
         self.backend = backend
         self.inconsistent = inconsistent
@@ -106,12 +172,71 @@ class Answers(Mapping[str, Answer]):
         """As `items`, but quicker: an answer that is only a probability may come as a float, not yet tidy."""
         return self._answers.items()
 
+    def sorted(self, by: str = "probability") -> "Answers":
+        """The same answers, the most probable first, or by "query": by predicate and then by arguments."""
+        if by not in ORDERS:
+            raise InputError(f"answers are sorted by {' or '.join(ORDERS)}, not by {by!r}")
+        if by == "query":
+            return self._with(sorted(self.entries(), key=lambda entry: _standard_order(_goal(entry[0]))))
+        return self._with(sorted(self.entries(), key=lambda entry: _likelihood(entry[1]), reverse=True))
+
+    def top(self, count: int) -> "Answers":
+        """So many of the most probable answers, in that order. Equal ones keep theirs."""
+        if count < 0:
+            raise InputError(f"the number of answers must be 0 or more, not {count}")
+        return self._with(islice(self.sorted().entries(), count))
+
+    def _with(self, entries: Iterable[tuple[str, Answer | float]]) -> "Answers":
+        answers = copy(self)
+        answers._answers = ByAtom(entries)
+        return answers
+
+    def argument_columns(self, *names: str) -> list[tuple[str, list[Any]]]:
+        """The predicate, and each argument as a number or text, under these names or as `arg1` and so on."""
+        goals = list(map(_goal, self))
+        columns = list(zip_longest(*(map(_cell, arguments(goal)) for goal in goals)))
+        if goals and len(names) > len(columns):
+            raise InputError(f"there are {len(names)} names for the answers' {len(columns)} arguments")
+        headings = [*names, *(f"arg{number + 1}" for number in range(len(names), len(columns)))]
+        named = zip(headings, map(list, columns or [()] * len(names)), strict=True)
+        return [("predicate", [indicator(goal)[0] for goal in goals]), *named]
+
+    def number_columns(self) -> dict[str, list[Any]]:
+        """A column for each of the `fields` that some answer has."""
+        full = {query: _flat(found.fields()) for query, found in self.entries() if isinstance(found, Answer)}
+        usual = ["probability"] if len(full) < len(self) or not full else []
+        columns = {}
+        for name in dict.fromkeys(chain(usual, *full.values())):
+            absent = None if name.startswith("log_") else 0
+            columns[name] = [
+                full[query].get(name, absent)
+                if isinstance(found, Answer)
+                else (rounded(found) if name == "probability" else absent)
+                for query, found in self.entries()
+            ]
+        return columns
+
+    def to_columns(self, *names: str) -> dict[str, list[Any]]:
+        """A table of the query, its predicate, its arguments under these names, and the numbers."""
+        numbers = {
+            name: [str(n) if name.startswith("exact_") else n if n is None else float(n) for n in column]
+            for name, column in self.number_columns().items()
+        }
+        columns = [("query", list(self)), *self.argument_columns(*names), *numbers.items()]
+        if len(dict(columns)) < len(columns):
+            raise InputError(f"each column needs a name of its own, which {', '.join(names)} do not give")
+        return dict(columns)
+
+    def to_pandas(self, *names: str) -> Any:
+        """`to_columns` as a pandas frame."""
+        return import_module("pandas").DataFrame(self.to_columns(*names))
+
+    def to_polars(self, *names: str) -> Any:
+        """`to_columns` as a polars frame, in which a column that has both numbers and text is all text."""
+        return import_module("polars").DataFrame(self.to_columns(*names), strict=False)
+
     def __getitem__(self, query: str) -> Answer:
-        try:
-            name = query if query in self._answers else canonical(query)
-            found = self._answers[name]
-        except (InputError, TypeError):
-            raise KeyError(query) from None
+        found = self._answers[name := self._answers.key(query)]
         return found if isinstance(found, Answer) else Answer(name, rounded(found), 0.0)
 
     def __iter__(self) -> Iterator[str]:
@@ -135,7 +260,49 @@ def _brief(answer: Answer) -> str:
     return shown.get("probability") or f"({shown['lower']}, {shown['upper']})"
 
 
-def canonical(goal: str) -> str:
+def _likelihood(found: Answer | float) -> tuple[Reported, Reported]:
+    """The least and the greatest probability that it allows."""
+    if not isinstance(found, Answer):
+        return (probability := rounded(found)), probability
+    numbers = found.numbers()
+    return numbers.get("lower", numbers.get("probability", 0)), numbers.get(
+        "upper", numbers.get("probability", 0)
+    )
+
+
+def _flat(fields: dict[str, Any]) -> dict[str, Any]:
+    exact = {f"exact_{name}": ratio for name, ratio in fields.pop("exact", {}).items()}
+    interval = dict(zip(("interval_low", "interval_high"), fields.pop("interval", ()), strict=False))
+    return fields | exact | interval
+
+
+def _goal(query: str) -> Term:
+    """An answer's query as a term. One that only clingo can read is taken as one name."""
+    try:
+        return read_goal(query, "<query>")[0]
+    except InputError:
+        return query
+
+
+def _value(term: Term) -> Any:
+    items, tail = split_list(term)
+    if tail == NIL:
+        return list(map(_value, items))
+    return _cell(term) if isinstance(term, str | int | Real | String) else values.wrapped(term)
+
+
+def _cell(term: Term) -> str | int | float:
+    if isinstance(term, str | int):
+        return term
+    return term.value if type(term) is Real else term.text if type(term) is String else show(term)
+
+
+def _standard_order(goal: Term) -> tuple[object, ...]:
+    """Numbers come before text, so that 9 comes before 10."""
+    return indicator(goal), *((isinstance(cell, str), cell) for cell in map(_cell, arguments(goal)))
+
+
+def canonical(goal: Any) -> str:
     """A goal's text as plp prints it."""
     return show(read_goal(goal, "<query>")[0])
 

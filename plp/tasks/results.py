@@ -4,11 +4,19 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
+from plp.tasks.answers import ByAtom
 from plp.tasks.precision import Reported
 
 
+class _KeyedByAtoms:
+    """A result in whose dictionaries an atom is found however it is spaced."""
+
+    def __post_init__(self) -> None:
+        vars(self).update({name: ByAtom(value) for name, value in vars(self).items() if type(value) is dict})
+
+
 @dataclass(frozen=True)
-class Assignment:
+class Assignment(_KeyedByAtoms):
     """Truth values of atoms, and the probability that they hold together with the evidence.
 
     It has a `log_bound` only if a search stopped at a limit. It is then just the best that was found, and
@@ -30,7 +38,7 @@ class Share(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Strategy:
+class Strategy(_KeyedByAtoms):
     """Decisions, their expected utility given the evidence, and each literal's share in it.
 
     It has a `bound` only if a search stopped at a limit. It is then just the best that was found, has no
@@ -76,7 +84,7 @@ class Proof:
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(_KeyedByAtoms):
     """A query's probability given the evidence, its best proofs, and what that probability depends on.
 
     `influence` is its derivative in each parameter, the largest first, and `origins` says where those are.

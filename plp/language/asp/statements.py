@@ -8,6 +8,7 @@ import re
 
 from compile.errors import InputError
 from compile.source import Location
+from plp.language.asking import noisy_observation
 from plp.language.asp.labels import chances, names_in, number
 from plp.language.asp.program import Declaration, Literal, Probabilistic, Question, Statement, Statistical
 from plp.language.asp.text import blank, closing, masked, outermost, signatures, split
@@ -21,6 +22,7 @@ _STATISTICAL = re.compile(r"\((.*)\)\s*\[(.*)\]\s*\.", re.DOTALL)
 _QUESTION = re.compile(r"#query|(?:query|evidence)\s*(?=\()")
 _NOT = re.compile(r"\s*(not|undef)\s")
 _WEIGHT = re.compile(r"-?\d{1,9}(?:\.\d{1,9})?")
+_SOFT_EVIDENCE = re.compile(r"evidence\((.*),\s*([\d.]+)\s*\)\s*\.")
 _DECIMAL = re.compile(r"\d+\.\d")
 
 
@@ -31,6 +33,8 @@ def read_statement(text: str, location: Location) -> Reading | None:
         return _probabilistic(text, location)
     if match := _STATISTICAL.fullmatch(syntax):
         return _statistical(text, match, location)
+    if (match := _SOFT_EVIDENCE.fullmatch(text)) and (advice := noisy_observation(match[1], match[2])):
+        raise InputError(f"evidence is true or false, not {match[2]}{advice}", location)
     _refuse_decimals(text, location)
     if match := _QUESTION.match(syntax):
         return _question(text, match.end(), location)

@@ -104,6 +104,8 @@ def _generated(clauses: Sequence[Clause], model: Program, examples: Examples) ->
 def _wrapped(evidence: Clause) -> Clause:
     """Evidence on a wrapper that nothing derives, so that the model is not grounded for each example."""
     atom, *value = arguments(evidence.heads[0])
+    if value and is_ground(value[0]) and value[0] not in ("true", "false"):
+        return evidence  # which is refused in its own words
     return replace(evidence, heads=(Struct("evidence", (Struct(_WRAPPER, (atom,)), *value)),))
 
 
