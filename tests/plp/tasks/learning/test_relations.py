@@ -119,7 +119,7 @@ def test_rules_over_a_graph_reach_the_peak_of_the_noisy_or(seed, monkeypatch):
 
 
 def test_a_false_row_with_thousands_of_causes_does_not_underflow():
-    program = plp.parse("t(0.5)::hit(X) :- between(1,3000,_).")
+    program = plp.parse("t(0.5)::hit(_X) :- between(1,3000,_).")
     with pytest.warns(plp.PlpWarning, match="not converged"):
         learned = plp.learn(program, [{"hit(a)": False, "hit(b)": True}], max_iterations=0)
     assert learned.log_likelihood == pytest.approx(3000 * math.log(0.5))
