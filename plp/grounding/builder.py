@@ -83,6 +83,10 @@ class Builder:
             self._heads[choice] = [self.atom(substitute(head, bindings)) for head in clause.heads]
         return choice
 
+    def new_choice(self, chances: Distribution) -> int:
+        self._distributions.append(chances)
+        return len(self._distributions) - 1
+
     def ground_choice(self, clause: Clause, location: Location) -> int:
         """The choice of a clause with no `variables`. Most such clauses need no `Choices` of their own."""
         if not clause.distribution:

@@ -219,6 +219,7 @@ class _Grounder:
             evidence += map(Observation, *self._singles(observed, goals, locations), values, locations)
         violations = self._violations() if self._database.options.stable else []
         self._written.finish()
+        self._resolver.draws.finish()
         for grounder in self, self._pruning:
             if grounder and grounder._engine:
                 grounder._engine.finish()

@@ -3,10 +3,13 @@
 A program has finitely many atoms unless recursion makes new terms: computed numbers, or structures
 deeper than any in the text. So only those are counted, and a large finite program is never stopped.
 A recursion that makes them is also stopped after too much work, since each may take longer than the last.
+
+The limit rises with the data that a recursion may be walking: the clauses, the longest list, and the steps of
+a count towards a bound. It does not rise for what merely ends, such as the 2^n lists of n coins.
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -16,17 +19,27 @@ from compile.graphs.components import reachable
 from compile.source import Location
 from plp.grounding.auxiliary import public_name
 from plp.language.arithmetic import MAX_BITS
-from plp.language.dependencies import dependencies, recursive_components
+from plp.language.dependencies import Dependency, dependencies, recursive_components
+from plp.language.goals import calls
 from plp.language.printing import show_indicator
-from plp.language.program import FactTable, Program
-from plp.language.terms import Indicator, Struct, Term, indicator, split_sign
+from plp.language.program import Clause, FactTable, Program
+from plp.language.terms import Indicator, Struct, Term, Var, arguments, indicator, split_sign
 
 NEW_TERM = 10  # what a new term costs, where computing a known number again costs 1
 COPIES = 4
+LONG = 30  # a shorter list would add too little to the limit to be worth noting
 SLACK = 3  # calls wrap the text's terms a little, even in a finite program
 STEPS = 50  # of compiled clauses, for each new term that the limit allows
 DELEGATION = 15  # steps, for a goal that a compiled clause hands to the resolver
 NUMBERS = 100  # from one `between`, likewise: it always ends, so it may go much further than recursion
+PER_COUNT = 5  # new terms, for each step of a count towards a bound
+
+_ASCENDING = {
+    ("<", 2): 1,
+    ("=<", 2): 1,
+    (">", 2): -1,
+    (">=", 2): -1,
+}  # the step that puts the lesser side first
 
 
 class Growth:
@@ -37,6 +50,8 @@ class Growth:
         self.work = 0  # in steps: that of `between`, and of the resolver for compiled clauses
         self._program = program
         self._spent: Counter[Indicator] = Counter()
+        self._earned: dict[Indicator, int] = {}  # the new terms that are allowed past the usual limit
+        self._longest = 0  # of the lists that have been made outside any recursion without a bound
         self.structures: dict[tuple[Any, ...], Term] = {}  # each is made once, and then shared
 
     def computed(self, number: Term, clause_head: Term, location: Location) -> None:
@@ -63,7 +78,12 @@ class Growth:
         self.made += 1
         if term.depth >= SLACK:
             self.constructed(clause_head, location)
+            self.note_list(term.depth, clause_head)
         return term
+
+    def note_list(self, length: int, clause_head: Term) -> None:
+        if length > max(self._longest, LONG) and self._is_bounded(_predicate(clause_head)):
+            self._longest = length
 
     def delegated(self, values: Iterable[Term]) -> None:
         """The resolver has given a compiled clause these values. It may have copied any deep ones."""
@@ -75,10 +95,12 @@ class Growth:
 
     def check_work(self, steps: int, clause_head: Term, location: Location) -> None:
         """A recursion has taken so many steps, and is still making new terms."""
-        if steps > STEPS * self._allowance:
-            name, arity = indicator(clause_head)
-            predicate = show_indicator((public_name(name), arity))
-            raise self.exceeded(f"{predicate} keeps growing: it works ever longer on new terms", location)
+        predicate = _predicate(clause_head)
+        if steps <= STEPS * self._allowance or self._is_bounded(predicate):
+            return
+        if steps > STEPS * (self._allowance + self._room(predicate)):
+            cause = f"{show_indicator(predicate)} keeps growing: it works ever longer on new terms"
+            raise self.exceeded(cause, location)
 
     def constructed(self, clause_head: Term, location: Location) -> None:
         """A clause has made a new structure. Trees multiply so fast that their depth would show too late."""
@@ -86,7 +108,8 @@ class Growth:
 
     def built(self, atom: Term, location: Location) -> None:
         if type(atom) is Struct and atom.depth > SLACK and atom.depth > self._written_depth + SLACK:
-            copied = 0 if atom.ground else COPIES * atom.depth  # an open term is copied at each step
+            is_copied = not atom.ground and atom.depth > self._longest + SLACK
+            copied = COPIES * atom.depth * is_copied  # an open term is copied at each step
             self._spend(NEW_TERM + copied, atom, location, "terms")
 
     def release(self) -> None:
@@ -101,14 +124,40 @@ class Growth:
         )
 
     def _spend(self, cost: int, atom: Term, location: Location, what: str) -> None:
-        name, arity = indicator(atom)
-        predicate = public_name(name), arity
+        predicate = _predicate(atom)
         self._spent[predicate] += cost
-        if self._spent[predicate] > NEW_TERM * self._allowance:
-            if culprit := self._drivers[predicate] if predicate in self._drivers else self._caller(location):
-                cause = f"{show_indicator(culprit)} keeps growing: it makes ever more {what}"
-                raise self.exceeded(cause, location)
+        if self._spent[predicate] > NEW_TERM * (self._allowance + self._earned.get(predicate, 0)):
+            self._review(predicate, location, what)
+
+    def _review(self, predicate: Indicator, location: Location, what: str) -> None:
+        """Refuse a predicate that has reached its limit, unless that has risen by a good part meanwhile."""
+        culprit = self._drivers[predicate] if predicate in self._drivers else self._caller(location)
+        if culprit is None:
             self._spent[predicate] = 0
+        elif (room := self._room(culprit)) > 1.25 * self._earned.get(predicate, 0):
+            self._earned[predicate] = room
+        elif self._is_bounded(culprit):
+            raise LimitError(
+                f"{show_indicator(culprit)} ends, but makes too many {what} for the limit of {self.limit:,}\n"
+                "Let its arguments keep less, such as a count in place of a list, or raise the limit with "
+                "--max-growth.",
+                location,
+            )
+        else:
+            raise self.exceeded(
+                f"{show_indicator(culprit)} keeps growing: it makes ever more {what}", location
+            )
+
+    def _room(self, predicate: Indicator) -> int:
+        """The further terms that the data allows. Taking each item out of a list makes its length squared."""
+        room = max(self._written_depth - SLACK, self._longest) ** 2
+        if self._is_bounded(predicate):
+            room += PER_COUNT * max((abs(n) for n in self.numbers if type(n) is int), default=0)
+        return min(room, NUMBERS * self.limit)
+
+    def _is_bounded(self, predicate: Indicator) -> bool:
+        """Whether it is the user's, and every recursion that leads to it counts towards a bound."""
+        return predicate in self._graph and predicate not in self._unbounded
 
     def _caller(self, location: Location) -> Indicator:
         """The user's predicate to blame for what the library makes, or a goal of no predicate."""
@@ -129,9 +178,24 @@ class Growth:
         return max(depths, default=0)
 
     @cached_property
+    def _graph(self) -> dict[Indicator, list[Dependency]]:
+        return dependencies(self._program)
+
+    @cached_property
+    def _unbounded(self) -> set[Indicator]:
+        cycles = {member: cycle for cycle in map(set, recursive_components(self._graph)) for member in cycle}
+        roots = [
+            predicate
+            for clause in self._program.outline
+            for predicate in (indicator(split_sign(head)[0]) for head in clause.heads)
+            if predicate in cycles and not _ends(clause, cycles[predicate])
+        ]
+        return set(reachable(roots, lambda caller: [edge.on for edge in self._graph.get(caller, ())]))
+
+    @cached_property
     def _drivers(self) -> dict[Indicator, Indicator | None]:
         """For each of the user's predicates, a recursive one that calls it, if there is any."""
-        graph = dependencies(self._program)
+        graph = self._graph
         drivers: dict[Indicator, Indicator | None] = dict.fromkeys(graph)
 
         def undriven(predicate: Indicator) -> list[Indicator]:
@@ -141,6 +205,27 @@ class Growth:
             drivers |= dict.fromkeys(reachable(component, undriven), component[0])
             drivers |= {member: member for member in component}
         return drivers
+
+
+def _ends(clause: Clause, cycle: Container[Indicator]) -> bool:
+    """Whether a clause stays out of a recursion, or steps a number towards one that it is compared with."""
+    goals = [call.goal for call in calls(clause.body)]
+    if not any(type(goal) is Var or indicator(goal) in cycle for goal in goals):
+        return True
+    sides = [arguments(g)[:: _ASCENDING[indicator(g)]] for g in goals if indicator(g) in _ASCENDING]
+    for goal in goals:
+        match goal:
+            case Struct(name="is", args=(new, Struct(name="+" | "-" as sign, args=(old, int(step))))) if (
+                step > 0
+            ):
+                if any(pair[sign == "-"] in (old, new) for pair in sides):
+                    return True
+    return False
+
+
+def _predicate(atom: Term) -> Indicator:
+    name, arity = indicator(atom)
+    return public_name(name), arity
 
 
 def _depth(term: Term) -> int:

@@ -28,7 +28,7 @@ from plp.grounding.options import GroundingOptions, Technique
 from plp.grounding.rewrite import instance_variables
 from plp.language.arithmetic import FUNCTIONS, evaluate, to_term
 from plp.language.builtins.numbers import COMPARISONS
-from plp.language.builtins.registry import Builtin, Engine, Solution, equal
+from plp.language.builtins.registry import STOPS, Builtin, Engine, Solution, equal
 from plp.language.dependencies import dependencies
 from plp.language.distributions.draws import (
     Draw,
@@ -39,7 +39,7 @@ from plp.language.distributions.draws import (
     unknown_in,
 )
 from plp.language.distributions.laws import LISTED, NeedsValues, listed_outcomes
-from plp.language.libraries import DRAWS, SYSTEM, library_clauses
+from plp.language.libraries import DRAWS
 from plp.language.printing import show
 from plp.language.probabilities import ROUNDING, distribution, probability
 from plp.language.program import QUERY, QUESTIONS, Clause, Part, Program, gather
@@ -48,7 +48,6 @@ from plp.language.terms import (
     Term,
     Var,
     arguments,
-    compound,
     indicator,
     indicators,
     make_list,
@@ -186,11 +185,11 @@ class _Worlds(Draws):
         # Compiling the clauses anew for each world would take longer than resolving them.
         techniques = job.options.techniques if size > 1 else Technique(0)
         self._options = replace(job.options, keep_choices=True, techniques=techniques)
-        plain = self.rewritten()
+        plain, stops = self.rewritten(), [Builtin(STOPS, "++", self._stops)] if size == 1 else []
         self._plain = replace(
             plain,
             clauses=gather([*_with_drawn_choices(plain, every_choice=size == 1), self._test]),
-            functions=(*plain.functions, Builtin(DRAWN, "+++?", self._has_outcome)),
+            functions=(*plain.functions, Builtin(DRAWN, "+++?", self._has_outcome), *stops),
         )
         self._tests: list[Mask] = []  # for each instance of the test, the worlds in which it holds
         self._arrays: dict[Unknown, NDArray[np.float64]] = {}
@@ -236,6 +235,9 @@ class _Worlds(Draws):
 
     def _has_outcome(self, _: Engine, choice: Term, labels: Term, number: int, then: Term) -> list[Solution]:
         return equal(then, self._chosen(choice, split_list(labels)[0], number))
+
+    def _stops(self, _: Engine, choice: Term, label: Term) -> list[Solution]:
+        return equal("true", self._chosen(choice, [label], 0))
 
     def _chosen(self, choice: object, labels: Sequence[Term], number: int) -> Term:
         """The goal that holds in the worlds where a choice has the outcome of this number."""
@@ -311,12 +313,7 @@ def _with_drawn_choices(program: Program, every_choice: bool) -> Iterator[Part]:
 
     Without `every_choice`, that is done only where the probability may be a random value.
     """
-    of_lists = [
-        replace(c, heads=tuple(compound(f"{SYSTEM}lists.{indicator(h)[0]}", arguments(h)) for h in c.heads))
-        for c in library_clauses("lists")
-        if c.labels
-    ]
-    for number, clause in enumerate([*program.clauses, *of_lists] if every_choice else program.parts):
+    for number, clause in enumerate(program.clauses if every_choice else program.parts):
         if not isinstance(clause, Clause) or not clause.labels or (clause.distribution and not every_choice):
             yield clause
             continue

@@ -1,12 +1,14 @@
 """What the resolver does for built-ins. `registry.Engine` says what each method means."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 from compile.errors import InputError, LimitError, PlpError
 from plp.grounding.auxiliary import GOAL, OPEN
 from plp.grounding.options import Subquery
+from plp.grounding.topdown.draws import Draws
 from plp.grounding.topdown.predicates import Predicates
 from plp.grounding.topdown.rules import Rules
 from plp.grounding.topdown.steps import Goals, Site, Steps, brief
@@ -14,6 +16,7 @@ from plp.grounding.topdown.tables import Suspended, Table
 from plp.grounding.topdown.unbound import check_comparison, unbound_argument
 from plp.language.builtins.registry import (
     INSPECTING_MODES,
+    STOPS,
     Builtin,
     Counting,
     Found,
@@ -49,7 +52,8 @@ Collect = Callable[[Term, Term, Site, Counting], Sequence[Found]]
 
 
 class Engine:
-    def __init__(self, steps: Steps, rules: Rules, collect: Collect | None) -> None:
+    def __init__(self, steps: Steps, rules: Rules, draws: Draws, collect: Collect | None) -> None:
+        self._draws = draws
         self.limit = steps.growth.limit
         self.memory: dict[Hashable, Any] = {}
         self.predicates = Predicates(steps)
@@ -167,6 +171,21 @@ class Engine:
                 found.append(Found(rename(instance), ()))
         return found
 
+    def draw(
+        self, identifier: Term, values: Sequence[Term], weights: Sequence[Fraction]
+    ) -> dict[int, Literals]:
+        def stops(stage: int, share: Fraction) -> bool:
+            key, label = Struct(STOPS, (identifier, stage)), Struct("/", share.as_integer_ratio())
+            return self.truth(Struct(STOPS, (key, label))) is True
+
+        if self.is_own((STOPS, 2)):
+            return {self._draws.pick(values, weights, stops): ()}
+        cases = [(atom,) for atom in self._draws.atoms(identifier, values, weights, self._site.location)]
+        self.exclusive(cases)
+        for _ in cases:
+            self._steps.growth.constructed(self._site.head, self._site.location)
+        return dict(enumerate(cases))
+
     def probabilities(self, goal: Term, evidence: Sequence[Term]) -> Sequence[tuple[Term, float]]:
         return self._subquery(goal, evidence, self._site.location)
 
@@ -200,6 +219,10 @@ class Engine:
         for _ in range(len(items) // ITEMS_PER_TERM):
             self._steps.growth.constructed(self._site.head, self._site.location)
         return make_list(items, tail)
+
+    def data_list(self, items: Sequence[Term]) -> Term:
+        self._steps.growth.note_list(len(items), self._site.head)
+        return self.new_list(items)
 
     def count_terms(self, count: int) -> None:
         if count > TERMS_PER_GROWTH * self.limit:

@@ -12,8 +12,10 @@ from functools import cached_property
 
 from plp.grounding.topdown.sums import is_sum
 from plp.language.builtins.collecting import COLLECTORS, FOLD, MEASURING, SORTED
+from plp.language.builtins.drawing import UNREAD
 from plp.language.builtins.folds import LENGTH_UP_TO
 from plp.language.goals import ARITHMETIC_TESTS, OUTPUT, map_goals, outer_variables
+from plp.language.libraries import DRAWS
 from plp.language.program import Clause
 from plp.language.terms import (
     CONS,
@@ -35,6 +37,7 @@ Uses = frozenset[str]  # the names of measures. Those that are taken after `sort
 MAPLIST = ("maplist", 3)
 WHOLE = frozenset({"items"})
 _OF_SET = frozenset({"any", "max_list", "min_list", "max_member", "min_member"})  # repeats and order aside
+_SELECTORS = ("select_uniform", "select_weighted")
 _AFTER_MSORT = {"first": "min_member", "last": "max_member"}
 
 
@@ -46,7 +49,7 @@ def with_folds(clauses: Sequence[Clause]) -> Iterator[Clause]:
 
 
 def _makes_list(goal: Term) -> bool:
-    return type(goal) is Struct and goal.name in (*COLLECTORS, MAPLIST[0])
+    return type(goal) is Struct and goal.name in (*COLLECTORS, MAPLIST[0], *_SELECTORS)
 
 
 def _collects(goal: Term) -> bool:
@@ -71,7 +74,18 @@ class _Flow:
                 return goal
             return Struct(FOLD, (indicator(goal)[0], make_list(names), *arguments(goal)))
 
-        return replace(clause, body=tuple(map_goals(self._summed(g, clause), fold) for g in clause.body))
+        goals = (self._without_rest(self._summed(goal, clause), clause) for goal in clause.body)
+        return replace(clause, body=tuple(map_goals(goal, fold) for goal in goals))
+
+    def _without_rest(self, goal: Term, clause: Clause) -> Term:
+        """A draw that leaves out the list of the other values, if nothing reads that."""
+        name, _ = predicate = indicator(goal)
+        if name not in _SELECTORS or predicate not in DRAWS or predicate in self._own or clause.labels:
+            return goal
+        *args, rest = arguments(goal)
+        return (
+            Struct(name, (*args, UNREAD)) if type(rest) is Var and _occurrences(rest, clause) == 1 else goal
+        )
 
     def _summed(self, goal: Term, clause: Clause) -> Term:
         """A `maplist` whose results are only summed, as a goal that gives the list of their sum alone."""

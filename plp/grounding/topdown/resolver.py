@@ -15,6 +15,7 @@ from compile.errors import InputError
 from plp.grounding.builder import Builder
 from plp.grounding.topdown.agenda import Agenda
 from plp.grounding.topdown.deriving import Deriver, Proving
+from plp.grounding.topdown.draws import Draws
 from plp.grounding.topdown.engine import Engine
 from plp.grounding.topdown.rules import Rules
 from plp.grounding.topdown.steps import Goals, Site, Steps, push
@@ -37,7 +38,8 @@ class Resolver:
         self.steps = steps
         self._builder = builder
         self._rules = Rules(builder, keeps_all=steps.uncertain is not None)
-        self._engine = Engine(steps, self._rules, pruning.collect if pruning else None)
+        self.draws: Draws = pruning.draws if pruning else Draws(builder)
+        self._engine = Engine(steps, self._rules, self.draws, pruning.collect if pruning else None)
         self._meaning = self._engine.predicates.meaning
         self._agenda = Agenda(self._job_of, self._rules.complete)
         self._deriver = Deriver(builder, steps.growth, self._agenda)

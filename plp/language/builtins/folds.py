@@ -83,7 +83,7 @@ def possible_lists(
 ) -> list[Found]:
     """One list for each joint value of the named measures. It may omit those that miss the pattern."""
     if not any(item.literals for item in items):
-        return [Found(engine.new_list([item.term for item in items]), ())]
+        return [Found(engine.data_list([item.term for item in items]), ())]
     measures = [measure_named(name) for name in names]
     items = _best_first(items, [measure_named(name) for name in names if name != "any"])
     assumed = [engine.assumptions(item.literals) for item in items]

@@ -1,6 +1,6 @@
 """The built-ins on lists, and the parts of the library that would be slow as clauses."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import permutations
 from math import factorial
 
@@ -84,6 +84,33 @@ def _reverse(engine: Engine, sequence: Term, result: Term) -> list[Solution]:
         if tail == NIL
         else _by_clauses("reverse", sequence, NIL, result)
     )
+
+
+@LIBRARY.builtin("numlist", "???")
+def _numlist(engine: Engine, low: Term, high: Term, numbers: Term) -> list[Solution]:
+    if type(low) is not int or type(high) is not int:
+        return _by_clauses("counting", low, high, numbers)
+    engine.count_terms(high - low)
+    return equal(numbers, engine.data_list(range(low, high + 1))) if low <= high else []
+
+
+@LIBRARY.builtin("select", "???")
+def _select(engine: Engine, item: Term, sequence: Term, rest: Term) -> list[Solution]:
+    items, tail = split_list(sequence)
+    if tail != NIL:
+        return _by_clauses("open_select", item, sequence, rest)
+    wanted = [position for position, other in enumerate(items) if unify(item, other, {})]
+    others = without_item(engine, sequence, wanted)
+    return [Solution([(item, items[n]), (rest, left)]) for n, left in zip(wanted, others, strict=True)]
+
+
+def without_item(engine: Engine, sequence: Term, positions: Sequence[int]) -> list[Term]:
+    """For each position, the list without the item there. They all share the list's own end."""
+    engine.count_terms(sum(positions))
+    items, ends = split_list(sequence)[0], [sequence]
+    for _ in items:
+        ends.append(arguments(ends[-1])[1])
+    return [engine.new_list(items[:position], ends[position + 1]) for position in positions]
 
 
 @LIBRARY.builtin("permutation", "??")

@@ -15,6 +15,7 @@ The engine, the analyses and the manual all read this table, so a new built-in i
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from fractions import Fraction
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from compile.errors import InputError
@@ -23,6 +24,8 @@ from plp.language.terms import NIL, Indicator, Struct, Term, Var, split_list
 
 GOAL_MODES = "0:!^"
 INSPECTING_MODES = "@!^"
+# A program that is one drawn world has this function: whether a draw stops, given a key and the probability.
+STOPS = "$stops"
 
 Literals: TypeAlias = tuple[int, ...]  # a conjunction, over the atoms of the ground program
 Equations: TypeAlias = Iterable[tuple[Term, Term]]
@@ -76,6 +79,11 @@ class Engine(Protocol):
     def assumptions(self, literals: Literals) -> Mapping[Hashable, object]:
         """Values of variables, such as the outcomes of choices, that hold just when the literals do."""
 
+    def draw(
+        self, identifier: Term, values: Sequence[Term], weights: Sequence[Fraction]
+    ) -> Mapping[int, Literals]:
+        """For the position of each value that a draw may pick, when it does."""
+
     def probabilities(self, goal: Term, evidence: Sequence[Term]) -> Sequence[tuple[Term, float]]:
         """Each instance of a goal with its probability, given this evidence and no other."""
 
@@ -92,6 +100,9 @@ class Engine(Protocol):
 
     def new_list(self, items: Sequence[Term], tail: Term = NIL) -> Term:
         """A list of these items, which is counted against the limit on growth."""
+
+    def data_list(self, items: Sequence[Term]) -> Term:
+        """A list that a recursion may walk, as it may one that is written in the program."""
 
     def count_terms(self, count: int) -> None:
         """Refuse to make so many terms at once, if that is past the limit."""

@@ -1,8 +1,8 @@
 % The predicates that are used most, such as member/2 and append/3, are in the registry of built-ins.
-:- module(lists, [append/2, prefix/2, last/2, nextto/3, select/3, select/4, selectchk/3, selectchk/4, nth0/4,
-    nth1/4, flatten/2, delete/3, proper_length/2, same_length/2, numlist/3, max_member/2, min_member/2,
+:- module(lists, [append/2, prefix/2, last/2, nextto/3, select/4, selectchk/3, selectchk/4, nth0/4,
+    nth1/4, flatten/2, delete/3, proper_length/2, same_length/2, max_member/2, min_member/2,
     is_set/1, list_to_set/2, subset/2, union/3, intersection/3, subtract/3, zip/3, unzip/3, make_list/3,
-    groupby/2, sub_list/5, select_uniform/4, select_weighted/4, select_weighted/5, sample_uniform1/3]).
+    groupby/2, sub_list/5]).
 
 open_member(X, [X|_]).
 open_member(X, [_|Tail]) :- open_member(X, Tail).
@@ -24,8 +24,8 @@ last([_|Tail], X) :- last(Tail, X).
 nextto(X, Y, [X,Y|_]).
 nextto(X, Y, [_|Tail]) :- nextto(X, Y, Tail).
 
-select(X, [X|Rest], Rest).
-select(X, [Other|List], [Other|Rest]) :- select(X, List, Rest).
+open_select(X, [X|Rest], Rest).
+open_select(X, [Other|List], [Other|Rest]) :- open_select(X, List, Rest).
 
 select(Old, [Old|Tail], New, [New|Tail]).
 select(Old, [Other|Before], New, [Other|After]) :- select(Old, Before, New, After).
@@ -60,8 +60,8 @@ flatten(X, After, Flat) :- is_list(X), X = [Head|Tail], flatten(Tail, After, Lat
 proper_length(List, Length) :- is_list(List), length(List, Length).
 same_length(A, B) :- length(A, Length), length(B, Length).
 
-numlist(High, High, [High]).
-numlist(Low, High, [Low|Tail]) :- Low < High, Next is Low + 1, numlist(Next, High, Tail).
+counting(High, High, [High]).
+counting(Low, High, [Low|Tail]) :- Low < High, Next is Low + 1, counting(Next, High, Tail).
 
 make_list(Length, X, Copies) :- Length >= 0, length(Copies, Length), repeat(Copies, X, Copies).
 repeat([], _, []).
@@ -103,23 +103,3 @@ union(A, B, Either) :- split(A, B, _, Only), append(Only, B, Either).
 split([], _, [], []).
 split([X|Tail], Set, [X|In], Out) :- memberchk(X, Set), split(Tail, Set, In, Out).
 split([X|Tail], Set, In, [X|Out]) :- \+ memberchk(X, Set), split(Tail, Set, In, Out).
-
-% A draw walks along the list and stops at each value with its share of the weight that is left. Two
-% draws with one identifier share the choices for as much of their lists as they have in common.
-select_uniform(Id, Values, Value, Rest) :-
-    length(Values, Count), Count > 0, Weight is 1 / Count,
-    repeat(Values, Weight, Weights), select_weighted(Id, Weights, Values, Value, Rest).
-select_weighted(Id, Pairs, Value, Rest) :-
-    unzip(Pairs, Weights, Values), select_weighted(Id, Weights, Values, Value, Rest).
-select_weighted(Id, Weights, Values, Value, Rest) :-
-    sum_list(Weights, Total), Total > 0, walk(Values, Weights, Total, Id, Value, Rest).
-sample_uniform1(Id, Values, Value) :- select_uniform('$sample'(Id), Values, Value, _).
-
-walk([Value], [_|_], _, _, Value, []).
-walk([Here,Next|Values], [Weight|Weights], Left, Id, Value, Rest) :-
-    Share is min(Weight / Left, 1),
-    (   stop(Share, Id, Here, [Next|Values], Weights), Value = Here, Rest = [Next|Values]
-    ;   \+ stop(Share, Id, Here, [Next|Values], Weights), Later is Left - Weight, Later > 0,
-        Rest = [Here|Others], walk([Next|Values], Weights, Later, Id, Value, Others)
-    ).
-Share::stop(Share, _, _, _, _).

@@ -12,6 +12,8 @@ from tests.plp.dialect import close_to, plp_answers
         ("0.5::go. n(0). n(M) :- n(N), go, M is N+1. query(n(_)).", "n/1"),
         ("0.5::a(N). p(N) :- a(N). p(N) :- next(N,M), p(M). next(N,M) :- M is N+1. query(p(0)).", "p/1"),
         ("n(1). n(Z) :- n(X), n(Y), Z is X+Y. query(n(_)).", "n/1"),
+        ("p(N) :- N > 0, M is N+1, p(M). query(p(1)).", "p/1"),
+        ("n(1). n(M) :- n(N), M is N+1, numlist(1,M,_). query(n(_)).", "n/1"),
         ("nat(0). nat(s(X)) :- nat(X). query(nat(_)).", "nat/1"),
         ("nat(0). nat(Y) :- nat(X), Y = s(X). query(nat(_)).", "nat/1"),
         ("t(a). t(b). t(T) :- t(L), t(R), T =.. [n,L,R]. query(t(_)).", "t/1"),
@@ -29,7 +31,7 @@ def test_endless_grounding_names_its_predicate_and_the_option(text, culprit):
 
 
 def test_the_limit_can_be_raised():
-    text = "0.5::p(0). p(N) :- N > 0, M is N-1, p(M). query(p(300))."
+    text = "0.5::p(0). p(N) :- N \\= 0, M is N-1, p(M). query(p(300))."
     with pytest.raises(LimitError):
         plp_answers(text, max_growth=200)
     assert plp_answers(text, max_growth=300) == close_to({"p(300)": 0.5})
@@ -58,3 +60,25 @@ def test_a_list_of_5000_items():
 def test_a_chain_of_100000_rules():
     text = "0.5::a0.\n" + "".join(f"a{n + 1} :- a{n}.\n" for n in range(100_000)) + "query(a100000)."
     assert len(ground(load_text(text)).rules) == 100_001
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "p(0). p(N) :- N > 0, M is N-1, p(M). q :- p(3000).",
+        "n(0,0). n(M,K) :- n(N,J), N < 3000, M is N+1, K is J-2. q :- n(N,_), N > 2999.",
+        "q :- numlist(1,1000,L), last(L,_), maplist(integer,L), delete(L,7,_).",
+        "q :- numlist(1,150,L), select(X,L,R), X > 149, length(R,149).",
+        "out(X,[X|T],T). out(X,[H|T],[H|R]) :- out(X,T,R). q :- numlist(1,150,L), out(X,L,_), X > 149.",
+        "out(X,[X|T],T). out(X,[H|T],[H|R]) :- out(X,T,R). down(0,[]). "
+        "down(N,[N|L]) :- N > 0, M is N-1, down(M,L). q :- down(150,L), out(X,L,_), X > 149.",
+    ],
+)
+def test_a_count_to_a_bound_or_a_walk_of_a_list_may_pass_the_limit(text):
+    assert plp_answers(f"{text} query(q).", max_growth=200) == {"q": 1}
+
+
+def test_a_recursion_that_ends_is_not_said_to_grow_for_ever():
+    text = "bits(0,[]). bits(N,[B|L]) :- N > 0, M is N-1, bits(M,L), member(B,[0,1]). query(bits(40,_))."
+    with pytest.raises(LimitError, match="bits/2 ends, but makes too many terms"):
+        plp_answers(text, max_growth=200)
