@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from compile.program.ground import GroundProgram, Rule
-from compile.program.structure import is_large
 
 MAX_RULES = 30_000  # a larger program would lose more time here than most gain
 MIN_BODIES = 32  # of one atom
@@ -23,9 +22,7 @@ _END = (0, 0)  # the edge of a body that stops at a node
 
 def factor_products(program: GroundProgram) -> GroundProgram:
     """The program with fewer rules for the same meaning, or else the very same program."""
-    if not MIN_BODIES <= len(program.rules) <= MAX_RULES or (
-        is_large(program) and not _has_candidate(program)
-    ):
+    if not MIN_BODIES <= len(program.rules) <= MAX_RULES or (not _has_candidate(program)):
         return program
     by_head: dict[int, list[Rule]] = {}
     rules, count = [], program.atom_count

@@ -6,24 +6,59 @@ Each table is also a sequence of its rows, so a pass that reads a few rules need
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
+from math import lcm
 from sys import float_info
-from typing import Any, Generic, TypeVar, overload
+from typing import Any, Generic, NamedTuple, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from compile.program.ground import Distribution, Rule
 from compile.program.ragged import Ints, Mask, Ragged
 from compile.source import Location
 
+NO_HEAD = 0
 NO_CHOICE = -1
 
 T = TypeVar("T")
+
+
+class Distribution:
+    """The probabilities of a choice's outcomes. With probability `rest`, it has none of them.
+
+    Instances of one clause share one object, so the conversions below are paid once.
+    """
+
+    __slots__ = ("floats", "has_certainty", "probabilities", "rest")
+
+    def __init__(self, probabilities: Iterable[Fraction]) -> None:
+        self.probabilities = tuple(probabilities)
+        scale = lcm(*[p.denominator for p in self.probabilities])
+        shares = [p.numerator * (scale // p.denominator) for p in self.probabilities]
+        left = scale - sum(shares)
+        self.rest = Fraction(left, scale)
+        self.floats = tuple([share / scale for share in (*shares, left)])  # the rest comes last
+        self.has_certainty = 0 in shares or scale in shares  # some outcome never or always happens
+
+    def __repr__(self) -> str:
+        return f"Distribution({', '.join(map(str, self.probabilities))})"
+
+
+class Rule(NamedTuple):
+    """When the body holds, so does the head for the outcome of the choice.
+
+    A rule with no choice has one head. Otherwise it has one for each outcome, and `NO_HEAD` for an
+    outcome that derives nothing of interest. Several rules may share a choice.
+    """
+
+    heads: tuple[int, ...]
+    body: tuple[int, ...]
+    choice: int | None = None
+    location: Location | None = None
 
 
 class Rows(Sequence[T]):
@@ -72,7 +107,9 @@ class RuleTable(Rows[Rule]):
             return rules
         heads, bodies, choices, locations = zip(*rules, strict=True) if rules else ((), (), (), ())
         numbers = np.array([NO_CHOICE if choice is None else choice for choice in choices], np.int32)
-        return cls(Ragged.of(heads), Ragged.of(bodies), numbers, np.arange(len(rules)), locations)
+        table = cls(Ragged.of(heads), Ragged.of(bodies), numbers, np.arange(len(rules)), locations)
+        vars(table)["_rules"] = list(rules)  # so that a walk does not make them again
+        return table
 
     @classmethod
     def concatenate(cls, tables: Sequence[RuleTable]) -> RuleTable:

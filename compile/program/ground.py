@@ -4,54 +4,30 @@ Atoms are the integers from 1. A literal is an atom, or minus an atom for its ne
 An atom that heads no rule is false.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain
-from math import lcm
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
+from compile.program.columns import NO_HEAD, ChoiceTable, Distribution, Rule, RuleTable
 from compile.source import Location
 
-if TYPE_CHECKING:
-    from compile.program.columns import ChoiceTable, RuleTable
-
-NO_HEAD = 0
-
-
-class Distribution:
-    """The probabilities of a choice's outcomes. With probability `rest`, it has none of them.
-
-    Instances of one clause share one object, so the conversions below are paid once.
-    """
-
-    __slots__ = ("floats", "has_certainty", "probabilities", "rest")
-
-    def __init__(self, probabilities: Iterable[Fraction]) -> None:
-        self.probabilities = tuple(probabilities)
-        scale = lcm(*[p.denominator for p in self.probabilities])
-        shares = [p.numerator * (scale // p.denominator) for p in self.probabilities]
-        left = scale - sum(shares)
-        self.rest = Fraction(left, scale)
-        self.floats = tuple([share / scale for share in (*shares, left)])  # the rest comes last
-        self.has_certainty = 0 in shares or scale in shares  # some outcome never or always happens
-
-    def __repr__(self) -> str:
-        return f"Distribution({', '.join(map(str, self.probabilities))})"
-
-
-class Rule(NamedTuple):
-    """When the body holds, so does the head for the outcome of the choice.
-
-    A rule with no choice has one head. Otherwise it has one for each outcome, and `NO_HEAD` for an
-    outcome that derives nothing of interest. Several rules may share a choice.
-    """
-
-    heads: tuple[int, ...]
-    body: tuple[int, ...]
-    choice: int | None = None
-    location: Location | None = None
+__all__ = [
+    "NO_HEAD",
+    "ChoiceRule",
+    "DisjunctiveRule",
+    "Distribution",
+    "ExtendedRule",
+    "GroundProgram",
+    "Observation",
+    "Query",
+    "Rule",
+    "WeightRule",
+]
 
 
 class DisjunctiveRule(NamedTuple):
@@ -104,8 +80,7 @@ class GroundProgram:
     """Rules over independent choices, with the questions that are asked of them.
 
     `choices` and the range of atoms may have entries that no rule uses. Auxiliary atoms have no name.
-    A large program holds its rules and choices as the tables of `columns`. A small one holds lists,
-    and is answered before NumPy would have loaded.
+    Rules and choices may be given as any sequences, and are held as the tables of `columns`.
 
     Only answer-set programs have the last three fields, and only `backends.stable` reads them. Everything
     else takes a program that `is_normal`.
@@ -124,21 +99,25 @@ class GroundProgram:
     # The further evidence of single queries, by their names.
     conditions: Mapping[str, Sequence[Observation]] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        vars(self).update(rules=self.table, choices=self.choice_table)
+
     @property
     def is_normal(self) -> bool:
         return not (self.extended or self.intervals or self.conditions)
 
-    @cached_property
-    def table(self) -> "RuleTable":
-        from compile.program.columns import RuleTable
-
+    @property
+    def table(self) -> RuleTable:
         return RuleTable.of(self.rules)
 
-    @cached_property
-    def choice_table(self) -> "ChoiceTable":
-        from compile.program.columns import ChoiceTable
-
+    @property
+    def choice_table(self) -> ChoiceTable:
         return ChoiceTable.of(self.choices)
+
+    @property
+    def literal_count(self) -> int:
+        """Of heads and bodies. The work of most passes is in proportion to it."""
+        return len(self.table.heads.values) + len(self.table.bodies.values)
 
     @cached_property
     def definitions(self) -> dict[int, list[Rule]]:
@@ -154,10 +133,6 @@ class GroundProgram:
 
     @cached_property
     def used_choices(self) -> list[int]:
-        if isinstance(self.rules, list | tuple):
-            return sorted({rule.choice for rule in self.rules if rule.choice is not None})
-        import numpy as np
-
         return np.flatnonzero(np.bincount(self.table.choices + 1)[1:]).tolist()
 
     @property

@@ -107,6 +107,12 @@ class Ragged:
         """How many of each row's values are flagged."""
         return np.bincount(self.owners[flagged], minlength=len(self))
 
+    def first_peaks(self) -> Ints:
+        """Where in the values each row has its first maximum. No row may be empty."""
+        peaks = np.maximum.reduceat(self.values, self.offsets[:-1])
+        places: Ints = np.flatnonzero(self.values == peaks[self.owners])
+        return np.take(places, np.searchsorted(places, self.offsets[:-1]))
+
     def tuples(self) -> list[tuple[Any, ...]]:
         values = tuple(self.values.tolist())
         return [values[start:end] for start, end in pairwise(self.offsets.tolist())]

@@ -3,15 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
-from compile.graphs.components import is_balanced, reachable, strong_components
-from compile.program.ground import NO_HEAD, GroundProgram, Rule
-
-WORTH_NUMPY = 5_000  # rules: a pass over fewer is done before NumPy would have loaded
-
-
-def is_large(program: GroundProgram) -> bool:
-    """Whether passes should read the program's table, and not its rules one by one."""
-    return len(program.rules) > WORTH_NUMPY or not isinstance(program.rules, list | tuple)
+from compile.graphs.components import is_balanced, strong_components
+from compile.program.dependency import Derivable, dependencies, restricted
+from compile.program.ground import GroundProgram
 
 
 def body_atoms(program: GroundProgram, atom: int) -> list[int]:
@@ -53,44 +47,21 @@ def has_odd_cycle(program: GroundProgram, component: list[int]) -> bool:
 
 def cycles(program: GroundProgram) -> list[list[int]]:
     """The components that have a cycle."""
+    if not dependencies(program).on_cycle.any():
+        return []
     return [component for component in components(program) if is_cyclic(program, component)]
 
 
 def is_stratified(program: GroundProgram) -> bool:
-    if is_large(program):
-        from compile.program.dependency import dependencies
-
-        return not (program.table.bodies.values < 0).any() or dependencies(program).is_stratified
-    if not any(literal < 0 for rule in program.rules for literal in rule.body):
-        return True
-    return not any(negated_within(program, component) for component in cycles(program))
+    return not (program.table.bodies.values < 0).any() or dependencies(program).is_stratified
 
 
 def derivable(program: GroundProgram) -> Collection[int]:
     """The atoms that head a rule."""
-    if not is_large(program):
-        return program.definitions
-    from compile.program.dependency import Derivable
-
     return Derivable(program)
 
 
 def restrict(program: GroundProgram, roots: Iterable[int]) -> GroundProgram:
     """Only the rules that the roots depend on."""
-    if is_large(program):
-        from compile.program.dependency import restricted
-
-        rules = restricted(program, list(roots))
-        return program if rules is program.table else replace(program, rules=rules)
-    needed = set(reachable(roots, lambda atom: body_atoms(program, atom)))
-    if needed.issuperset(program.definitions):
-        return program
-    return replace(
-        program, rules=[_only(rule, needed) for rule in program.rules if not needed.isdisjoint(rule.heads)]
-    )
-
-
-def _only(rule: Rule, needed: set[int]) -> Rule:
-    if needed.issuperset(rule.heads):
-        return rule
-    return rule._replace(heads=tuple([head if head in needed else NO_HEAD for head in rule.heads]))
+    rules = restricted(program, list(roots))
+    return program if rules is program.table else replace(program, rules=rules)

@@ -1,6 +1,4 @@
-"""The passes over tables give what the passes over lists of rules give."""
-
-from dataclasses import replace
+"""The simplifier keeps the meaning, whichever way it takes its steps."""
 
 import numpy as np
 import pytest
@@ -8,34 +6,35 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import plp
+from backends import planner
+from backends.protocol import Settings
 from compile.monitor import Monitor
-from compile.passes import propagation
 from compile.passes.simplify import simplify
 from compile.program import dependency
 from compile.program.ragged import Ragged
-from compile.program.structure import is_stratified
 from plp.grounding.grounder import ground_as_written
 from plp.grounding.options import GroundingOptions
-from tests.generate import STRATIFIED, UNSTRATIFIED, cases, seeded, source
+from tests import oracle
+from tests.generate import STRATIFIED, UNSTRATIFIED, cases, seeded, show_goal, source
 
 pytestmark = pytest.mark.filterwarnings("ignore::plp.PlpWarning")
 
 
 @pytest.mark.parametrize("at_scale", [False, True])
-@seeded(100)
-@given(case=cases(*STRATIFIED, *UNSTRATIFIED, constraints=True), flags=st.tuples(*[st.booleans()] * 3))
-def test_a_table_is_simplified_as_a_list_is(at_scale, case, flags):
-    raw = ground_as_written(plp.parse(source(case)), GroundingOptions(stable=True), Monitor())
-    options = dict(zip(("stable", "merge", "keep_choices"), flags, strict=True))
-    expected = simplify(raw, **options)
+@seeded(60)
+@given(case=cases(*STRATIFIED, *UNSTRATIFIED, evidence=False), merge=st.booleans())
+def test_a_simplified_program_has_the_same_marginals(at_scale, case, merge):
+    raw = ground_as_written(plp.parse(source(case)), GroundingOptions(), Monitor())
     with pytest.MonkeyPatch.context() as patch:
         if at_scale:
-            patch.setattr(propagation, "MANY", 1)
+            patch.setattr("compile.passes.simplify.MANY", 1)
             patch.setattr(dependency, "WORTH_SCIPY", 0)
-        found = simplify(replace(raw, rules=raw.table), **options)
-        assert is_stratified(found) == is_stratified(replace(found, rules=list(found.rules)))
-    assert {rule[:3] for rule in found.rules} == {rule[:3] for rule in expected.rules}, source(case)
-    assert (len(found.rules), found.targets) == (len(expected.rules), expected.targets)
+        simple = simplify(raw, merge=merge)
+    found = planner.solve(simple, Settings(exact=True), Monitor(), "clingo")[1]
+    by_name = dict(zip([query.name for query in simple.queries], found, strict=True))
+    assert [by_name[show_goal(query)] for query in case.queries] == oracle.marginals(case), source(case)
+    certain = {rule.heads[0] for rule in simple.rules if rule.choice is None and not rule.body}
+    assert not any(abs(literal) in certain for rule in simple.rules for literal in rule.body)
 
 
 def test_ragged_rows_are_taken_grouped_and_filtered():
