@@ -46,6 +46,17 @@ def random_case(rng, family, constraints=False, evidence=True):
     return Case(tuple(clauses), tuple(dict.fromkeys(queries)), observed)
 
 
+def extreme(case, rng):
+    """The case with most single probabilities very near to 0 or to 1."""
+
+    def label():
+        tiny = Fraction(rng.randint(1, 9), 10 ** rng.choice([6, 12, 17, 20, 30]))
+        return rng.choice([tiny, tiny, 1 - max(tiny, Fraction(1, 10**15)), Fraction(1, 2)])
+
+    clauses = [c._replace(chances=(label(),)) if len(c.chances) == 1 else c for c in case.clauses]
+    return case._replace(clauses=tuple(clauses))
+
+
 def smallest(case, fails):
     """A part of a failing case that still fails, and would not without any one of its items."""
     for field in [*Case._fields, *Case._fields]:
@@ -100,6 +111,15 @@ def positive_cycles(rng):
             clauses.append(_rule(rng, head, body + _literals(rng, below, rng.randint(0, 1), 0.3), atoms))
         below = below + atoms
     return clauses
+
+
+def nonlinear_cycle(rng):
+    """One loop of a few atoms, with uncertain rules that read one or two of them."""
+    atoms = _atoms("p", rng.randint(3, 5))
+    bodies = [(head, ((before, True),)) for before, head in pairwise([*atoms, atoms[0]])]
+    bodies += [(rng.choice(atoms), _literals(rng, atoms, 2, 0)) for _ in range(2)]
+    bodies += [(head, ()) for head in rng.sample(atoms, 2)]
+    return [_rule(rng, head, body, (), 1) for head, body in bodies]
 
 
 def bayesian_network(rng):

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
-from backends.circuit import arithmetic
-from backends.circuit.arithmetic import Array, Rationals, WideFloats
 from backends.circuit.layers import Builder
 from backends.circuit.passes import Pass
+from backends.kernels import Array
 from backends.model import Evaluation
+from backends.numbers import PLAIN, Numbers, Rationals, WideFloats
 from backends.protocol import Marginal
 from compile.errors import ImpossibleEvidence
 from compile.program.columns import ChoiceTable
@@ -80,7 +80,7 @@ class CircuitModel:
         count = _row_count(weights, evidence)
         result = Evaluation(np.empty((count, len(true))), np.empty(count))
 
-        def answers(numbers: arithmetic.Floats) -> Evaluation:
+        def answers(numbers: Numbers) -> Evaluation:
             values = self.values(numbers.encode(_rows(weights, rows)), _rows(evidence, rows), numbers)
             shares = numbers.decode(numbers.divide(values[true], values[totals]))
             return Evaluation(np.minimum(shares.T, 1.0), numbers.log(values[whole]))
@@ -95,7 +95,7 @@ class CircuitModel:
         size, seeds, backward, slopes = self._derivatives
         result = np.empty((_row_count(weights, evidence, adjoint.log_evidence), self.columns))
 
-        def slopes_in(numbers: arithmetic.Floats) -> Floats:
+        def slopes_in(numbers: Numbers) -> Floats:
             values = self.values(numbers.encode(_rows(weights, rows)), _rows(evidence, rows), numbers, size)
             pulls = _rows(adjoint.probabilities, rows)
             shares = numbers.decode(numbers.divide(values[true], values[totals]))
@@ -116,16 +116,17 @@ class CircuitModel:
     ) -> Sequence[Marginal]:
         table, (true, undefined, totals, whole) = ChoiceTable.of(choices), self.outputs
 
-        def answers(numbers: arithmetic.Floats) -> list[Marginal]:
-            values = self.values(_encoded(table, numbers), evidence.ravel(), numbers)
+        def answers(numbers: Numbers) -> list[Marginal]:
+            values = self.values(numbers.weights(table), evidence.ravel(), numbers)
             if values[whole] == values[0]:
                 raise ImpossibleEvidence
             columns = [true] if undefined is None else [true, undefined]
-            return list(map(Marginal, *(numbers.shares(values[nodes], values[totals]) for nodes in columns)))
+            shares = (numbers.answers(numbers.divide(values[nodes], values[totals])) for nodes in columns)
+            return list(map(Marginal, *shares))
 
         return answers(Rationals()) if exact else _without_underflow(answers)
 
-    def values(self, weights: Array, evidence: Array, numbers: arithmetic.Floats, size: int = 0) -> Array:
+    def values(self, weights: Array, evidence: Array, numbers: Numbers, size: int = 0) -> Array:
         """The value of every node. The inputs have an entry, or a row, for each of their columns."""
         shape = np.broadcast_shapes(weights.shape[1:], evidence.shape[1:])
         values = np.empty((size or self.size, *shape), weights.dtype)
@@ -146,23 +147,13 @@ class CircuitModel:
         return Derivatives(builder.size, seeds, Pass(builder.layers[len(self.forward.layers) :]), slopes)
 
 
-def _without_underflow(work: Callable[[arithmetic.Floats], T]) -> T:
+def _without_underflow(work: Callable[[Numbers], T]) -> T:
     try:
-        with np.errstate(all="ignore", under="raise", over="raise"):
-            return work(arithmetic.Floats())
+        with PLAIN.guarded():
+            return work(PLAIN)
     except FloatingPointError:
-        with np.errstate(all="ignore"):
-            return work(WideFloats())
-
-
-def _encoded(table: ChoiceTable, numbers: arithmetic.Floats) -> Array:
-    if isinstance(numbers, Rationals):
-        return numbers.encode_fractions(table.exact_weights())
-    if not table.has_tiny_weight:
-        return numbers.encode(table.weights.values)
-    if isinstance(numbers, WideFloats):
-        return numbers.encode_fractions(table.exact_weights())
-    raise FloatingPointError
+        with (numbers := WideFloats()).guarded():
+            return work(numbers)
 
 
 def _row_count(*inputs: Array) -> int:

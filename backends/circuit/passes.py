@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backends.circuit.arithmetic import Array, Floats
 from backends.circuit.layers import ZERO, Layer
+from backends.kernels import Array
+from backends.numbers import Numbers
 from compile.program.ragged import Ints
 
 BLOCK_TERMS = 512  # times a chunk's rows, they still fit in the processor's cache
@@ -33,16 +34,17 @@ class Pass:
     def __reduce__(self) -> tuple[type[Pass], tuple[Sequence[Layer]]]:
         return Pass, (self.layers,)
 
-    def run(self, values: Array, arithmetic: Floats) -> None:
-        multiply = arithmetic.multiply
+    def run(self, values: Array, numbers: Numbers) -> None:
+        multiply = numbers.multiply
         if values.ndim == 1:
             for first, starts, left, right in self.layers:
-                terms = multiply(values.take(left), values.take(right))
-                values[first : first + len(starts)] = arithmetic.add_runs(terms, starts)
+                multiply(terms := values.take(left), values.take(right), out=terms)
+                values[first : first + len(starts)] = numbers.add_runs(terms, starts)
             return
         # NumPy adds up whole rows far quicker than runs, so a chunk is worth sorting the nodes for.
         for nodes, left, right in self._blocks:
-            values[nodes] = arithmetic.add_along(multiply(values.take(left, 0), values.take(right, 0)))
+            multiply(terms := values.take(left, 0), values.take(right, 0), out=terms)
+            values[nodes] = numbers.total(terms, (0,))
 
     @cached_property
     def _blocks(self) -> list[Block]:

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from backends.circuit.arithmetic import Maxima, WideFloats
 from backends.circuit.layers import Terms
 from backends.circuit.model import FIRST_WEIGHT, CircuitModel
 from backends.model import UNMADE, World
+from backends.numbers import Maxima, WideFloats
 from compile.errors import ImpossibleEvidence
 from compile.program.ragged import Ints, Mask, Ragged, offsets_of
 
@@ -38,7 +38,7 @@ class CircuitWorlds(CircuitModel):
 
     def best(self, weights: Floats, evidence: Evidence) -> World:
         choices = Ragged(self.offsets, weights.ravel())
-        favourites = _first_peaks(choices)
+        favourites = choices.first_peaks()
         # Relative to its best outcome, a free choice weighs 1 where it is left out, as it does in a sum.
         scales = np.where(self.free, choices.values[favourites], 1.0)
         with np.errstate(divide="ignore"):
@@ -46,7 +46,7 @@ class CircuitWorlds(CircuitModel):
         if np.isneginf(logarithm := values[self.outputs.evidence]):
             raise ImpossibleEvidence
         terms, offsets = self._terms
-        picks = _first_peaks(Ragged(offsets, values[terms.left] + values[terms.right]))
+        picks = Ragged(offsets, values[terms.left] + values[terms.right]).first_peaks()
         outcomes = np.where(self.free, favourites - self.offsets[:-1], UNMADE)[None]
         self._descend(outcomes, picks.__getitem__)
         return World(float(logarithm + np.log(scales).sum()), outcomes[0])
@@ -55,8 +55,9 @@ class CircuitWorlds(CircuitModel):
         numbers, (terms, offsets) = WideFloats(), self._terms
         with np.errstate(all="ignore"):
             values = self.values(numbers.encode(weights.ravel()), evidence.ravel(), numbers)
-            products = numbers.multiply(values[terms.left], values[terms.right])
-            shares = np.nan_to_num(numbers.decode(numbers.divide(products, values[terms.owners])))
+            products = values[terms.left]
+            numbers.multiply(products, values[terms.right], out=products)
+            shares = numbers.decode(numbers.divide(products, values[terms.owners]))
         if not values[self.outputs.evidence].real:
             raise ImpossibleEvidence
         draw_term = _drawing(Ragged(offsets, shares), random)
@@ -89,13 +90,6 @@ class CircuitWorlds(CircuitModel):
         """All terms, and where those of each node that is not an input start."""
         terms = Terms.of(self.forward.layers)
         return terms, offsets_of(np.bincount(terms.owners - terms.owners[:1]))
-
-
-def _first_peaks(rows: Ragged) -> Ints:
-    """Where in the values each row has its first maximum."""
-    peaks = np.maximum.reduceat(rows.values, rows.offsets[:-1])
-    places: Ints = np.flatnonzero(rows.values == peaks[rows.owners])
-    return np.take(places, np.searchsorted(places, rows.offsets[:-1]))
 
 
 def _drawing(shares: Ragged, random: np.random.Generator) -> Callable[[Ints], Ints]:

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from backends.jtree.arithmetic import Floats, Logarithms
-from backends.jtree.kernels import BLOCK, Array, Shape, contraction, product, stretched
 from backends.jtree.states import Join, Kind, States, Terms
+from backends.kernels import BLOCK, Array, Shape, contraction, product, stretched
+from backends.numbers import Logarithms, Numbers
 from compile.program.ragged import Ints, Ragged
 
 Role: TypeAlias = int
@@ -78,7 +78,7 @@ class Contraction:
         terms = prod(form.shape) * prod(states(join.kind).term_count(join) for join in form.joins)
         self.work = max(terms, *self.sizes)
 
-    def run(self, target: Role, first: Array, second: Array, numbers: Floats) -> Array:
+    def run(self, target: Role, first: Array, second: Array, numbers: Numbers) -> Array:
         """The target's entries by row, from those of the two operands."""
         left, right = (
             table.reshape(*self.form.shapes[role], self.state_counts[role], -1)
@@ -152,7 +152,7 @@ class Contraction:
         return Ragged.grouped(columns[target], terms, self.state_counts[target])
 
     def _run_on_cycles(
-        self, target: Role, left: Array, right: Array, cells: list[int], numbers: Floats
+        self, target: Role, left: Array, right: Array, cells: list[int], numbers: Numbers
     ) -> Array:
         """Take the terms of the states a block at a time, so that they stay in the cache."""
         (states, coefficients), count, rows = (
@@ -200,7 +200,7 @@ class Contraction:
         return reduce(_combined, parts)[0]
 
 
-def _summed_product(left: Array, right: Array, axes: tuple[int, ...], numbers: Floats) -> Array:
+def _summed_product(left: Array, right: Array, axes: tuple[int, ...], numbers: Numbers) -> Array:
     if (
         axes == (0,)
         and prod(map(max, left.shape, right.shape)) > 2 * BLOCK

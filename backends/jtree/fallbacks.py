@@ -10,21 +10,28 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from backends.jtree.arithmetic import NOISE, PLAIN, Floats, Logarithms, SignedFloats
-from backends.jtree.exact import Balls, Rationals
-from backends.jtree.kernels import Array
 from backends.jtree.ordering import ADVICE, MAX_TERMS
 from backends.jtree.plan import Plan
-from backends.jtree.propagation import guarded
 from backends.jtree.readings import Reading
-from backends.jtree.residues import PRIMES, Residues
 from backends.jtree.schedule import term_count
-from backends.lifted.precision import working_precision
+from backends.kernels import Array
+from backends.numbers import (
+    NOISE,
+    PLAIN,
+    PRIMES,
+    Balls,
+    Logarithms,
+    Numbers,
+    Rationals,
+    Residues,
+    SignedFloats,
+    working_precision,
+)
 from backends.protocol import NeedsRationals
 from compile.errors import ImpossibleEvidence
 from compile.program.ragged import Mask
 
-Read: TypeAlias = Callable[[Floats, bool], Reading]  # runs the tree in these numbers, with signs or without
+Read: TypeAlias = Callable[[Numbers, bool], Reading]  # runs the tree in these numbers, with signs or without
 
 RATIONAL_COST = 200  # of a term, in terms of floats
 UNSIGNED_COST, UNSIGNED_ALLOWANCE = 16, 1e5  # closures come first up to so many times the terms of levels
@@ -111,6 +118,6 @@ def zeros(read: Read, count: int) -> Mask:
     return is_zero
 
 
-def _run(read: Read, numbers: Floats, signed: bool) -> Reading:
-    with guarded(numbers):
+def _run(read: Read, numbers: Numbers, signed: bool) -> Reading:
+    with numbers.guarded():
         return read(numbers, signed)

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backends.jtree.arithmetic import PLAIN
-from backends.jtree.kernels import Array
 from backends.jtree.network import Condition, Factors, Network
 from backends.jtree.plan import Leaves, Plan
 from backends.jtree.templates import Given, Source, values_of
+from backends.kernels import Array
+from backends.numbers import PLAIN
 from compile.program.ragged import Ints, Mask, Ragged, offsets_of
 
 

@@ -5,20 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backends.jtree.arithmetic import Logarithms
 from backends.jtree.batches import Batches, make_batches
 from backends.jtree.indicators import with_indicators
-from backends.jtree.kernels import Array
 from backends.jtree.model import CHUNK_ENTRIES, MAX_MEMORY
 from backends.jtree.network import Condition, Factors, Network
 from backends.jtree.ordering import MAX_TERMS, MAX_WIDTH, TooWide, eliminate
 from backends.jtree.plan import make_plan
-from backends.jtree.propagation import Propagation, guarded
+from backends.jtree.propagation import Propagation
 from backends.jtree.rules import CERTAIN
 from backends.jtree.schedule import Schedule, term_count
 from backends.jtree.templates import Conditional, Given, Layout, Pattern, Source, values_of
 from backends.jtree.tracing import choose_entries, greatest
 from backends.jtree.translation import Translator
+from backends.kernels import Array
+from backends.numbers import Logarithms
 from backends.protocol import Unsuitable
 from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
@@ -42,7 +42,7 @@ def most_probable(program: GroundProgram, monitor: Monitor) -> Optimum:
     """
     with monitor.stage("jtree: maximise"):
         tree = _Maximising(program, is_exact=True)
-        with guarded(NUMBERS):
+        with NUMBERS.guarded():
             run = tree.run(np.full((len(program.queries), 1), -1), keep=True)
             if np.isneginf(value := float(run.log_evidence[0])):
                 raise ImpossibleEvidence
@@ -66,7 +66,7 @@ class Relaxation:
 
         It is exact for a row in which no query is free.
         """
-        with guarded(NUMBERS):
+        with NUMBERS.guarded():
             chunks = (values[start : start + self._rows].T for start in range(0, len(values), self._rows))
             return np.concatenate([np.zeros(0), *(self._tree.run(chunk).log_evidence for chunk in chunks)])
 
@@ -99,7 +99,7 @@ def best_sum(
         batches = _batches(network, np.ones(len(sizes), bool), is_exact=True)
         entries = np.concatenate([np.zeros(0), *map(np.ravel, tables)])[:, None]
         inputs = {Source.PARAMETERS: entries, Source.ASKED: np.zeros((sum(sizes), 1))}
-        with guarded(NUMBERS):
+        with NUMBERS.guarded():
             run = Propagation(batches, NUMBERS, inputs, keep=True)
             chosen, values = choose_entries(run, 1, greatest), np.zeros(len(sizes), int)
             for own, places in variables.leaves(batches.schedule.plan):
@@ -120,7 +120,7 @@ class _Maximising:
         maximised = np.zeros(len(network.sizes), bool)
         maximised[[variable for variable, _ in conditions]] = True
         self.batches = _batches(network, maximised, is_exact)
-        with guarded(NUMBERS):
+        with NUMBERS.guarded():
             self._parameters = translator.parameters.compute(
                 NUMBERS.weights(program.choice_table)[:, None], NUMBERS
             )

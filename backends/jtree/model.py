@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
-from functools import cached_property
+from functools import cached_property, partial
 from math import inf
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from backends.jtree import readings
-from backends.jtree.arithmetic import PLAIN, Floats
 from backends.jtree.batches import Batches, make_batches
-from backends.jtree.exact import Rationals
 from backends.jtree.fallbacks import Fallbacks, zeros
 from backends.jtree.indicators import Indicators
-from backends.jtree.kernels import Array
 from backends.jtree.ordering import MAX_TERMS
 from backends.jtree.plan import Plan
 from backends.jtree.propagation import Propagation
@@ -24,7 +21,9 @@ from backends.jtree.readings import Reading
 from backends.jtree.rules import Parameters
 from backends.jtree.schedule import Schedule
 from backends.jtree.templates import Source
+from backends.kernels import Array
 from backends.model import UNOBSERVED, Evaluation
+from backends.numbers import PLAIN, Numbers, Rationals
 from backends.protocol import Marginal
 from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
@@ -64,8 +63,8 @@ class TreeModel:
         count, step = _row_count(weights, evidence), 1 + self.is_three_valued
         result = Evaluation(np.empty((count, len(self.asked.tables) // step)), np.empty(count))
 
-        def read(numbers: Floats, signed: bool) -> Reading:
-            own = numbers.encode(_columns(weights, rows)), _columns(evidence, rows)
+        def read(numbers: Numbers, signed: bool) -> Reading:
+            own = self._encoded(numbers, _columns(weights, rows)), _columns(evidence, rows)
             run = Propagation(self._batches("evaluation", signed), numbers, self._inputs(numbers, *own))
             shares = readings.marginals(run, self.asked).values[::step]
             return Reading(numbers.decode(shares).astype(float), run.log_evidence)
@@ -79,12 +78,12 @@ class TreeModel:
     def gradient(self, weights: Array, evidence: Evidence, adjoint: Evaluation) -> Array:
         result = np.empty((_row_count(weights, evidence, *adjoint), self.parameters.columns))
 
-        def read(numbers: Floats, signed: bool) -> Reading:
+        def read(numbers: Numbers, signed: bool) -> Reading:
             own = (_columns(part, rows) for part in (weights, evidence, adjoint[0], adjoint[1][:, None]))
             return self._gradient(numbers, self._batches("gradient", signed), *own)
 
         for rows in self._chunks(len(result), "gradient"):
-            slopes, magnitude = self.fallbacks.run(read, lambda slopes: np.abs(slopes).max(axis=0, initial=0))
+            slopes, magnitude = self.fallbacks.run(read, partial(_scales, _columns(weights, rows)))
             result[rows] = np.where(np.isneginf(magnitude), np.nan, slopes).T
         return result
 
@@ -100,7 +99,7 @@ class TreeModel:
         table, seen = ChoiceTable.of(choices), evidence.reshape(-1, 1)
         answers, doubtful = np.zeros(len(self.asked.tables), object), np.arange(len(self.asked.tables))
 
-        def read(numbers: Floats, signed: bool) -> Reading:
+        def read(numbers: Numbers, signed: bool) -> Reading:
             asked = self.asked.take(doubtful)
             if len(doubtful) == len(answers):
                 batches = self._batches("marginals", signed)
@@ -143,7 +142,10 @@ class TreeModel:
             self._batched[purpose, signed] = make_batches(self.schedule(purpose, signed))
         return self._batched[purpose, signed]
 
-    def _inputs(self, numbers: Floats, weights: Array, evidence: Array) -> dict[Source, Array]:
+    def _encoded(self, numbers: Numbers, weights: Array) -> Array:
+        return numbers.distributions(weights, self.parameters.offsets)
+
+    def _inputs(self, numbers: Numbers, weights: Array, evidence: Array) -> dict[Source, Array]:
         """From encoded weights and plain evidence, each with a column for a row."""
         if self.is_three_valued:  # an atom that is seen to be false is not undefined either
             undefined = np.where(evidence == 0, 0, UNOBSERVED)
@@ -155,14 +157,20 @@ class TreeModel:
         }
 
     def _gradient(
-        self, numbers: Floats, batches: Batches, weights: Array, evidence: Array, answers: Array, whole: Array
+        self,
+        numbers: Numbers,
+        batches: Batches,
+        weights: Array,
+        evidence: Array,
+        answers: Array,
+        whole: Array,
     ) -> Reading:
         """`answers` and `whole` are the adjoint.
 
         An answer is a derivative of the evidence's logarithm in the indicators. So the answers' gradient is
         the change in the evidence's gradient when the indicators are tilted.
         """
-        inputs = self._inputs(numbers, numbers.encode(weights), evidence)
+        inputs = self._inputs(numbers, self._encoded(numbers, weights), evidence)
         is_exact = isinstance(numbers, Rationals)
         plain = inputs[Source.PARAMETERS] if is_exact else self.parameters.compute(weights, PLAIN)
 
@@ -191,6 +199,13 @@ class TreeModel:
         enough = CHUNK_WORK * schedule.overhead / schedule.seconds_for_a_row if len(schedule.work) else inf
         step = max(1, int(min(enough, CHUNK_ENTRIES / (schedule.memory() + self.parameters.columns))))
         return (slice(start, min(start + step, count)) for start in range(0, count, step))
+
+
+def _scales(weights: Array, slopes: Array) -> Array:
+    """What each slope's error is measured against. One that cancels to 0 is as good as the effect of the
+    others on the result, which is far less than the steepest of them if that belongs to a tiny weight.
+    """
+    return np.asarray(np.maximum(np.abs(slopes), np.abs(weights * slopes).max(axis=0, initial=0)))
 
 
 def _require_possible(reading: Reading) -> None:

@@ -1,30 +1,20 @@
 """One run of a schedule, on some rows. Only ratios matter, so each table is scaled as it is made."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import Literal
+from collections.abc import Mapping
 
 import numpy as np
 
-from backends.jtree.arithmetic import Floats, Logarithms, Maxima
 from backends.jtree.batches import Bank, Batch, Batches
 from backends.jtree.contraction import RESULT
-from backends.jtree.kernels import Array
 from backends.jtree.plan import ONE, Leaves
 from backends.jtree.schedule import SMALL
 from backends.jtree.templates import Given, Placing, Source, parameter_columns
+from backends.kernels import Array
+from backends.numbers import Maxima, Numbers
 from compile.monitor import Monitor
 from compile.program.ragged import Ints
 
 MAXIMA = Maxima()
-
-
-@contextmanager
-def guarded(numbers: Floats) -> Iterator[None]:
-    """Floats raise `FloatingPointError` when they leave their range."""
-    policy: Literal["ignore", "raise"] = "ignore" if isinstance(numbers, Logarithms) else "raise"
-    with np.errstate(all="ignore", under=policy, over=policy):
-        yield
 
 
 class Propagation:
@@ -33,7 +23,7 @@ class Propagation:
     def __init__(
         self,
         batches: Batches,
-        numbers: Floats,
+        numbers: Numbers,
         inputs: Mapping[Source, Array],
         monitor: Monitor | None = None,
         keep: bool = False,

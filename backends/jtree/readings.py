@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backends.jtree.arithmetic import PLAIN
 from backends.jtree.indicators import Indicators
-from backends.jtree.kernels import Array
 from backends.jtree.plan import Leaves, Plan
 from backends.jtree.propagation import Propagation
 from backends.jtree.templates import Closure, Conditional, Given, parameter_columns
+from backends.kernels import Array
+from backends.numbers import PLAIN
 from compile.program.ragged import Ints
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backends.jtree.arithmetic import PLAIN, Floats
-from backends.jtree.kernels import Array
+from backends.kernels import Array
+from backends.numbers import PLAIN, Numbers
 from compile.program.columns import NO_CHOICE
 from compile.program.ground import NO_HEAD, GroundProgram
 from compile.program.ragged import Ints, Mask, Ragged, offsets_of, ranges
@@ -117,10 +117,14 @@ class Folds(NamedTuple):
 class Parameters:
     """From the outcome columns to all the parameters of the rules. Each has a row, with a column a case."""
 
-    columns: int
+    offsets: Ints  # where each choice's columns start, and then where the last end
     folds: tuple[Folds, ...] = ()
 
-    def compute(self, weights: Array, numbers: Floats) -> Array:
+    @property
+    def columns(self) -> int:
+        return int(self.offsets[-1])
+
+    def compute(self, weights: Array, numbers: Numbers) -> Array:
         end = FIRST_WEIGHT + self.columns
         found = np.empty(
             (end + sum(len(fold.scaled) for fold in self.folds), weights.shape[1]), weights.dtype
@@ -142,10 +146,11 @@ class Parameters:
         return pulls[FIRST_WEIGHT:end]
 
 
-def fold_private_facts(rules: Rules, targets: Ints, columns: int) -> tuple[Rules, Parameters]:
+def fold_private_facts(rules: Rules, targets: Ints, choices: Ints) -> tuple[Rules, Parameters]:
     """Move each probabilistic fact that only one literal reads into the probability of that rule.
 
-    No choice may be shared. The targets are the atoms that must stay.
+    No choice may be shared. The targets are the atoms that must stay, and `choices` has the
+    offsets of the outcome columns.
     """
     atoms, size = np.abs(rules.bodies.values), rules.atom_count + 1
     is_private = (np.bincount(atoms, minlength=size) == 1) & (
@@ -158,7 +163,7 @@ def fold_private_facts(rules: Rules, targets: Ints, columns: int) -> tuple[Rules
     fact_of[rules.some_head[facts]] = facts
     candidates = rules.bodies.with_values(np.arange(len(atoms))).keep(fact_of[atoms] >= 0)
     starts, has_rest, folds = rules.starts.copy(), rules.has_rest.copy(), []
-    stays, is_read, end = np.ones(len(rules), bool), np.ones(len(atoms), bool), FIRST_WEIGHT + columns
+    stays, is_read, end = np.ones(len(rules), bool), np.ones(len(atoms), bool), FIRST_WEIGHT + choices[-1]
     turns = candidates.positions
     for turn in range(min(MAX_FOLDED, candidates.lengths.max(initial=0))):
         readers, literals = candidates.owners[turns == turn], candidates.values[turns == turn]
@@ -178,4 +183,4 @@ def fold_private_facts(rules: Rules, targets: Ints, columns: int) -> tuple[Rules
     if folds:
         rules = replace(rules, bodies=rules.bodies.keep(is_read), starts=starts, has_rest=has_rest)
         rules = rules.take(np.flatnonzero(stays))
-    return rules, Parameters(columns, tuple(folds))
+    return rules, Parameters(choices, tuple(folds))

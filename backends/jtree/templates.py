@@ -15,9 +15,9 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from backends.jtree.arithmetic import PLAIN, Floats, Maxima
-from backends.jtree.kernels import Array
 from backends.jtree.states import Kind, States
+from backends.kernels import Array
+from backends.numbers import PLAIN, Maxima, Numbers
 from compile.program.ragged import Ints, Ragged, offsets_of, ranges
 
 T = TypeVar("T")
@@ -121,7 +121,7 @@ class Conditional:
         """How many parameters each rule has."""
         return self.layout.outcomes.lengths
 
-    def fill(self, parameters: Array, numbers: Floats, _: Placing) -> Array:
+    def fill(self, parameters: Array, numbers: Numbers, _: Placing) -> Array:
         """Each rule shares out what the rules before it have left, so nothing is ever subtracted."""
         table = self._blank(parameters, numbers)
         flat = table.reshape(-1, table.shape[-1])
@@ -155,7 +155,7 @@ class Conditional:
                 numbers.add_at(flat, turn.nones, pull * parameters[turn.parameters])
         return slopes
 
-    def _blank(self, parameters: Array, numbers: Floats) -> Array:
+    def _blank(self, parameters: Array, numbers: Numbers) -> Array:
         shape = prod(self.layout.sizes), self.layout.value_count + 1, parameters.shape[1]
         table = np.full(shape, numbers.zero, parameters.dtype)
         table[:, NONE] = numbers.one
@@ -184,7 +184,7 @@ class Closure:
     def widths(self) -> Ints:
         return np.array([2])
 
-    def fill(self, parameters: Array, numbers: Floats, placing: Placing) -> Array:
+    def fill(self, parameters: Array, numbers: Numbers, placing: Placing) -> Array:
         zero, one = (np.full_like(parameters[:1], value) for value in (numbers.zero, numbers.one))
         return np.asarray(np.concatenate([zero, parameters, one])[self._sources(placing)])
 
@@ -215,7 +215,7 @@ class Truth:
     def widths(self) -> Ints:
         return np.zeros(0, np.intp)
 
-    def fill(self, parameters: Array, numbers: Floats, placing: Placing) -> Array:
+    def fill(self, parameters: Array, numbers: Numbers, placing: Placing) -> Array:
         agrees = np.array([placing.states(self.kind).truth(value) for value in self.values])
         return np.array([numbers.zero, numbers.one], parameters.dtype)[agrees.astype(np.intp)].reshape(
             *self.shape, -1, 1
@@ -241,7 +241,7 @@ class Given:
     def widths(self) -> Ints:
         return np.array([prod(self.shape)])
 
-    def fill(self, parameters: Array, numbers: Floats, _: Placing) -> Array:
+    def fill(self, parameters: Array, numbers: Numbers, _: Placing) -> Array:
         return parameters.reshape(*self.shape, 1, -1)
 
 

@@ -11,13 +11,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from backends.jtree.arithmetic import LOG_FLOOR, Floats
 from backends.jtree.contraction import RESULT, Candidates
-from backends.jtree.kernels import Array
 from backends.jtree.plan import Leaves
 from backends.jtree.propagation import Propagation
 from backends.jtree.templates import NONE, Conditional
+from backends.kernels import Array
 from backends.model import UNMADE
+from backends.numbers import LOG_FLOOR, Numbers
 from compile.program.ragged import Ints
 
 # From the logarithms of some weights, to an index along their first axis.
@@ -58,7 +58,7 @@ def choose_entries(run: Propagation, worlds: int, pick: Pick) -> Ints:
     return chosen
 
 
-def choose_outcomes(leaves: Leaves, entries: Ints, parameters: Array, numbers: Floats, pick: Pick) -> Ints:
+def choose_outcomes(leaves: Leaves, entries: Ints, parameters: Array, numbers: Numbers, pick: Pick) -> Ints:
     """For each rule of each of some `Conditional` tables, its outcome in each world, or `UNMADE`."""
     template = leaves.template
     assert isinstance(template, Conditional)

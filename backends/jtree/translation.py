@@ -8,7 +8,6 @@ import numpy as np
 from backends.jtree.assembly import Assembly
 from backends.jtree.cycles import Cycles
 from backends.jtree.drafts import Templates
-from backends.jtree.exact import Rationals
 from backends.jtree.gates import MIN_SPOKES
 from backends.jtree.network import ALWAYS, NEVER, Condition, Factors, Network
 from backends.jtree.pieces import Pieces
@@ -16,6 +15,7 @@ from backends.jtree.rules import CERTAIN, Made, Parameters, Rules, detach, fold_
 from backends.jtree.strata import NO_CYCLE, Strata, stratify
 from backends.jtree.templates import NONE, Conditional, Layout, Pattern
 from backends.model import UNOBSERVED
+from backends.numbers import Rationals
 from compile.errors import ImpossibleEvidence
 from compile.program.ground import NO_HEAD, GroundProgram
 from compile.program.ragged import Ints
@@ -33,7 +33,7 @@ class Translator:
         self._seen = np.array([seen.atom for seen in program.evidence], np.intp)
         self._atoms = np.array(atoms, np.intp)
         rules = Rules.of(program, varying)
-        self.parameters = Parameters(len(program.choice_table.weights.values))
+        self.parameters = Parameters(program.choice_table.weights.offsets)
         self._strata, self.made = self._for_worlds(rules) if worlds else self._for_sums(rules)
 
     @property
@@ -61,7 +61,7 @@ class Translator:
     def _for_sums(self, rules: Rules) -> tuple[Strata, Made]:
         rules, made = detach(rules, rules.shares_choice, watched=False)
         targets = np.concatenate([self._atoms, self._seen])
-        rules, self.parameters = fold_private_facts(rules, targets, self.parameters.columns)
+        rules, self.parameters = fold_private_facts(rules, targets, self.parameters.offsets)
         strata = stratify(rules)
         # A cycle takes only rules with one head.
         if (disjunctions := (strata.rule_cycles != NO_CYCLE) & (strata.rules.heads.lengths > 1)).any():

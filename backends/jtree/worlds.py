@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from backends.jtree.arithmetic import Floats, Logarithms, Maxima
 from backends.jtree.batches import Batches, make_batches
 from backends.jtree.indicators import Indicators
-from backends.jtree.kernels import Array
 from backends.jtree.model import CHUNK_ENTRIES, TreeModel
-from backends.jtree.propagation import Propagation, guarded
+from backends.jtree.propagation import Propagation
 from backends.jtree.readings import uncertain_leaves
 from backends.jtree.rules import CERTAIN, FIRST_WEIGHT
 from backends.jtree.schedule import Schedule
 from backends.jtree.templates import Source
 from backends.jtree.tracing import Pick, choose_entries, choose_outcomes, drawn, greatest
+from backends.kernels import Array
 from backends.model import UNMADE, World
+from backends.numbers import Logarithms, Maxima, Numbers
 from compile.errors import ImpossibleEvidence
 from compile.program.ragged import Ints
 
@@ -40,7 +40,8 @@ class WorldTreeModel(TreeModel):
         return Schedule(self.plan, np.zeros(0, np.intp), signed=False, whole=True)
 
     def best(self, weights: Array, evidence: Evidence) -> World:
-        with guarded(numbers := Maxima()):
+        numbers = Maxima()
+        with numbers.guarded():
             inputs = self._one_row(numbers, weights, evidence)
             # A choice that is not made takes its best outcome. That weight is refunded, in two steps.
             peaks = np.maximum.reduceat(numbers.encode(weights.ravel()), self.columns[:-1])[
@@ -54,7 +55,8 @@ class WorldTreeModel(TreeModel):
         found = np.empty((count, len(self.columns) - 1), np.int32)
         widest = max((own.most_candidates for own in self.upward.contractions), default=0)
         step = max(1, CHUNK_ENTRIES // 4 // (self.plan.table_count + self.parameters.columns + widest))
-        with guarded(numbers := Logarithms()):
+        numbers = Logarithms()
+        with numbers.guarded():
             run = self._run(numbers, self._one_row(numbers, weights, evidence))
             for start in range(0, count, step):
                 found[start : start + step] = self._outcomes(
@@ -66,10 +68,10 @@ class WorldTreeModel(TreeModel):
     def _upward_batches(self) -> Batches:
         return make_batches(self.upward)
 
-    def _one_row(self, numbers: Floats, weights: Array, evidence: Evidence) -> dict[Source, Array]:
+    def _one_row(self, numbers: Numbers, weights: Array, evidence: Evidence) -> dict[Source, Array]:
         return self._inputs(numbers, numbers.encode(weights.reshape(-1, 1)), evidence.reshape(-1, 1))
 
-    def _run(self, numbers: Floats, inputs: dict[Source, Array]) -> Propagation:
+    def _run(self, numbers: Numbers, inputs: dict[Source, Array]) -> Propagation:
         run = Propagation(self._upward_batches, numbers, inputs, keep=True)
         if np.isneginf(run.log_evidence[0]):
             raise ImpossibleEvidence

@@ -14,7 +14,8 @@ from typing import Any
 
 import flint
 
-from backends.lifted.precision import require_few_digits, working_precision
+from backends.lifted.precision import require_few_digits
+from backends.numbers import working_precision
 
 DIGITS = 30
 ACCURATE_BITS = 100

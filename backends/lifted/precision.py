@@ -1,10 +1,7 @@
 """The arithmetic that both lifted methods share."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from sys import float_info
-from threading import RLock
 from typing import cast
 
 from backends.protocol import Number
@@ -14,17 +11,6 @@ MAX_EXACT_DIGITS = 100_000
 
 # No product underflows in this context, and a billion roundings do not reach a float's last digit.
 WIDE = Context(prec=30, Emin=MIN_EMIN, Emax=MAX_EMAX)
-
-_PRECISION = RLock()  # flint has one precision for all threads
-
-
-@contextmanager
-def working_precision(bits: int) -> Iterator[None]:
-    """Do ball arithmetic with so many bits."""
-    import flint
-
-    with _PRECISION, flint.ctx.workprec(bits):
-        yield
 
 
 def reported(probability: Decimal) -> Number:

@@ -11,7 +11,7 @@ from typing import Any
 
 import flint
 
-from backends.lifted.precision import require_few_digits, working_precision
+from backends.lifted.precision import require_few_digits
 from backends.lifted.two_variable.classes import Count
 from backends.lifted.two_variable.pruning import Pruned, prune
 from backends.lifted.two_variable.sums import Sum
@@ -24,6 +24,7 @@ from backends.lifted.two_variable.terms import (
     all_sizes,
     partial_sums,
 )
+from backends.numbers import working_precision
 from compile.errors import LimitError
 from compile.monitor import Monitor
 

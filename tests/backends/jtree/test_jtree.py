@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 import plp
 from backends.jtree.backend import offer
 from backends.jtree.closures import Closures
-from backends.jtree.kernels import LARGE, contraction, total
-from backends.jtree.kernels import product as table_product
 from backends.jtree.levels import FALSE, Levels, state_count
 from backends.jtree.network import Network
 from backends.jtree.states import Join, Kind
 from backends.jtree.translation import Translator
+from backends.kernels import LARGE, contraction, total
+from backends.kernels import product as table_product
 from backends.model import Request
 from backends.protocol import Settings, backend
 from compile.errors import ImpossibleEvidence
@@ -358,7 +358,7 @@ def test_kernels_equal_numpy(seed):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_contraction_in_blocks_equals_numpy(seed, monkeypatch):
-    monkeypatch.setattr("backends.jtree.kernels.BLOCK", 4**seed)
+    monkeypatch.setattr("backends.kernels.BLOCK", 4**seed)
     rng, numbers = Random(seed), np.random.default_rng(seed)
     first, *shape = (rng.choice([2, 2, 3]) for _ in range(11))
     left, right = (numbers.random([first, *(rng.choice([1, n, n]) for n in shape)]) for _ in range(2))

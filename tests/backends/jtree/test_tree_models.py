@@ -30,13 +30,13 @@ PATHS = {
     "large tables": {f"{module}.SMALL": 1 for module in ("schedule", "batches", "propagation")},
     "stacks": {"schedule.FULL_STACK": 0},
     "signed": {"fallbacks.UNSIGNED_COST": 0, "fallbacks.UNSIGNED_ALLOWANCE": 0},
-    "logarithms": {"arithmetic.Floats.rescale": refuse},
+    "logarithms": {"propagation.Numbers.rescale": refuse},
     "rationals": {
         "fallbacks.UNSIGNED_COST": 0,
         "fallbacks.UNSIGNED_ALLOWANCE": 0,
         "fallbacks.RATIONAL_COST": 0,
     }
-    | {"arithmetic.Floats.rescale": refuse},
+    | {"propagation.Numbers.rescale": refuse},
 }
 PATHS["long floats"] = PATHS["rationals"] | {"model.BITS_FOR_A_WEIGHT": 100}
 PATHS["large and signed"] = PATHS["large tables"] | PATHS["signed"]
