@@ -14,23 +14,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from math import inf
-from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
+from math import fsum
+from typing import Literal, NamedTuple, Protocol, TypeAlias
 
-from backends.protocol import Marginal, Result, Settings, Unsuitable
+import numpy as np
+from numpy.typing import NDArray
+
+from backends.numbers import Logarithms
+from backends.protocol import Marginal, Settings, Unsuitable
 from compile.monitor import Monitor
+from compile.program.columns import ChoiceTable
 from compile.program.ground import Distribution, GroundProgram
-from compile.program.structure import is_stratified
+from compile.program.ragged import Ints
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+Floats: TypeAlias = NDArray[np.float64]
+Evidence: TypeAlias = NDArray[np.int8]
 
-    from compile.program.ragged import Ints
-
-    Floats: TypeAlias = NDArray[np.float64]
-    Evidence: TypeAlias = NDArray[np.int8]
-
+EXPECTED_RUNS = 30
 UNOBSERVED = -1
 UNMADE = -1  # in place of an outcome, for a choice whose rule's body is false
 
@@ -43,8 +43,19 @@ class Request:
     settings: Settings = Settings()
     observable: Sequence[int] = ()  # the atoms on which each row may add evidence of its own
     varying: bool = False  # the weights may differ from the program's, so their values decide nothing
-    worlds: bool = False  # it must be a `WorldModel`, so none of its sums may have a negative term
-    seconds: float = inf  # a method that cannot know its cost gives up after about so much work
+    sampled: bool = False  # the model must give samples
+    # The variables of a maximum: the values of the queries, with the rest summed out, or all the choices.
+    maximised: Literal["queries", "choices"] | None = None
+
+    @property
+    def needs_worlds(self) -> bool:
+        """Then each term of each sum must stand for some worlds, and so none may be negative."""
+        return self.sampled or self.maximised == "choices"
+
+    @property
+    def runs(self) -> int:
+        """How often the model is likely to be run, which says how much a cheaper one is worth."""
+        return EXPECTED_RUNS if self.varying or len(self.observable) else 1
 
 
 class Evaluation(NamedTuple):
@@ -66,7 +77,7 @@ class Model(Protocol):
         ...
 
     def marginals(
-        self, choices: Sequence[Distribution], evidence: Evidence, exact: bool
+        self, choices: Sequence[Distribution], evidence: Evidence, exact: bool, monitor: Monitor | None = None
     ) -> Sequence[Marginal]:
         """The answers for one row of evidence, with every digit right, however small they are.
 
@@ -75,43 +86,52 @@ class Model(Protocol):
         ...
 
 
-class World(NamedTuple):
-    log_probability: float  # joint with the evidence
-    outcomes: Ints  # for each choice, the index of its outcome, where the rest comes last; or UNMADE
-
-
-class WorldModel(Model, Protocol):
-    """Both methods take one row of each input, and raise `ImpossibleEvidence`."""
-
-    def best(self, weights: Floats, evidence: Evidence) -> World:
-        """The most probable world. A choice counts only if the body of one of its rules holds there."""
-        ...
+class Sampler(Model, Protocol):
+    """The model of a request that is `sampled`."""
 
     def sample(self, weights: Floats, evidence: Evidence, count: int, random: np.random.Generator) -> Ints:
-        """The `outcomes` of so many independent worlds, a row each, drawn given the evidence."""
+        """For one row of each input, the outcome of each choice in so many independent worlds, a row each.
+
+        A choice is `UNMADE` where the evidence says nothing about it. Raises `ImpossibleEvidence`.
+        """
         ...
 
 
-class Offer(NamedTuple):
-    """What a method would do for a request. Either function may still raise `LimitError`."""
+class Optimum(NamedTuple):
+    """The best values of some variables: 1 or 0 for a query, and for a choice the index of its outcome.
 
-    seconds: float  # estimated from counts of work and never from the clock, so a plan is repeatable
-    reason: str  # the counts behind the estimate, in words
-    build: Callable[[], Model]
-    solve: Callable[[], Sequence[Result]]  # builds and evaluates once, under the request's settings
-    covers: Sequence[int] | None = None  # the indices of the queries that it answers, unless it answers all
+    The rest is the last outcome. A choice is `UNMADE`, and weighs 1, unless a body of its rules holds.
+    """
+
+    value: float  # the logarithm of their probability together with the evidence
+    values: Ints
+    bound: float | None = None  # on the value of any other, if a search has not finished
+
+    @classmethod
+    def of_world(cls, choices: ChoiceTable, outcomes: Ints) -> Optimum:
+        made = np.flatnonzero(outcomes != UNMADE)
+        with (numbers := Logarithms()).guarded():
+            return cls(
+                fsum(numbers.weights(choices)[choices.weights.offsets[made] + outcomes[made]]), outcomes
+            )
 
 
-class Method(Protocol):
-    def offer(self, request: Request, monitor: Monitor) -> Offer:
-        """Raises `Unsuitable`, with the reason, if the method does not take the request."""
-        ...
+class PartlySuitable(Unsuitable):
+    """A method has a model of only some of the queries, and the others need much less of the program."""
+
+    queries: Ints
+    model: Model
 
 
-def require_two_values(request: Request) -> None:
-    """Refuse to give worlds in which an atom may be neither true nor false."""
-    if request.worlds and not is_stratified(request.program):
+def evaluated(
+    build: Callable[[Request, Monitor], Model], request: Request, monitor: Monitor
+) -> Sequence[Marginal]:
+    """The answers of the model that a method builds, for the program's own probabilities."""
+    if request.settings.semantics == "credal":
         raise Unsuitable(
-            "the program has a cycle through negation, so some worlds may leave an atom undefined\n"
-            "'plp check' shows the cycle."
+            "this backend takes no constraint, and under the credal semantics no cycle through negation\n"
+            "Use --backend sdd."
         )
+    model, unseen = build(request, monitor), np.full(len(request.observable), UNOBSERVED, np.int8)
+    with monitor.stage("evaluate"):
+        return model.marginals(request.program.choice_table, unseen, request.settings.exact, monitor)

@@ -1,27 +1,15 @@
 """What every backend takes and gives."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from importlib import import_module
-from typing import Literal, NamedTuple, Protocol, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
-from compile.errors import ImpossibleEvidence, InputError, LimitError
-from compile.monitor import Monitor
-from compile.program.ground import GroundProgram
+from compile.errors import ImpossibleEvidence, InputError
 
 Semantics: TypeAlias = Literal["well-founded", "credal"]
 Number: TypeAlias = float | Fraction
 
-# Each is a module that follows `Backend`, imported when it is first used.
-BACKENDS = {
-    "sdd": "backends.sdd.backend",
-    "clingo": "backends.enumeration.backend",
-    "jtree": "backends.jtree.backend",
-    "independence": "backends.independence.backend",
-    "sweep": "backends.sweep.backend",
-    "sample": "backends.sample",
-}
+DEFAULT_MAX_NODES = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -33,6 +21,7 @@ class Settings:
     budget: float | None = None  # give up with a `LimitError` after so much work, in the backend's own unit
     maxent: bool = False  # a total choice shares its mass equally among its stable models
     condition: bool = False  # condition on there being a stable model
+    max_nodes: int = DEFAULT_MAX_NODES  # of a search for a maximum
 
 
 class Marginal(NamedTuple):
@@ -63,26 +52,6 @@ Result: TypeAlias = Marginal | Bounds | Estimate
 
 class Unsuitable(InputError):
     """This backend does not take this kind of program or question. `sdd` takes them all."""
-
-    is_hopeless = False  # the program is so wide that a long trial of another method would be wasted
-
-
-class NeedsRationals(LimitError):
-    """Floats are too coarse for this backend on this program, and rationals would pass its budget."""
-
-
-class Backend(Protocol):
-    def solve(self, program: GroundProgram, settings: Settings, monitor: Monitor) -> Sequence[Result]:
-        """A result for each of the program's queries, given its evidence.
-
-        Raises `Unsuitable`, `LimitError` or `ImpossibleEvidence`, and never gives a wrong number.
-        """
-        ...
-
-
-def backend(name: str) -> Backend:
-    found: Backend = import_module(BACKENDS[name])
-    return found
 
 
 def credal_bounds(belief: Fraction, plausibility: Fraction, doubt: Fraction, disbelief: Fraction) -> Bounds:

@@ -1,65 +1,65 @@
-"""Set the planner's estimates beside measured times, to check or refit the constants behind them.
+"""Measure each method against the work that it announces, and write the planner's table of costs.
 
-    python benchmarks/calibrate.py [FAMILY:SIZE ...]
+    python benchmarks/calibrate.py
 
-For each program and method it prints what asking cost for each literal, which the planner's ladder prices,
-and the offer's estimate beside the time that solving took. Run it while the machine is otherwise idle.
+Run it while the machine is otherwise idle, and commit `backends/costs.toml`.
 """
 
-from collections.abc import Iterator
-from contextlib import suppress
-from importlib import import_module
+import subprocess
+import sys
+from statistics import geometric_mean, median
 from time import process_time
 
-import click
-from rich.console import Console
-from rich.table import Table
-
 import plp
-from backends.model import Request
-from backends.planner import METHODS
-from compile.errors import PlpError
+from backends import planner, registry
+from backends.protocol import Settings
+from backends.race import Meter
 from compile.monitor import Monitor
-from compile.program.ground import GroundProgram
 from plp.experiments.families import FAMILIES
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
 
-USUAL = ("alarm:20000", "hmm:3000", "diagnosis:3000", "grid:14", "reliability:7", "smokers:20")
-ASKED = ("independence", "sweep", "jtree", "sdd")
-HEADINGS = ("program", "literals", "method", "asking, µs a literal", "estimate, s", "solving, s")
+# Programs that each method finishes in a fraction of a second or a few.
+SUITED = {
+    "sdd": ("fault-tree:150", "logic-grid:24", "smokers:12", "hmm:300"),
+    "independence": ("alarm:30000", "triples:3000", "orders:5000", "spelling:100"),
+    "jtree": ("hmm:10000", "diagnosis:10000", "grid:17", "reliability:8", "smokers:50"),
+    "sweep": ("robot:500", "dice:100", "hmm:2000"),
+    "clingo": ("alarm:8", "grid:3"),
+}
+STARTING = """
+import time, plp
+program = plp.parse("0.5::a. 0.5::b. c :- a ; b. query(c).")
+import plp.tasks.marginals
+start = time.process_time()
+plp.query(program, backend="{name}")
+print(time.process_time() - start)
+"""
 
 
-@click.command(help=__doc__)
-@click.argument("programs", nargs=-1)
-@click.option("--seconds", default=3.0, show_default=True, help="The allowance of each trial.")
-def main(programs: tuple[str, ...], seconds: float) -> None:
-    for module in (*METHODS.values(), "scipy.sparse.csgraph"):
-        import_module(module)  # so that no method is charged for it
-    table = Table(*HEADINGS)
-    for name in programs or USUAL:
-        family, size = name.split(":")
-        program = ground(plp.parse(FAMILIES[family].text(int(size), 0)), GroundingOptions(merge=True))
-        literals = len(program.table.heads.values) + len(program.table.bodies.values)
-        for method in ASKED:
-            table.add_row(name, f"{literals:,}", method, *measured(program, method, literals, seconds))
-    Console().print(table)
+def start(name: str) -> float:
+    """In a fresh process, which has yet to import the method."""
+    command = [sys.executable, "-c", STARTING.format(name=name)]
+    return median(float(subprocess.check_output(command)) for _ in range(5))
 
 
-def measured(program: GroundProgram, method: str, literals: int, seconds: float) -> Iterator[str]:
-    start, offer = process_time(), None
-    with suppress(PlpError):
-        offer = import_module(METHODS[method]).offer(Request(program, seconds=seconds), Monitor())
-    yield f"{(process_time() - start) / literals * 1e6:.1f}"
-    yield "declined" if offer is None else f"{offer.seconds:.3f}"
-    if offer is None or offer.seconds > 10 * seconds:
-        return
-    start = process_time()
-    try:
-        offer.solve()
-        yield f"{process_time() - start:.3f}"
-    except PlpError:
-        yield f"gave up at {process_time() - start:.1f}"
+def pace(name: str, instance: str) -> float:
+    family, size = instance.split(":")
+    program = ground(plp.parse(FAMILIES[family].text(int(size), 0)), GroundingOptions(merge=True))
+    meter, before = Meter(Monitor()), process_time()
+    planner.solve(program, Settings(), meter, name)
+    seconds = process_time() - before
+    print(f"{name} on {instance}: {seconds:.2f} s, of which it announced {meter.seconds:.2f}")
+    return seconds / meter.seconds
+
+
+def main() -> None:
+    lines = ["# Written by benchmarks/calibrate.py. `registry.Cost` says what the numbers mean."]
+    for name in registry.EXACT:
+        registry.module(name)
+        measured = geometric_mean(pace(name, instance) for instance in SUITED[name])
+        lines.append(f"{name} = {{ start = {start(name):.3f}, pace = {measured:.2f} }}")
+    registry.COSTS.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ Loading clingo takes longer than a small query, so import this module only where
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from typing import Any
 
 from clingo import Control, MessageCode, Number, Symbol, SymbolicAtoms, SymbolType, TruthValue, ast
 
@@ -29,11 +30,13 @@ __all__ = [
     "Grounder",
     "NormalRule",
     "Number",
+    "Optimiser",
     "Solver",
     "Symbol",
     "SymbolType",
     "SymbolicAtoms",
     "TruthValue",
+    "Unfinished",
     "ast",
     "parse",
 ]
@@ -78,6 +81,50 @@ class Solver:
         """Up to so many of the stable models in which these literals hold."""
         with self._control.solve(assumptions, yield_=True) as found:
             return [frozenset(filter(model.is_true, self._shown)) for model in islice(found, most)]
+
+
+class Optimiser(Solver):
+    """Finds cheapest models by refuting cores of the costs, which is quick where few of them must be paid."""
+
+    def __init__(
+        self,
+        atom_count: int,
+        rules: Iterable[NormalRule],
+        switches: Sequence[int],
+        shown: Collection[int],
+        extended: Sequence[ExtendedRule],
+        costs: Sequence[tuple[int, int]],
+    ) -> None:
+        """Each cost is an atom, and what it costs to be true."""
+        options = ["--opt-strategy=usc,oll,disjoint,stratify", "--configuration=trendy"]
+        super().__init__(atom_count, rules, switches, shown, extended, options)
+        with self._control.backend() as backend:
+            backend.add_minimize(0, costs)
+
+    def cheapest(self, most: int | None, conflicts: int) -> frozenset[int] | None:
+        """A model of least cost, or None if all cost more than `most`. It may raise `Unfinished`."""
+        settings: Any = self._control.configuration.solve
+        settings.opt_mode, settings.solve_limit = "opt" if most is None else f"opt,{most}", str(conflicts)
+        found = None
+        with self._control.solve(yield_=True) as models:
+            for model in models:
+                found = frozenset(filter(model.is_true, self._shown))
+            if not models.get().exhausted:
+                raise Unfinished
+        return found
+
+    def forbid(self, counts: Iterable[tuple[int, Sequence[int]]]) -> None:
+        """Rule out the models in which each of these lists has at least so many true atoms."""
+        with self._control.backend() as backend:
+            reached = []
+            for least, atoms in counts:
+                reached.append(backend.add_atom())
+                backend.add_weight_rule(reached[-1:], least, [(atom, 1) for atom in atoms])
+            backend.add_rule([], reached)
+
+
+class Unfinished(Exception):
+    """A search has used up its conflicts."""
 
 
 class ClingoError(Exception):

@@ -39,12 +39,12 @@ class Monitor:
     def stage(self, name: str) -> Iterator[Details]:
         """Time a stage, which notes its sizes in the dictionary that it is given."""
         details: Details = {}
-        self.current, start = name, time.perf_counter()
+        self.current, start = name, self.clock()
         self.progress(0, 0)
         try:
             yield details
         finally:
-            self.stages.append(Stage(name, time.perf_counter() - start, details))
+            self.stages.append(Stage(name, self.clock() - start, details))
             self.finished(self.stages[-1])
 
     def warn(self, message: str, location: Location | None = None) -> None:
@@ -57,6 +57,16 @@ class Monitor:
         """A search's best result so far, which must be picklable. It becomes the `best` of a `LimitError`."""
         self.latest = result
 
+    def clock(self) -> float:
+        return time.perf_counter()
+
+    def spend(self, seconds: float, *, ahead: float = 0.0, sure: bool = False) -> None:
+        """Announce work that is about to be done. In a race, this waits until it is the worker's turn.
+
+        The `seconds` are estimated from counts and never from the clock, so that a race is repeatable.
+        At least `ahead` more are likely to follow. `sure` work is known to end in a result.
+        """
+
     def progress(self, done: int, total: int) -> None:
         """The current stage has done so many steps. A total of 0 means that it is unknown."""
 
@@ -65,3 +75,31 @@ class Monitor:
 
     def show(self, notice: Notice) -> None:
         """A new warning has arrived."""
+
+
+class Relay(Monitor):
+    """Passes every report on to another monitor. A subclass changes some of them on the way."""
+
+    def __init__(self, parent: Monitor) -> None:
+        super().__init__()
+        self.parent, self.current = parent, parent.current
+        self.stages = parent.stages
+
+    def warn(self, message: str, location: Location | None = None) -> None:
+        self.parent.warn(message, location)
+
+    def interim(self, result: object) -> None:
+        self.parent.interim(result)
+
+    def clock(self) -> float:
+        return self.parent.clock()
+
+    def spend(self, seconds: float, *, ahead: float = 0.0, sure: bool = False) -> None:
+        self.parent.spend(seconds, ahead=ahead, sure=sure)
+
+    def progress(self, done: int, total: int) -> None:
+        self.parent.current = self.current
+        self.parent.progress(done, total)
+
+    def finished(self, stage: Stage) -> None:
+        self.parent.finished(stage)

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from compile.program.ragged import Ints, Mask, offsets_of
+from compile.program import searches
+from compile.program.ragged import Ints, Mask, Ragged, offsets_of
 
 ZERO, ONE = 0, 1  # the nodes that hold the constants
 
@@ -77,6 +78,24 @@ class Builder:
         factors = np.full(len(left), ONE) if right is None else right[order]
         nodes = np.full(count, ZERO, np.int32)
         nodes[sizes > 0] = self.layer(offsets_of(sizes)[:-1][sizes > 0], left[order], factors)
+        return nodes
+
+    def graph(self, terms: Terms, count: int) -> Ints:
+        """The nodes of so many sums, which may read each other in any order, as long as there is no cycle.
+
+        The owners number the sums from 0. A factor is a node of the circuit, or the complement of a sum's
+        number. Each sum needs a term.
+        """
+        factors, owners = np.append(terms.left, terms.right), np.append(terms.owners, terms.owners)
+        is_new = factors < 0
+        readers = Ragged.grouped(~factors[is_new], owners[is_new], count)
+        heights = searches.levels(readers, np.bincount(owners[is_new], minlength=count))
+        places = np.empty(count, np.int32)
+        places[np.argsort(heights, kind="stable")] = np.arange(count)
+        nodes = self.size + places
+        factors[is_new] = nodes[~factors[is_new]]
+        left, right = np.split(factors, 2)
+        self.levels(places[terms.owners], left, right, np.cumsum(np.bincount(heights)))
         return nodes
 
     def product(self, nodes: Ints) -> int:

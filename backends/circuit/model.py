@@ -16,10 +16,11 @@ import numpy as np
 from backends.circuit.layers import Builder
 from backends.circuit.passes import Pass
 from backends.kernels import Array
-from backends.model import Evaluation
+from backends.model import Evaluation, Request
 from backends.numbers import PLAIN, Numbers, Rationals, WideFloats
 from backends.protocol import Marginal
 from compile.errors import ImpossibleEvidence
+from compile.monitor import Monitor
 from compile.program.columns import ChoiceTable
 from compile.program.ground import Distribution
 from compile.program.ragged import Ints
@@ -34,6 +35,7 @@ CHUNK_VALUES = 1 << 24  # nodes times rows
 CHUNK_ROWS = 128
 CACHED_VALUES = 1 << 16  # a small circuit takes more rows at once, up to so many values
 FEWEST_ROWS = 4  # fewer are quicker one by one
+TERM_SECONDS, RATIONAL_TERM_SECONDS, LAYER_SECONDS = 1.5e-8, 2e-6, 4e-6
 
 
 class Outputs(NamedTuple):
@@ -75,6 +77,13 @@ class CircuitModel:
     forward: Pass
     outputs: Outputs
 
+    def announce(self, request: Request, monitor: Monitor) -> None:
+        """Tell the monitor what the runs will take."""
+        layers = self.forward.layers
+        term = RATIONAL_TERM_SECONDS if request.settings.exact else TERM_SECONDS
+        terms = request.runs * sum(len(layer.left) for layer in layers)
+        monitor.spend(term * terms + LAYER_SECONDS * len(layers), sure=True)
+
     def evaluate(self, weights: Floats, evidence: Evidence) -> Evaluation:
         true, _, totals, whole = self.outputs
         count = _row_count(weights, evidence)
@@ -112,7 +121,7 @@ class CircuitModel:
         return result
 
     def marginals(
-        self, choices: Sequence[Distribution], evidence: Evidence, exact: bool
+        self, choices: Sequence[Distribution], evidence: Evidence, exact: bool, monitor: Monitor | None = None
     ) -> Sequence[Marginal]:
         table, (true, undefined, totals, whole) = ChoiceTable.of(choices), self.outputs
 

@@ -1,74 +1,83 @@
-"""The best world, and worlds at random, by descending a circuit from its root.
+"""The best world, the best values of some choices, and worlds at random, by descending a circuit.
 
-The root's terms must exclude each other at every sum, and no product may read a choice twice.
+The terms of the evidence's circuit must exclude each other at every sum, and no product may read a choice
+twice. One term of each sum is then followed from the root, and the weights that it meets are the outcomes.
 """
 
-from __future__ import annotations
-
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from backends.circuit.layers import Terms
+from backends.circuit.layers import ONE, ZERO, Terms
 from backends.circuit.model import FIRST_WEIGHT, CircuitModel
-from backends.model import UNMADE, World
-from backends.numbers import Maxima, WideFloats
+from backends.model import UNMADE, Evidence, Floats, Optimum, Request
+from backends.numbers import Logarithms, WideFloats
+from backends.protocol import Unsuitable
 from compile.errors import ImpossibleEvidence
+from compile.passes.maximising import HOLDS, guarded_choices, with_tolls
+from compile.program.columns import ChoiceTable
 from compile.program.ragged import Ints, Mask, Ragged, offsets_of
-
-if TYPE_CHECKING:
-    from backends.model import Evidence, Floats
 
 CHUNK_OUTCOMES = 1 << 22  # worlds times choices
 
 
 @dataclass(frozen=True, eq=False)
 class CircuitWorlds(CircuitModel):
-    """A choice that a descent does not meet is unmade, unless it is `free`: then any outcome will do."""
-
     offsets: Ints  # of each choice's outcome columns
-    free: Mask
 
     @classmethod
-    def of(cls, model: CircuitModel, offsets: Ints, free: Mask) -> CircuitWorlds:
-        return cls(model.size, model.columns, model.forward, model.outputs, offsets, free)
+    def of(cls, model: CircuitModel, choices: ChoiceTable) -> "CircuitWorlds":
+        return cls(model.size, model.columns, model.forward, model.outputs, choices.weights.offsets)
 
-    def best(self, weights: Floats, evidence: Evidence) -> World:
-        choices = Ragged(self.offsets, weights.ravel())
-        favourites = choices.first_peaks()
-        # Relative to its best outcome, a free choice weighs 1 where it is left out, as it does in a sum.
-        scales = np.where(self.free, choices.values[favourites], 1.0)
-        with np.errstate(divide="ignore"):
-            values = self.values(np.log(choices.values / scales[choices.owners]), evidence.ravel(), Maxima())
+    def best(self, choices: ChoiceTable, free: Mask, maximised: Mask | None = None) -> Optimum:
+        """The best outcomes of the `maximised` choices, or of all. Each sum is over one choice.
+
+        A choice that the descent does not meet is unmade, unless it is `free`: then its best outcome counts.
+        """
+        with (numbers := Logarithms()).guarded():
+            weights = choices.weights.with_values(numbers.weights(choices))
+            favourites = weights.first_peaks()
+            # Relative to its best outcome, a free choice weighs 1 where it is left out, as it does in a sum.
+            scales = np.where(free, weights.values[favourites], 0.0)
+            values = self._maxima(weights.values - scales[weights.owners], maximised)
         if np.isneginf(logarithm := values[self.outputs.evidence]):
             raise ImpossibleEvidence
         terms, offsets = self._terms
         picks = Ragged(offsets, values[terms.left] + values[terms.right]).first_peaks()
-        outcomes = np.where(self.free, favourites - self.offsets[:-1], UNMADE)[None]
+        outcomes = np.where(free, favourites - self.offsets[:-1], UNMADE)[None]
         self._descend(outcomes, picks.__getitem__)
-        return World(float(logarithm + np.log(scales).sum()), outcomes[0])
+        return Optimum(float(logarithm + scales.sum()), outcomes[0])
 
     def sample(self, weights: Floats, evidence: Evidence, count: int, random: np.random.Generator) -> Ints:
-        numbers, (terms, offsets) = WideFloats(), self._terms
-        with np.errstate(all="ignore"):
+        terms, offsets = self._terms
+        with (numbers := WideFloats()).guarded():
             values = self.values(numbers.encode(weights.ravel()), evidence.ravel(), numbers)
-            products = values[terms.left]
-            numbers.multiply(products, values[terms.right], out=products)
+            numbers.multiply(products := values[terms.left], values[terms.right], out=products)
             shares = numbers.decode(numbers.divide(products, values[terms.owners]))
         if not values[self.outputs.evidence].real:
             raise ImpossibleEvidence
-        draw_term = _drawing(Ragged(offsets, shares), random)
-        draw_outcome = _drawing(Ragged(self.offsets, weights.ravel()), random)
-        outcomes, free = np.full((count, len(self.free)), UNMADE, np.int32), np.flatnonzero(self.free)
-        step = max(CHUNK_OUTCOMES // (len(self.free) + 1), 1)
+        draw = _drawing(Ragged(offsets, shares), random)
+        outcomes = np.full((count, len(self.offsets) - 1), UNMADE, np.int32)
+        step = max(CHUNK_OUTCOMES // len(self.offsets), 1)
         for start in range(0, count, step):
-            some = outcomes[start : start + step]
-            some[:, free] = draw_outcome(np.tile(free, (len(some), 1))) - self.offsets[free]
-            self._descend(some, draw_term)
+            self._descend(outcomes[start : start + step], draw)
         return outcomes
+
+    def _maxima(self, weights: Floats, maximised: Mask | None) -> Floats:
+        """The logarithm of each node, with the greatest term in place of each sum over a maximised choice."""
+        values, is_maximised = np.empty(self.size), np.zeros(self.size, bool)
+        values[[ZERO, ONE]], values[FIRST_WEIGHT : FIRST_WEIGHT + self.columns] = (-np.inf, 0.0), weights
+        if maximised is not None:
+            is_maximised[FIRST_WEIGHT : FIRST_WEIGHT + self.columns] = maximised.repeat(np.diff(self.offsets))
+        for layer in self.forward.layers:
+            terms = values.take(layer.left) + values.take(layer.right)
+            found = np.maximum.reduceat(terms, layer.starts)
+            if maximised is not None and (is_sum := ~is_maximised[layer.left[layer.starts]]).any():
+                found = np.where(is_sum, np.logaddexp.reduceat(terms, layer.starts), found)
+            values[layer.nodes] = found
+        return values
 
     def _descend(self, outcomes: Ints, pick: Callable[[Ints], Ints]) -> None:
         """Follow one term of each node that is reached, for every world at once, and note the outcomes."""
@@ -90,6 +99,24 @@ class CircuitWorlds(CircuitModel):
         """All terms, and where those of each node that is not an input start."""
         terms = Terms.of(self.forward.layers)
         return terms, offsets_of(np.bincount(terms.owners - terms.owners[:1]))
+
+
+def best_world(
+    request: Request, build: Callable[[Request], CircuitWorlds], understood: Collection[int] = ()
+) -> Optimum:
+    """The most probable world, from the circuit that `build` gives.
+
+    Of the choices that are made only where a body holds, the circuit meets the `understood` ones just there.
+    """
+    if request.maximised != "choices":
+        raise Unsuitable("this backend finds only the best values of all the choices")
+    program = replace(request.program, queries=())
+    guarded = sorted(set(guarded_choices(program)).difference(understood))
+    tolled, tolls = with_tolls(program, guarded) if guarded else (program, np.zeros(0, int))
+    free = np.isin(np.arange(len(tolled.choices)), list(set(tolled.used_choices).difference(understood)))
+    outcomes = build(replace(request, program=tolled)).best(tolled.choice_table, free).values
+    outcomes[guarded] = np.where(outcomes[tolls] == HOLDS, outcomes[guarded], UNMADE)
+    return Optimum.of_world(program.choice_table, outcomes[: len(program.choices)])
 
 
 def _drawing(shares: Ragged, random: np.random.Generator) -> Callable[[Ints], Ints]:

@@ -1,6 +1,7 @@
 """The `clingo` backend: the semantics as they are defined, one total choice at a time.
 
 It shares no inference with the other backends, which makes it their cross-check. It counts in integers.
+Only the best world is not found by enumeration, but by clasp's search.
 """
 
 from collections import Counter
@@ -8,16 +9,21 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from backends.enumeration import credal
-from backends.enumeration.worlds import ADVICE, MAX_TOTAL_CHOICES, Atoms, Worlds
-from backends.protocol import Marginal, Result, Settings
+from backends.enumeration.model import build
+from backends.enumeration.optimisation import maximise
+from backends.enumeration.worlds import ADVICE, MAX_TOTAL_CHOICES, Worlds, fits, forecast
+from backends.model import Request
+from backends.protocol import Marginal, Result
 from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
 
-__all__ = ["ADVICE", "MAX_TOTAL_CHOICES", "fits", "solve"]
+__all__ = ["build", "maximise", "solve"]
 
 
-def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Sequence[Result]:
+def solve(request: Request, monitor: Monitor) -> Sequence[Result]:
+    program, settings = request.program, request.settings
+    forecast(program, monitor)
     if settings.semantics == "credal":
         results = credal.solve(program, settings, monitor).results
         if None in results:
@@ -27,11 +33,6 @@ def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Seque
         worlds = Worlds(program, program.targets, int(settings.budget or MAX_TOTAL_CHOICES), ADVICE)
         details.update(choices=len(worlds.choices))
         return _marginals(program, worlds, monitor)
-
-
-def fits(program: GroundProgram, true: Atoms, possible: Atoms) -> bool:
-    """Whether a model agrees with the evidence. An undefined atom agrees with neither value."""
-    return all(e.atom in true if e.value else e.atom not in possible for e in program.evidence)
 
 
 def _marginals(program: GroundProgram, worlds: Worlds, monitor: Monitor) -> list[Marginal]:

@@ -15,6 +15,7 @@ from compile.program.structure import cycles, negated_within
 
 MAX_TOTAL_CHOICES = 2**18
 ADVICE = "The clingo backend takes them one by one. The default backend does not."
+WORLD_SECONDS, LITERAL_SECONDS = 2e-4, 1e-6  # for each total choice
 
 Atoms = frozenset[int]
 
@@ -47,6 +48,8 @@ class Worlds:
 
     def each(self, monitor: Monitor) -> Iterator[World]:
         """The total choices of positive probability. The last choice varies fastest."""
+        seconds = WORLD_SECONDS + LITERAL_SECONDS * self._program.literal_count
+        monitor.spend(self._count * seconds, sure=True)
         columns = [
             [
                 (
@@ -111,6 +114,16 @@ class Worlds:
         for heads, body, choice, _ in self._program.rules:
             guards = {0: ()} if choice is None else {o: (s,) for o, s in self._switches[choice].items()}
             yield from ((heads[o], (*body, *guard)) for o, guard in guards.items() if heads[o] != NO_HEAD)
+
+
+def forecast(program: GroundProgram, monitor: Monitor) -> None:
+    """Let quicker methods go first, since even to list the choices of a large program takes a while."""
+    monitor.spend(0, ahead=WORLD_SECONDS * min(2.0 ** min(len(program.used_choices), 64), MAX_TOTAL_CHOICES))
+
+
+def fits(program: GroundProgram, true: Atoms, possible: Atoms) -> bool:
+    """Whether a model agrees with the evidence. An undefined atom agrees with neither value."""
+    return all(e.atom in true if e.value else e.atom not in possible for e in program.evidence)
 
 
 def _count(sizes: Sequence[int], most: int, advice: str) -> int:

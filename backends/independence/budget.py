@@ -9,8 +9,10 @@ be quicker. The others only use it up, since a tangle that runs deep is better l
 import numpy as np
 
 from backends.independence.formulas import Costs
+from compile.monitor import Monitor
 from compile.program.ragged import Ints, Mask
 
+LITERAL_SECONDS = 3e-7
 ROUND = 4_000  # what a round takes, however little is in it
 FREE_ROUNDS = 12
 
@@ -18,8 +20,8 @@ FREE_ROUNDS = 12
 class Budget:
     """The accounts of one batch of atoms, which are numbered from 0."""
 
-    def __init__(self, credit: float, allowed: Costs, can_earn: Mask) -> None:
-        self._credit, self._can_earn = credit, can_earn
+    def __init__(self, credit: float, allowed: Costs, can_earn: Mask, monitor: Monitor) -> None:
+        self._credit, self._can_earn, self._monitor = credit, can_earn, monitor
         self._allowed, self._spent = allowed, np.zeros(len(allowed))
         self._active, self._rounds = np.arange(len(allowed)), 0
         self.failed = np.zeros(len(allowed), bool)
@@ -27,6 +29,7 @@ class Budget:
     def start_round(self, atoms: Ints) -> None:
         """These are the atoms that the round works for, with repeats."""
         self._active, self._rounds = np.flatnonzero(np.bincount(atoms)), self._rounds + 1
+        self._monitor.spend(LITERAL_SECONDS * ROUND)
         if self._rounds > FREE_ROUNDS:
             self._spent[self._active] += ROUND / len(self._active)
 
@@ -39,6 +42,7 @@ class Budget:
         self._credit -= (debts - wanted)[fails].clip(0).sum()
         self._spent[active[~fails]] += wanted[~fails]
         self.failed[active[fails]] = True
+        self._monitor.spend(LITERAL_SECONDS * float(wanted[~fails].sum()))
         return ~self.failed[atoms]
 
     def credit_left(self) -> float:

@@ -14,10 +14,10 @@ import numpy as np
 from backends.independence.arrays import greatest, least
 from backends.independence.definitions import Definitions
 from compile.program import searches
+from compile.program.dependency import strong_labels
 from compile.program.ragged import Ints, Mask, Ragged
 
 ANYWHERE = -1  # in place of a region
-LAST = np.iinfo(np.int32).max
 
 
 class Order(NamedTuple):
@@ -26,8 +26,10 @@ class Order(NamedTuple):
 
 
 class Depths:
-    def __init__(self, definitions: Definitions, is_deep: Mask, lists: Callable[[Ints], Ragged]) -> None:
-        self._definitions, self._is_deep = definitions, is_deep
+    def __init__(
+        self, definitions: Definitions, is_deep: Mask, is_basic: Mask, lists: Callable[[Ints], Ragged]
+    ) -> None:
+        self._definitions, self._is_deep, self._is_basic = definitions, is_deep, is_basic
         atoms = np.flatnonzero(is_deep & (definitions.levels != searches.UNREACHED))
         goals = definitions.goals.take(atoms)
         self._readers, self._goals, self._lists = atoms[goals.owners], goals.values, lists
@@ -41,7 +43,8 @@ class Depths:
             return found
 
         found = is_early(self._by_level)
-        return found & is_early(self._in_step) if found.any() else found
+        found = found & is_early(self._in_step) if found.any() else found
+        return found & is_early(self._in_rows) if found.any() else found
 
     @cached_property
     def regions(self) -> Ints:
@@ -67,28 +70,33 @@ class Depths:
 
     @cached_property
     def _by_level(self) -> Order:
-        return self._order(self._definitions.levels)
+        return _order(self._definitions.levels, *self._intake)
 
     @cached_property
     def _in_step(self) -> Order:
-        """An order for recursions that share their choices, and reach them after different numbers of steps.
+        """For recursions that share their choices, and reach them after different numbers of steps."""
+        is_deep = self._is_deep[self._goals]
+        return self._tied(self._readers[is_deep], self._goals[is_deep], *self._intake)
 
-        No atom takes a node in before all who will are ready to. Those that this leaves stuck come last.
-        """
-        count, (takers, nodes), is_deep = (
-            self._definitions.first_term,
-            self._intake,
-            self._is_deep[self._goals],
-        )
-        readers, goals = self._readers[is_deep], self._goals[is_deep]
-        # The vertex `count + a` stands for all the deep goals of the atom `a`.
-        sources = np.concatenate([goals, count + readers, count + takers, nodes])
-        targets = np.concatenate([count + readers, readers, nodes, takers])
+    @cached_property
+    def _in_rows(self) -> Order:
+        """For a table of atoms whose rows each share a choice. The lists would tie many rows together."""
+        goals = self._definitions.goals
+        is_basic = self._is_basic[goals.values]
+        return self._tied(goals.owners, goals.values, goals.owners[is_basic], goals.values[is_basic])
+
+    def _tied(self, readers: Ints, goals: Ints, takers: Ints, nodes: Ints) -> Order:
+        """All who take a node in get one place, and so does whatever lies between them."""
+        count = self._definitions.first_term
+        sources, targets = np.concatenate([goals, takers, nodes]), np.concatenate([readers, nodes, takers])
+        labels = strong_labels(Ragged.grouped(sources, targets, count))
+        is_across = labels[sources] != labels[targets]
+        sources, targets = labels[sources[is_across]], labels[targets[is_across]]
         places = searches.levels(
-            Ragged.grouped(sources, targets, 2 * count), np.bincount(targets, minlength=2 * count)
+            Ragged.grouped(sources, targets, count), np.bincount(targets, minlength=count)
         )
-        return self._order(np.where(places == searches.UNREACHED, LAST, places)[:count])
+        return _order(places[labels], takers, nodes)
 
-    def _order(self, places: Ints) -> Order:
-        takers, nodes = self._intake
-        return Order(places, least(nodes, places[takers], len(places)))
+
+def _order(places: Ints, takers: Ints, nodes: Ints) -> Order:
+    return Order(places, least(nodes, places[takers], len(places)))

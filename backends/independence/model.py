@@ -15,6 +15,7 @@ from backends.independence.arrays import ranked
 from backends.model import UNOBSERVED, Evaluation
 from backends.protocol import Marginal
 from compile.errors import ImpossibleEvidence
+from compile.monitor import Monitor
 from compile.program.columns import ChoiceTable
 from compile.program.ground import Distribution
 from compile.program.ragged import Ints, Mask, Ragged, offsets_of, ranges
@@ -101,7 +102,7 @@ class ConditionedModel:
         return result
 
     def marginals(
-        self, choices: Sequence[Distribution], evidence: Evidence, exact: bool
+        self, choices: Sequence[Distribution], evidence: Evidence, exact: bool, monitor: Monitor | None = None
     ) -> Sequence[Marginal]:
         table, evidence, seen = ChoiceTable.of(choices), evidence.reshape(1, -1), self.observations
         patterns = seen.columns.with_values(seen.allowed(evidence)[0]).tuples()

@@ -29,7 +29,7 @@ def search(definitions: Definitions, wanted: Ints, required: Ints, credit: float
     if not len(atoms):
         return Gates(definitions)
     atoms = atoms[stable_order(definitions.levels[atoms])]
-    work, size, total = _Work(definitions, wanted, credit), FIRST_BATCH, len(atoms)
+    work, size, total = _Work(definitions, wanted, credit, monitor), FIRST_BATCH, len(atoms)
     while len(atoms):
         count = max(int(np.searchsorted(definitions.goals.lengths[atoms[:size]].cumsum(), size)), 1)
         batch, atoms, size = atoms[:count], atoms[count:], min(2 * size, LARGEST_BATCH)
@@ -53,7 +53,8 @@ def _needed(definitions: Definitions, wanted: Ints, required: Ints, is_doomed: M
 
 
 class _Work:
-    def __init__(self, definitions: Definitions, wanted: Ints, credit: float) -> None:
+    def __init__(self, definitions: Definitions, wanted: Ints, credit: float, monitor: Monitor) -> None:
+        self._monitor = monitor
         self._definitions, self._is_wanted = definitions, flagged(wanted, definitions.first_term)
         self._supports, self.credit = Supports(definitions, LISTED_SHARE * credit), credit
         self.decomposition = Decomposition(definitions, self._supports)
@@ -70,7 +71,7 @@ class _Work:
         allowed = GROWTH * formulas.total(formulas.terms.lengths) + COMPARISONS * self._supports.costs(
             formulas
         )
-        budget = Budget(self.credit, allowed, can_earn)
+        budget = Budget(self.credit, allowed, can_earn, self._monitor)
         self.decomposition.run(formulas, outputs, budget)
         self.credit = budget.credit_left()
         return budget.failed

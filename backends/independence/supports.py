@@ -35,7 +35,7 @@ class Supports:
         self._starts, self._sizes = np.arange(definitions.first_term), self._is_basic.astype(np.int32)
         self._list(entries)
         self._is_deep = self._sizes == 0
-        self._depths = Depths(definitions, self._is_deep, self._lists)
+        self._depths = Depths(definitions, self._is_deep, self._is_basic, self._lists)
         by_goal, terms = np.maximum(self._sizes, 1), definitions.terms
         by_term = np.bincount(terms.owners, by_goal[terms.values >> 1], len(terms))
         self._costs = np.append(by_goal, by_term.astype(np.int32))

@@ -27,8 +27,7 @@ from backends.numbers import (
     SignedFloats,
     working_precision,
 )
-from backends.protocol import NeedsRationals
-from compile.errors import ImpossibleEvidence
+from compile.errors import ImpossibleEvidence, LimitError
 from compile.program.ragged import Mask
 
 Read: TypeAlias = Callable[[Numbers, bool], Reading]  # runs the tree in these numbers, with signs or without
@@ -61,6 +60,11 @@ class Fallbacks(NamedTuple):
         """Whether longer numbers take over when signed sums cancel, and not closures."""
         return self.starts_signed and self.unsigned > RATIONAL_COST * self.signed
 
+    @property
+    def lossless_terms(self) -> float:
+        """The work of a run in which nothing cancels, in terms of floats."""
+        return min(self.unsigned, RATIONAL_COST * self.signed)
+
     def run(self, read: Read, size: Callable[[Array], Array] = np.abs) -> Reading:
         """Each value is right to about ten digits of its `size`."""
         if (tried := self.with_signs(read, size)) and tried[1].all():
@@ -82,12 +86,10 @@ class Fallbacks(NamedTuple):
                     return clean, is_sound.all(axis=1)
         return None
 
-    def without_loss(self, read: Read, budget: float = MAX_TERMS, max_bits: int = 0) -> Reading:
+    def without_loss(self, read: Read, max_bits: int = 0) -> Reading:
         """A run in which nothing is lost to cancellation. Long floats of up to so many bits may serve."""
-        if self.starts_signed and min(self.unsigned, RATIONAL_COST * self.signed) > budget:
-            raise NeedsRationals(
-                f"floats are too coarse for this junction tree, and rationals slow\n{ADVICE}"
-            )
+        if self.starts_signed and self.lossless_terms > MAX_TERMS:
+            raise LimitError(f"floats are too coarse for this junction tree, and rationals slow\n{ADVICE}")
         if not self.stays_signed:
             with suppress(FloatingPointError):
                 return _run(read, PLAIN, False)

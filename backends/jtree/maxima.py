@@ -1,7 +1,6 @@
 """Maxima over some variables: the likeliest values of the queries, and the best sum of tables."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +15,9 @@ from backends.jtree.rules import CERTAIN
 from backends.jtree.schedule import Schedule, term_count
 from backends.jtree.templates import Conditional, Given, Layout, Pattern, Source, values_of
 from backends.jtree.tracing import choose_entries, greatest
-from backends.jtree.translation import Translator
+from backends.jtree.translation import TRANSLATION_SECONDS, Translator
 from backends.kernels import Array
+from backends.model import Optimum
 from backends.numbers import Logarithms
 from backends.protocol import Unsuitable
 from compile.errors import ImpossibleEvidence
@@ -29,19 +29,14 @@ LOGARITHM_COST = 10  # of a term, in terms of floats
 NUMBERS = Logarithms()
 
 
-class Optimum(NamedTuple):
-    value: float
-    values: Ints
-
-
 def most_probable(program: GroundProgram, monitor: Monitor) -> Optimum:
     """The jointly most probable values of the queries, as 1 or 0, with everything else summed out.
 
     The optimum's `value` is the logarithm of their probability together with the evidence.
-    Raises `Unsuitable` if the order that this needs is too wide, and `ImpossibleEvidence`.
+    Raises `TooWide` if the order that this needs is too wide, and `ImpossibleEvidence`.
     """
     with monitor.stage("jtree: maximise"):
-        tree = _Maximising(program, is_exact=True)
+        tree = _Maximising(program, monitor, is_exact=True)
         with NUMBERS.guarded():
             run = tree.run(np.full((len(program.queries), 1), -1), keep=True)
             if np.isneginf(value := float(run.log_evidence[0])):
@@ -58,7 +53,7 @@ class Relaxation:
 
     def __init__(self, program: GroundProgram, monitor: Monitor) -> None:
         with monitor.stage("jtree: relax"):
-            self._tree = _Maximising(program, is_exact=False)
+            self._tree = _Maximising(program, monitor, is_exact=False)
         self._rows = max(1, int(CHUNK_ENTRIES / self._tree.batches.schedule.memory()))
 
     def __call__(self, values: Array) -> Array:
@@ -77,7 +72,7 @@ def best_sum(
     """The values of variables of these sizes that give the greatest sum of the tables' entries.
 
     Each table has an axis for each variable of its scope, and -inf where it forbids the values.
-    Raises `Unsuitable` if the scopes are too wide.
+    Raises `TooWide` if the scopes are too wide.
     """
     with monitor.stage("jtree: maximise"):
         starts, alike = (
@@ -96,7 +91,7 @@ def best_sum(
         ]
         conditions = [(variable, 0) for variable in range(len(sizes))]
         network, variables = with_indicators(Network(sizes, {}, factors), conditions, Source.ASKED)
-        batches = _batches(network, np.ones(len(sizes), bool), is_exact=True)
+        batches = _batches(network, np.ones(len(sizes), bool), monitor, is_exact=True)
         entries = np.concatenate([np.zeros(0), *map(np.ravel, tables)])[:, None]
         inputs = {Source.PARAMETERS: entries, Source.ASKED: np.zeros((sum(sizes), 1))}
         with NUMBERS.guarded():
@@ -110,7 +105,8 @@ def best_sum(
 class _Maximising:
     """A program's tree, with a maximum in place of the sum over each variable that the queries decide."""
 
-    def __init__(self, program: GroundProgram, is_exact: bool) -> None:
+    def __init__(self, program: GroundProgram, monitor: Monitor, is_exact: bool) -> None:
+        monitor.spend(TRANSLATION_SECONDS * program.literal_count)
         atoms = [query.atom for query in program.queries]
         translator = Translator(program, atoms, varying=False, worlds=False)
         if program.constraints or not program.is_normal or not translator.is_stratified:
@@ -119,7 +115,7 @@ class _Maximising:
         network, self.queries = with_indicators(network, conditions, Source.OBSERVED)
         maximised = np.zeros(len(network.sizes), bool)
         maximised[[variable for variable, _ in conditions]] = True
-        self.batches = _batches(network, maximised, is_exact)
+        self.batches = _batches(network, maximised, monitor, is_exact)
         with NUMBERS.guarded():
             self._parameters = translator.parameters.compute(
                 NUMBERS.weights(program.choice_table)[:, None], NUMBERS
@@ -177,12 +173,13 @@ def _copying(classes: tuple[int, ...], pairs: Ints) -> Factors:
     )
 
 
-def _batches(network: Network, maximised: Mask, is_exact: bool) -> Batches:
-    elimination = eliminate(network, LOGARITHM_COST, maximised if is_exact else None)
+def _batches(network: Network, maximised: Mask, monitor: Monitor, is_exact: bool) -> Batches:
+    elimination = eliminate(network, monitor, LOGARITHM_COST, maximised if is_exact else None)
     if elimination.width <= MAX_WIDTH and elimination.entries * LOGARITHM_COST <= MAX_TERMS:
         plan = make_plan(network, elimination, maximised)
         if term_count(plan, signed=False) * LOGARITHM_COST <= MAX_TERMS:
             schedule = Schedule(plan, np.zeros(0, np.intp), signed=False, whole=True)
             if schedule.memory(keep=is_exact) <= MAX_MEMORY / 4:
+                monitor.spend(schedule.overhead + LOGARITHM_COST * schedule.seconds_for_a_row, sure=True)
                 return make_batches(schedule)
     raise TooWide.of(elimination)

@@ -14,12 +14,11 @@ from backends.jtree import readings
 from backends.jtree.batches import Batches, make_batches
 from backends.jtree.fallbacks import Fallbacks, zeros
 from backends.jtree.indicators import Indicators
-from backends.jtree.ordering import MAX_TERMS
 from backends.jtree.plan import Plan
 from backends.jtree.propagation import Propagation
 from backends.jtree.readings import Reading
 from backends.jtree.rules import Parameters
-from backends.jtree.schedule import Schedule
+from backends.jtree.schedule import FOR_A_LARGE_TERM, Schedule
 from backends.jtree.templates import Source
 from backends.kernels import Array
 from backends.model import UNOBSERVED, Evaluation
@@ -93,9 +92,8 @@ class TreeModel:
         evidence: Evidence,
         exact: bool,
         monitor: Monitor | None = None,
-        budget: float = MAX_TERMS,
     ) -> Sequence[Marginal]:
-        """The budget limits the work of a second run, for the answers that signed sums have lost."""
+        monitor = monitor or Monitor()
         table, seen = ChoiceTable.of(choices), evidence.reshape(-1, 1)
         answers, doubtful = np.zeros(len(self.asked.tables), object), np.arange(len(self.asked.tables))
 
@@ -112,18 +110,20 @@ class TreeModel:
             answers[doubtful], details["numbers"] = numbers.answers(found.values[:, 0]), numbers.name
             return found
 
-        with (monitor or Monitor()).stage("jtree: propagate") as details:
+        with monitor.stage("jtree: propagate") as details:
             if exact:
                 _require_possible(self.fallbacks.exactly(read))
             else:
                 if tried := self.fallbacks.with_signs(read):
                     _require_possible(tried[0])
                     doubtful = np.flatnonzero(~tried[1])
+                if self.fallbacks.starts_signed and (len(doubtful) or not tried):
+                    monitor.spend(FOR_A_LARGE_TERM * self.fallbacks.lossless_terms, sure=True)
                 if self.fallbacks.stays_signed and (len(doubtful) or not tried):
                     doubtful = doubtful[~zeros(read, len(doubtful))]  # whose answers are now 0
                 if len(doubtful) or not tried:
                     bits = BITS_FOR_A_WEIGHT * self.parameters.columns
-                    _require_possible(self.fallbacks.without_loss(read, budget, bits))
+                    _require_possible(self.fallbacks.without_loss(read, bits))
         return list(map(Marginal, *answers.reshape(-1, 1 + self.is_three_valued).T.tolist()))
 
     def schedule(self, purpose: Purpose, signed: bool) -> Schedule:

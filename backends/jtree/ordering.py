@@ -6,16 +6,17 @@ long network a shallow tree, whose steps run in large batches. What is left, the
 """
 
 from itertools import combinations
-from math import inf, log2
+from math import log2
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from backends.jtree.network import Network
-from backends.protocol import Unsuitable
+from compile.errors import LimitError
 from compile.graphs.decomposition import HOPELESS, TRIAL_COST, decompose
-from compile.program.ragged import Ints, Mask, Ragged, offsets_of
+from compile.monitor import Monitor
+from compile.program.ragged import Ints, Mask, Ragged, distinct, offsets_of
 
 SMALL_BITS = 10  # a table of up to 2¹⁰ entries costs less than a step of its own would
 CYCLE_BITS = 2.2  # of an atom on a cycle, among a few others
@@ -24,8 +25,6 @@ LEVEL_COST = 5e4  # of each level of the tree, in entries
 EDGES_FOR_A_VARIABLE = 1_000  # a round that eliminates fewer is not worth its time
 MAX_TERMS = 2e10  # a minute or two of work
 MAX_WIDTH = 28  # a wider table would not fit in memory
-ENTRIES_IN_A_SECOND = 5e8
-SHORTEST_SEARCH = 0.1  # seconds
 SEARCH_COST = 6  # of a trial that weighs tables by their sizes, in trials on Boolean variables
 LARGE_CORE = 3_000  # edges: a search takes longer than a lower bound
 ADVICE = "Use --backend sdd, or --backend sample for an estimate."
@@ -44,48 +43,29 @@ class Elimination(NamedTuple):
         return int(self.separators.lengths.max(initial=0))
 
 
-class TooWide(Unsuitable):
+class TooWide(LimitError):
     """The tables would take too much time or memory."""
 
     @staticmethod
     def of(elimination: Elimination) -> "TooWide":
         cause = f"the junction tree is too large: {elimination.entries:.2g} entries"
-        kind = FarTooWide if elimination.entries > HOPELESS else TooWide
-        return kind(f"at width {elimination.width}, {cause}\n{ADVICE}")
+        return TooWide(f"at width {elimination.width}, {cause}\n{ADVICE}")
 
 
-class FarTooWide(TooWide):
-    """So wide that no other method is worth a long trial."""
-
-    is_hopeless = True
-
-
-def eliminate(
-    network: Network, rows: float = 1, last: Mask | None = None, seconds: float = inf
-) -> Elimination:
-    """A cheap order for so many rows in a batch, in which the `last` variables follow all others.
-
-    The search takes about so many seconds at most. With fewer than `SHORTEST_SEARCH` there is none, and an
-    order that would need one raises `TooWide`.
-    """
+def eliminate(network: Network, monitor: Monitor, rows: float = 1, last: Mask | None = None) -> Elimination:
+    """A cheap order for so many rows in a batch, in which the `last` variables follow all others."""
     last = np.zeros(len(network.sizes), bool) if last is None else last
     worth, arcs = rows * (CYCLE_COST if network.cycles else 1), _arcs(network)
     quick = _Graph(network, arcs, last)
     quick.peel(MAX_WIDTH)
-    if len(quick.arcs) > LARGE_CORE and seconds < SHORTEST_SEARCH:
-        raise TooWide("a narrow junction tree would take a search")
     if len(quick.arcs) > LARGE_CORE and (bound := _lower_bound(quick.arcs)) > MAX_WIDTH:
-        raise FarTooWide(f"at width {bound} or more, the junction tree is too large\n{ADVICE}")
-    first, allowance = quick.finish(patience=0), seconds * ENTRIES_IN_A_SECOND
+        raise TooWide(f"at width {bound} or more, the junction tree is too large\n{ADVICE}")
+    first = quick.finish(0, monitor)
     if first.entries * worth < TRIAL_COST * (len(last) + len(arcs) / 2) or first.entries > HOPELESS:
-        return first
-    if seconds < SHORTEST_SEARCH:
-        if first.entries * worth > allowance:
-            raise TooWide(f"a junction tree of width less than {first.width} would take a search")
         return first
     careful = _Graph(network, arcs, last)
     careful.peel(2)  # which adds nothing to the width
-    second = careful.finish(worth / SEARCH_COST, allowance / SEARCH_COST)
+    second = careful.finish(worth / SEARCH_COST, monitor, has_order=first.entries <= quick.limit)
     return min(first, second, key=lambda found: found.entries * worth + found.height * LEVEL_COST)
 
 
@@ -94,6 +74,7 @@ class _Graph:
 
     def __init__(self, network: Network, arcs: Ints, last: Mask) -> None:
         self.arcs = arcs
+        self.limit = MAX_TERMS / (CYCLE_COST if network.cycles else 1)  # on the entries of a usable order
         self._network, self._last = network, last
         self._bits = np.log2(network.sizes)
         self._bits[list(network.cycles)] = CYCLE_BITS
@@ -117,7 +98,7 @@ class _Graph:
             self._entries += np.exp2(bits[chosen]).sum()
             self._remove(chosen, Ragged(offsets_of(degrees[chosen]), heads[chosen[tails]]), tails, heads)
 
-    def finish(self, patience: float, allowance: float = inf) -> Elimination:
+    def finish(self, patience: float, monitor: Monitor, has_order: bool = False) -> Elimination:
         """The whole order, with the core searched for as long as `decompose` finds it worthwhile."""
         orders, separators, height = list(self._orders), list(self._separators), len(self._orders)
         entries, left = self._entries, self._left.tolist()
@@ -128,8 +109,10 @@ class _Graph:
                 zip(tails[tails < heads].tolist(), heads[tails < heads].tolist(), strict=True),
                 lambda vertex, others: self._network.entry_count([left[v] for v in (vertex, *others)]),
                 patience,
-                allowance,
-                limit=MAX_TERMS / (CYCLE_COST if self._network.cycles else 1),
+                lambda seconds, best: monitor.spend(
+                    SEARCH_COST * seconds, sure=has_order or best <= self.limit
+                ),
+                limit=self.limit,
                 last=set(np.flatnonzero(self._last[self._left]).tolist()),
             )
             orders.append(self._left[np.array(core.order)])
@@ -148,7 +131,7 @@ class _Graph:
             np.concatenate([old[stays], new[ends[0] != ends[1]]])
             for old, new in zip((tails, heads), ends, strict=True)
         )
-        self.arcs, self._left = _distinct(places[tails] << SHIFT | places[heads]), self._left[~chosen]
+        self.arcs, self._left = distinct(places[tails] << SHIFT | places[heads]), self._left[~chosen]
 
 
 def _arcs(network: Network) -> Ints:
@@ -156,19 +139,13 @@ def _arcs(network: Network) -> Ints:
     for factors in network.factors:
         for one, other in combinations(factors.scopes.T.astype(np.int64), 2):
             found += [one << SHIFT | other, other << SHIFT | one]
-    return _distinct(np.concatenate(found))
+    return distinct(np.concatenate(found))
 
 
 def _scattered(count: int, seed: int) -> NDArray[np.float64]:
     """Numbers from 0 to 1 that break ties as random ones would. `numpy.random` is slow to import."""
     keys = (np.arange(count, dtype=np.uint64) + np.uint64(seed << SHIFT)) * GOLDEN
     return np.asarray((keys ^ keys >> np.uint64(29)) * GOLDEN / 2.0**64)
-
-
-def _distinct(keys: Ints) -> Ints:
-    """Most of the keys are in order already, so a merge sort is quicker than `np.unique`."""
-    keys = np.sort(keys, kind="stable")
-    return np.asarray(keys[np.append(True, keys[1:] != keys[:-1])]) if len(keys) else keys
 
 
 def _lower_bound(arcs: Ints) -> int:
@@ -190,7 +167,7 @@ def _lower_bound(arcs: Ints) -> int:
         )
         merged[tails[taken]] = heads[taken]
         tails, heads = merged[tails], merged[heads]
-        arcs = _distinct((tails << SHIFT | heads)[tails != heads])
+        arcs = distinct((tails << SHIFT | heads)[tails != heads])
         if bound > MAX_WIDTH or len(arcs) < 2 * MAX_WIDTH**2:
             break
     return bound

@@ -72,24 +72,27 @@ class Pieces:
                 self._add_siblings(parents, group)
 
     def _add_siblings(self, parents: tuple[int, ...], group: Sequence[Sibling]) -> None:
-        """Join pieces in the program's order while they stay exclusive: a table's rows stand together."""
+        """Make variables of siblings that exclude each other, and alias those that are the same function.
+
+        A value of one table may well equal a value of another. It must stay with its own table, or else that
+        table's children would read two variables.
+        """
         fits = group[0][1].fits_alone or group[0][1].fits(sum([shape.worth for _, shape in group]))
-        run: list[Sibling] = []
-        covered: set[int] = set()
         firsts: dict[Hashable, int] = {}
-        twins = []
-        for piece, shape in group:
-            if shape.function and (first := firsts.setdefault(shape.function, piece)) != piece:
-                twins.append((self._heads[piece][0], self._heads[first][0]))
-            elif not fits or shape.cells is None:
-                self._add(piece, shape, parents, False)
-            elif covered.isdisjoint(shape.cells):
-                run.append((piece, shape))
-                covered |= shape.cells
-            else:
+        twins, loose = list[tuple[int, int]](), list[Sibling]()
+        for run in _exclusive_runs(group) if fits else [[sibling] for sibling in group]:
+            if fits and _is_table(run) and not all(shape.function in firsts for _, shape in run):
                 self._add_run(run, parents)
-                run, covered = [(piece, shape)], set(shape.cells)
-        if run:
+                firsts |= {shape.function: piece for piece, shape in run if shape.function}
+                continue
+            for piece, shape in run:
+                if shape.function and (first := firsts.setdefault(shape.function, piece)) != piece:
+                    twins.append((self._heads[piece][0], self._heads[first][0]))
+                elif not fits or shape.cells is None:
+                    self._add(piece, shape, parents, False)
+                else:
+                    loose.append((piece, shape))
+        for run in _exclusive_runs(loose):
             self._add_run(run, parents)
         variables, masks = self._assembly.variables, self._assembly.masks
         for twin, atom in twins:
@@ -134,6 +137,26 @@ class Pieces:
         for layer in strata.layers():
             pieces.add_layer(layer)
         return True
+
+
+def _exclusive_runs(siblings: Iterable[Sibling]) -> list[list[Sibling]]:
+    """Join pieces in the program's order while no two apply together: a table's rows stand together."""
+    runs, covered = list[list[Sibling]](), None
+    for piece, shape in siblings:
+        if covered is None or shape.cells is None or not covered.isdisjoint(shape.cells):
+            runs.append([])
+            covered = None if shape.cells is None else set[int]()
+        runs[-1].append((piece, shape))
+        if covered is not None:
+            covered |= shape.cells or set()
+    return runs
+
+
+def _is_table(run: Sequence[Sibling]) -> bool:
+    """Whether these pieces surely belong together: one makes a choice, or they leave no cell empty."""
+    shapes = [shape for _, shape in run]
+    is_total = sum(len(shape.cells or ()) for shape in shapes) == shapes[0].cell_count
+    return len(run) > 1 and (is_total or not all(shape.is_function for shape in shapes))
 
 
 def _ranks(variables: list[int]) -> tuple[int, ...]:

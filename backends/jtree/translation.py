@@ -20,6 +20,8 @@ from compile.errors import ImpossibleEvidence
 from compile.program.ground import NO_HEAD, GroundProgram
 from compile.program.ragged import Ints
 
+TRANSLATION_SECONDS = 3e-6  # for a literal
+
 
 class Translator:
     """Translates a program so that these atoms can be read off the network, with those of `made`.

@@ -18,7 +18,7 @@ from backends.jtree.schedule import Schedule
 from backends.jtree.templates import Source
 from backends.jtree.tracing import Pick, choose_entries, choose_outcomes, drawn, greatest
 from backends.kernels import Array
-from backends.model import UNMADE, World
+from backends.model import UNMADE
 from backends.numbers import Logarithms, Maxima, Numbers
 from compile.errors import ImpossibleEvidence
 from compile.program.ragged import Ints
@@ -39,17 +39,18 @@ class WorldTreeModel(TreeModel):
     def upward(self) -> Schedule:
         return Schedule(self.plan, np.zeros(0, np.intp), signed=False, whole=True)
 
-    def best(self, weights: Array, evidence: Evidence) -> World:
+    def best(self, weights: Array) -> Ints:
+        """The outcomes of the most probable world."""
         numbers = Maxima()
         with numbers.guarded():
-            inputs = self._one_row(numbers, weights, evidence)
-            # A choice that is not made takes its best outcome. That weight is refunded, in two steps.
+            inputs = self._one_row(numbers, weights, np.zeros(0, np.int8))
+            # A watched choice takes its best outcome where it is not made, though it should weigh 1 there.
+            # The worlds that do make it are charged that outcome's weight too, so that all compare fairly.
             peaks = np.maximum.reduceat(numbers.encode(weights.ravel()), self.columns[:-1])[
                 self.watched, None
             ]
             inputs[Source.ASKED] = self.made.spread(peaks)
-            run = self._run(numbers, inputs)
-            return World(float(run.log_evidence[0] - peaks.sum()), self._outcomes(run, 1, greatest)[0])
+            return np.asarray(self._outcomes(self._run(numbers, inputs), 1, greatest)[0])
 
     def sample(self, weights: Array, evidence: Evidence, count: int, random: np.random.Generator) -> Ints:
         found = np.empty((count, len(self.columns) - 1), np.int32)

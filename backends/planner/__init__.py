@@ -1,9 +1,9 @@
 """The choice of a method, and the running of it.
 
-`ladder` decides, as a pure function of counts of work. `running` carries its decisions out, `pieces` puts
-the results of a split program together, and `advice` words a refusal.
+`planning` races the methods, `splitting` and `pieces` take a request apart and put its results together, and
+`joint_search` finds the best values of queries for which no method has a maximum of its own.
 """
 
-from backends.planner.running import METHODS, build, named_model, solve
+from backends.planner.planning import build, maximise, named_model, solve
 
-__all__ = ["METHODS", "build", "named_model", "solve"]
+__all__ = ["build", "maximise", "named_model", "solve"]

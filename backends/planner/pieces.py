@@ -1,4 +1,4 @@
-"""The models of a program's parts, as one model of the whole."""
+"""The results, models or best worlds of a program's parts, as those of the whole."""
 
 from __future__ import annotations
 
@@ -8,17 +8,37 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from backends.model import UNMADE, Evaluation, World
-from backends.protocol import Marginal
-from compile.passes.parts import Part
+from backends.model import UNMADE, Evaluation, Model, Optimum
+from backends.planner.splitting import Share
+from backends.protocol import Marginal, Result
+from compile.monitor import Monitor
 from compile.program.columns import ChoiceTable
-from compile.program.ground import Distribution
+from compile.program.ground import Distribution, GroundProgram
 from compile.program.ragged import Ints, ranges
 
 if TYPE_CHECKING:
     from backends.model import Evidence, Floats
 
 T = TypeVar("T")
+
+
+def results(_: GroundProgram, shares: Sequence[Share], found: Sequence[Sequence[Result]]) -> list[Result]:
+    return _in_order(found, [share.part.queries for share in shares])
+
+
+def best_world(whole: GroundProgram, shares: Sequence[Share], optima: Sequence[Optimum]) -> Optimum:
+    outcomes = np.full(len(whole.choices), UNMADE)
+    for share, optimum in zip(shares, optima, strict=True):
+        outcomes[share.part.choices] = optimum.values
+    return Optimum(sum(optimum.value for optimum in optima), outcomes)
+
+
+def model(whole: GroundProgram, shares: Sequence[Share], models: Sequence[Model]) -> Model:
+    outcomes, found = whole.choice_table.weights, []
+    for (part, _, weighs_evidence), own in zip(shares, models, strict=True):
+        columns = ranges(outcomes.offsets[part.choices], outcomes.lengths[part.choices])
+        found.append(Piece(own, part.queries, part.observed, part.choices, columns, weighs_evidence))
+    return Pieced(found, len(whole.queries), len(whole.choices))
 
 
 class Piece(NamedTuple):
@@ -31,19 +51,13 @@ class Piece(NamedTuple):
     columns: Ints
     weighs_evidence: bool  # those that do have all the evidence between them, and each item once
 
-    @classmethod
-    def of(cls, model: Any, part: Part, whole: ChoiceTable, weighs_evidence: bool) -> Piece:
-        outcomes = whole.weights
-        columns = ranges(outcomes.offsets[part.choices], outcomes.lengths[part.choices])
-        return cls(model, part.queries, part.observed, part.choices, columns, weighs_evidence)
-
     def inputs(self, weights: Floats, evidence: Evidence) -> tuple[Floats, Evidence]:
         return weights[..., self.columns], evidence[..., self.observed]
 
 
 @dataclass(frozen=True, eq=False)
 class Pieced:
-    """It is a `WorldModel` if its pieces are, and share no choice."""
+    """It is a `Sampler` if its pieces are, and share no choice."""
 
     pieces: Sequence[Piece]
     query_count: int
@@ -76,20 +90,14 @@ class Pieced:
         return total
 
     def marginals(
-        self, choices: Sequence[Distribution], evidence: Evidence, exact: bool
+        self, choices: Sequence[Distribution], evidence: Evidence, exact: bool, monitor: Monitor | None = None
     ) -> Sequence[Marginal]:
         table = ChoiceTable.of(choices)
         found = [
-            p.model.marginals(table.take(p.choices), evidence[..., p.observed], exact) for p in self.pieces
+            p.model.marginals(table.take(p.choices), evidence[..., p.observed], exact, monitor)
+            for p in self.pieces
         ]
-        return in_order(found, [piece.queries for piece in self.pieces])
-
-    def best(self, weights: Floats, evidence: Evidence) -> World:
-        total, outcomes = 0.0, np.full(self.choice_count, UNMADE)
-        for piece in self.pieces:
-            logarithm, outcomes[piece.choices] = piece.model.best(*piece.inputs(weights, evidence))
-            total += logarithm
-        return World(total, outcomes)
+        return _in_order(found, [piece.queries for piece in self.pieces])
 
     def sample(self, weights: Floats, evidence: Evidence, count: int, random: np.random.Generator) -> Ints:
         outcomes = np.full((count, self.choice_count), UNMADE, np.int32)
@@ -98,7 +106,7 @@ class Pieced:
         return outcomes
 
 
-def in_order(results: Sequence[Sequence[T]], queries: Sequence[Ints]) -> list[T]:
+def _in_order(results: Sequence[Sequence[T]], queries: Sequence[Ints]) -> list[T]:
     """The pieces' results, in the order of the whole's queries."""
     joined = [result for some in results for result in some]
     return list(map(joined.__getitem__, np.argsort(np.concatenate(queries)).tolist()))

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backends.model import Offer, Request
+from backends.model import Request
 from backends.protocol import Unsuitable
 from compile.passes.parts import Part, Splitter
+from compile.program.ragged import Ints
 from compile.program.structure import is_stratified
 
 BUNDLES = 16
 SAMPLED_QUERIES = 4
-BATCH_RULES = 500_000
+FIRST_BATCH_RULES, BATCH_RULES = 10_000, 500_000
 WORTH_SPLITTING = 0.8  # the share of the rules that a part may keep
 
 
@@ -36,42 +37,34 @@ def independent_parts(request: Request) -> list[Share]:
     return [_share(request, part, True) for part in parts]
 
 
-def covered_and_rest(request: Request, offer: Offer) -> tuple[Part, Share]:
-    """The whole, for the queries that an offer covers, and the part that the others need."""
-    program, covered = request.program, np.asarray(offer.covers, int)
-    rest = Splitter(program, request.observable).needed_by(
-        np.setdiff1d(np.arange(len(program.queries)), covered)
-    )
-    if len(rest.program.rules) > WORTH_SPLITTING * len(program.rules):
-        raise Unsuitable(f"it answers only {len(covered):,} of {len(program.queries):,} queries")
+def covered_and_rest(request: Request, covered: Ints) -> tuple[Share, Share]:
+    """The whole, for the queries that a method has covered, and the part that the others need."""
+    program = request.program
+    others = np.setdiff1d(np.arange(len(program.queries)), covered)
     observed, choices = np.arange(len(request.observable)), np.arange(len(program.choices))
-    return Part(program, list(request.observable), covered, observed, choices), _share(request, rest, True)
+    whole = Part(program, list(request.observable), covered, observed, choices)
+    return _share(request, whole, False), _share(
+        request, Splitter(program, request.observable).needed_by(others), True
+    )
 
 
-class QueriesApart:
-    """Each query on a copy of just what it needs. `sample` has a few of them, to estimate the cost from."""
-
-    def __init__(self, request: Request) -> None:
-        self._request, count = request, len(request.program.queries)
-        if count < 2 or request.worlds or request.settings.semantics == "credal":
-            raise Unsuitable("the queries cannot be taken apart")
-        self._splitter = Splitter(request.program, request.observable)
-        some = np.unique(np.linspace(0, count - 1, SAMPLED_QUERIES).astype(int))
-        self.sample, self.sampled_share = (
-            _share(request, self._splitter.apart(some), False),
-            len(some) / count,
-        )
-        self._rules_each = len(self.sample.part.program.rules) / len(some)
-        if self._rules_each > WORTH_SPLITTING * len(request.program.rules):
-            raise Unsuitable("each query needs most of the program")
-
-    def shares(self) -> Iterator[Share]:
-        request, queries = self._request, np.arange(len(self._request.program.queries))
-        if request.program.evidence or request.observable:
-            yield _share(request, self._splitter.needed_by(queries[:0]), True)
-        step = max(int(BATCH_RULES / (self._rules_each + 1)), 1)
-        for start in range(0, len(queries), step):
-            yield _share(request, self._splitter.apart(queries[start : start + step]), False)
+def queries_apart(request: Request) -> Iterator[Share]:
+    """Batches of queries, each query on a copy of just what it needs. The first is a small, even sample."""
+    program, count = request.program, len(request.program.queries)
+    if count < 2 or request.sampled or request.maximised or request.settings.semantics == "credal":
+        raise Unsuitable("the queries cannot be taken apart")
+    splitter, queries = Splitter(program, request.observable), np.arange(count)
+    few = queries[:: -(-count // SAMPLED_QUERIES)]
+    rules_each = 1 + len(splitter.apart(few).program.rules) / len(few)
+    if rules_each > WORTH_SPLITTING * len(program.rules):
+        raise Unsuitable("each query needs most of the program")
+    if program.evidence or request.observable:
+        yield _share(request, splitter.needed_by(queries[:0]), True)
+    first = queries[:: max(int(count * rules_each / FIRST_BATCH_RULES), 1)]
+    yield _share(request, splitter.apart(first), False)
+    others, step = np.delete(queries, first), max(int(BATCH_RULES / rules_each), 1)
+    for start in range(0, len(others), step):
+        yield _share(request, splitter.apart(others[start : start + step]), False)
 
 
 def _share(request: Request, part: Part, weighs_evidence: bool) -> Share:

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from backends.model import Request
 from backends.protocol import Estimate, Result, Settings, Unsuitable
 from backends.sample.batch import Batch
 from backends.sample.plan import Part, sampled_parts
 from backends.sample.tally import Tally
 from compile.errors import InputError, LimitError
 from compile.monitor import Monitor
-from compile.program.ground import GroundProgram
 
 BITS_HELD = 2**31  # at once, over all atoms and outcomes
 BATCH_SIZES = 64, 2**17  # the least and the most worlds at once
@@ -24,7 +24,8 @@ UNSEEN_WORLDS = 3
 MAX_UNSEEN_SHARE = 0.1
 
 
-def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Sequence[Result]:
+def solve(request: Request, monitor: Monitor) -> Sequence[Result]:
+    program, settings = request.program, request.settings
     _require_suitable(settings)
     random = np.random.default_rng(settings.seed)
     estimates: dict[int, Estimate] = {}

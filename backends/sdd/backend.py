@@ -1,71 +1,71 @@
-"""The `sdd` backend."""
+"""The `sdd` backend: the general method. It races a few vtrees, and turns the winner's SDD into a circuit."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from math import inf, log2
+from math import log
 
-from backends.model import Model, Offer, Request, require_two_values
+import numpy as np
+
+from backends.circuit.model import CircuitModel
+from backends.circuit.worlds import CircuitWorlds, best_world
+from backends.model import Model, Optimum, Request, evaluated
 from backends.protocol import Result, Settings
-from backends.sdd import encoding
-from backends.sdd.diagram import Diagram, encoded
+from backends.race import Entry, race
+from backends.sdd import functions, model
 from backends.sdd.stack import on_large_stack
-from backends.sdd.tables import tables_of
 from compile.monitor import Monitor
+from compile.passes.maximising import HOLDS, stages_of, with_guesses
 from compile.program.ground import GroundProgram
 
-ELEMENTS_A_SECOND = 4e5
-FEW_BITS = 16  # of a total choice: an SDD over the choices alone then stays small, whatever the width
-MANY_RULES = 100
+DECOMPOSED = "an SDD on a tree decomposition"
+LITERAL_SECONDS = 1e-4  # to encode a program, and decompose that
+PACE = 4.0  # where the other vtrees do not win, another method mostly does
+LEAST_SECONDS = 2e-5  # for a literal, in all the ways together
 
 
-def offer(request: Request, monitor: Monitor) -> Offer:
-    """An SDD profits from structure that no count shows, so all that it can offer is a trial."""
-    require_two_values(request)
-    budget = None if request.seconds == inf else request.seconds * ELEMENTS_A_SECOND
-    once = partial(solve, request.program, replace(request.settings, budget=budget), monitor)
-
-    def build() -> Model:
-        from backends.sdd.model import build
-
-        return build(request, budget, _has_few_worlds(request.program), monitor)
-
-    return Offer(
-        0.0,
-        f"an SDD gets up to {budget:,.0f} elements" if budget else "an SDD takes any program",
-        build,
-        once,
-    )
+def build(request: Request, monitor: Monitor) -> Model:
+    circuit = _circuit(request, monitor)
+    return CircuitWorlds.of(circuit, request.program.choice_table) if request.sampled else circuit
 
 
-def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Sequence[Result]:
-    atoms = [query.atom for query in program.queries]
+def solve(request: Request, monitor: Monitor) -> Sequence[Result]:
+    program, settings = request.program, request.settings
     if settings.semantics == "credal":
-        return on_large_stack(partial(_bounds, program, settings, atoms, monitor))
-    request = encoding.Request(
-        program, budget=settings.budget, inline=_has_few_worlds(program), tables=tables_of(program)
+        monitor.spend(LITERAL_SECONDS * program.literal_count)
+        return on_large_stack(partial(_bounds, program, settings, monitor))
+    return evaluated(build, request, monitor)
+
+
+def maximise(request: Request, monitor: Monitor) -> Optimum:
+    """With the maximised variables on top, one pass of maxima and sums finds their best values."""
+    if request.maximised == "choices":
+        return best_world(
+            request, lambda own: CircuitWorlds.of(_circuit(own, monitor), own.program.choice_table)
+        )
+    monitor.spend(functions.LITERAL_SECONDS * request.program.literal_count)
+    program, choices = with_guesses(request.program)
+    ways = functions.entries(replace(request, program=program), stages_of(program, choices))
+    circuit = CircuitWorlds.of(race(ways, monitor, "sdd")[1], program.choice_table)
+    is_maximised = np.isin(np.arange(len(program.choices)), choices)
+    with monitor.stage("sdd: maximise"):
+        value, outcomes, _ = circuit.best(program.choice_table, is_maximised, is_maximised)
+    guesses = len(program.choices) - len(request.program.choices)  # each of which has halved the value
+    return Optimum(value + guesses * log(2), (outcomes[choices] == HOLDS).astype(int))
+
+
+def _circuit(request: Request, monitor: Monitor) -> CircuitModel:
+    decomposed = Entry(
+        DECOMPOSED, partial(model.circuit, request), LITERAL_SECONDS * request.program.literal_count, PACE
     )
-    gates = encoded(request, monitor)
-
-    def marginals() -> Sequence[Result]:
-        diagram = Diagram(request, monitor, gates)
-        with monitor.stage("sdd: count"):
-            return diagram.marginals(atoms, settings.exact)
-
-    return on_large_stack(marginals, gates.vtree.height)
+    ways = [decomposed, *functions.entries(request)]
+    monitor.spend(0, ahead=LEAST_SECONDS * request.program.literal_count)
+    return race(ways, monitor, "sdd")[1]
 
 
-def _bounds(
-    program: GroundProgram, settings: Settings, atoms: list[int], monitor: Monitor
-) -> Sequence[Result]:
+def _bounds(program: GroundProgram, settings: Settings, monitor: Monitor) -> Sequence[Result]:
     from backends.sdd.credal import StableModels
 
     models = StableModels(program, settings, monitor)
     with monitor.stage("sdd: count"):
-        return models.bounds(atoms)
-
-
-def _has_few_worlds(program: GroundProgram) -> bool:
-    """Whether the program is large, and yet has few total choices."""
-    bits = (log2(len(program.choices[choice].floats)) for choice in program.used_choices)
-    return len(program.rules) > MANY_RULES and sum(bits) <= FEW_BITS
+        return models.bounds([query.atom for query in program.queries])

@@ -33,7 +33,7 @@ class Diagram:
         if encoding.is_contradictory:
             raise ImpossibleEvidence
         with monitor.stage("sdd: compile") as details:
-            self.manager = Manager(encoding.vtree, encoding.decomposition.width, request.budget)
+            self.manager = Manager(encoding.vtree, encoding.decomposition.width, request.budget, monitor)
             # A method here would make a cycle of references, which would keep the manager's memory.
             self._formula = partial(_formula, self.manager, encoding)
             self.worlds = self._define_gates(monitor)
@@ -162,7 +162,7 @@ class Diagram:
 
 def encoded(request: Request, monitor: Monitor) -> Encoding:
     with monitor.stage("sdd: encode") as details:
-        encoding = encode(request)
+        encoding = encode(request, monitor)
         details.update(gates=len(encoding.gates), inlined=len(encoding.vertices))
         details.update(width=encoding.decomposition.width)
     return encoding

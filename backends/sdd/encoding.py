@@ -7,9 +7,8 @@ Whatever reads an inlined atom is inlined too.
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from math import inf
 
 from backends.sdd.tables import Table
 from compile.graphs.decomposition import Decomposition, decompose
@@ -18,6 +17,7 @@ from compile.logic.circuit import Circuit
 from compile.logic.coins import Biases, Coin, Outcomes
 from compile.logic.fixpoint import atom_decomposition
 from compile.logic.formulas import Formulas
+from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
 from compile.program.structure import body_atoms, components, is_cyclic, is_stratified, negated_within
 
@@ -27,7 +27,6 @@ MAX_CYCLIC_WIDTH = 13  # of the circuit: beyond it, cycles are better inlined
 FEW_QUERIES = 8
 FEW_COINS = 12  # an SDD over so few is small under any vtree
 PATIENCE = 10  # an element costs hundreds of table entries, but an SDD is much smaller than its width allows
-SEARCH_FOR_AN_ELEMENT = 200  # of a budget, in table entries
 
 
 @dataclass(frozen=True)
@@ -93,32 +92,32 @@ class Encoding:
         return self.coins[coin]
 
 
-def encode(request: Request) -> Encoding:
+def encode(request: Request, monitor: Monitor) -> Encoding:
     program = request.program
     parts = list(components(program, [*program.targets, *request.observable, *program.definitions]))
     everything = {component[0] for component in parts}
     if request.inline:
-        return _encode(request, parts, everything)
+        return _encode(request, monitor, parts, everything)
     cycles = [component for component in parts if is_cyclic(program, component)]
     if request.tables and not cycles and _suits_tables(request, parts):
-        return _encode(request, parts, everything, request.tables)
+        return _encode(request, monitor, parts, everything, request.tables)
     hard = [component for component in cycles if _must_inline(request, component)]
-    encoding = _encode(request, parts, {component[0] for component in hard})
+    encoding = _encode(request, monitor, parts, {component[0] for component in hard})
     if encoding.decomposition.width > MAX_CYCLIC_WIDTH and len(hard) < len(cycles):
-        encoding = _encode(request, parts, {component[0] for component in cycles})
+        encoding = _encode(request, monitor, parts, {component[0] for component in cycles})
     if encoding.decomposition.width > MAX_CYCLIC_WIDTH and encoding.gates and _is_mostly_asked(request):
-        encoding = _encode(request, parts, everything)
+        encoding = _encode(request, monitor, parts, everything)
     return encoding
 
 
 def _suits_tables(request: Request, parts: list[list[int]]) -> bool:
     """Whether gates would be wide, and wider than tables are, by the first order that is found for each."""
-    hasty = replace(request, budget=1)
-    with_gates = _encode(hasty, parts, set()).decomposition.width
+    with_gates = _encode(request, None, parts, set()).decomposition.width
     if with_gates <= MAX_CYCLIC_WIDTH:
         return False
     return (
-        _encode(hasty, parts, {part[0] for part in parts}, request.tables).decomposition.width <= with_gates
+        _encode(request, None, parts, {part[0] for part in parts}, request.tables).decomposition.width
+        <= with_gates
     )
 
 
@@ -143,8 +142,13 @@ def _must_inline(request: Request, component: list[int]) -> bool:
 
 
 def _encode(
-    request: Request, parts: list[list[int]], seeds: set[int], tables: Sequence[Table] = ()
+    request: Request,
+    monitor: Monitor | None,
+    parts: list[list[int]],
+    seeds: set[int],
+    tables: Sequence[Table] = (),
 ) -> Encoding:
+    """With no monitor to announce a search to, the first order of elimination will do."""
     program, encoding = request.program, Encoding(tables=tables)
     inlined = _inlined_atoms(program, parts, seeds)
     encoding.inlined = [component for component in parts if component[0] in inlined]
@@ -162,9 +166,10 @@ def _encode(
     encoding.nodes = sorted({node for link in links for node in link} - constant)
     number = {node: index for index, node in enumerate(encoding.nodes)}
     cliques = ([number[node] for node in link if node in number] for link in links)
-    patience = PATIENCE if len(encoding.coins) > FEW_COINS else 0
-    allowance = SEARCH_FOR_AN_ELEMENT * (request.budget or inf)
-    encoding.decomposition = decompose(len(number), cliques, patience=patience, allowance=allowance)
+    patience, hearer = PATIENCE if monitor and len(encoding.coins) > FEW_COINS else 0, monitor or Monitor()
+    encoding.decomposition = decompose(
+        len(number), cliques, patience=patience, announce=lambda seconds, _: hearer.spend(seconds)
+    )
     return encoding
 
 

@@ -14,6 +14,8 @@ from backends.sdd.stack import require_levels
 from compile.errors import LimitError
 from compile.graphs.components import strong_components
 from compile.graphs.vtree import Vtree
+from compile.logic.algebra import LONGEST_CHAIN
+from compile.monitor import Monitor
 
 Sdd: TypeAlias = Any
 Weights: TypeAlias = Sequence[tuple[Fraction, Fraction]]  # of each variable, from 1: when true, when false
@@ -22,6 +24,7 @@ COLLECT_AT = 2_000_000  # dead elements
 BYTES_FOR_A_MANAGER = 200 << 20  # of address space, for its caches
 BYTES_FOR_AN_ELEMENT = 100
 FIRST_CHECK = 100_000  # elements
+ELEMENT_SECONDS, ELEMENTS_AT_ONCE = 2.5e-6, 1_000
 LEAST_LOG = -700  # of a number that a float holds with all its digits
 
 _creating = threading.Lock()  # so that two threads do not count on the same free memory
@@ -30,20 +33,24 @@ _creating = threading.Lock()  # so that two threads do not count on the same fre
 class Manager:
     """An algebra of SDDs over one vtree. It gives up once it has built more elements than the budget."""
 
-    def __init__(self, vtree: Vtree, width: int, budget: float | None = None) -> None:
+    longest_chain = LONGEST_CHAIN
+
+    def __init__(
+        self, vtree: Vtree, width: int, budget: float | None = None, monitor: Monitor | None = None
+    ) -> None:
         from pysdd import sdd
 
         require_levels(vtree.height)
         with TemporaryDirectory() as folder, _creating:  # PySDD reads a vtree only from a file
             path = Path(folder, "vtree")
             path.write_text(vtree.text)
-            _require_memory(BYTES_FOR_A_MANAGER)
+            require_memory(BYTES_FOR_A_MANAGER)
             self._manager = sdd.SddManager.from_vtree(sdd.Vtree.from_file(bytes(path)))
         self.true: Sdd = self._manager.true()
         self.false: Sdd = self._manager.false()
         self._width = width
         self._budget = budget or math.inf
-        self._collected = 0
+        self._monitor, self._collected, self._announced = monitor or Monitor(), 0, 0
         self._next_check = FIRST_CHECK
 
     @property
@@ -87,9 +94,12 @@ class Manager:
         manager = self._manager
         if (size := manager.size()) + self._collected > self._budget:
             raise LimitError(f"at width {self._width}, the SDD passed {self._budget:,.0f} elements")
+        if (fresh := size + self._collected - self._announced) > ELEMENTS_AT_ONCE:
+            self._announced += fresh
+            self._monitor.spend(ELEMENT_SECONDS * fresh)
         if size > self._next_check:
             self._next_check = size + size // 4
-            _require_memory(BYTES_FOR_AN_ELEMENT * size)
+            require_memory(BYTES_FOR_AN_ELEMENT * size)
         if (dead := manager.dead_size()) > COLLECT_AT and 2 * dead > size:
             self._collected += dead
             manager.garbage_collect()
@@ -186,7 +196,7 @@ def nodes_below(formulas: Sequence[Sdd]) -> Iterator[tuple[int, int, list[tuple[
         yield number, nodes[number].literal, elements.pop(number)
 
 
-def _require_memory(size: int) -> None:
+def require_memory(size: int) -> None:
     """The library ends the process when an allocation fails, so ask the system first."""
     try:
         mmap.mmap(-1, size).close()

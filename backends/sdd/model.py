@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from math import log2
 
 import numpy as np
 
-from backends.circuit.layers import ONE, ZERO
-from backends.circuit.model import Draft, Outputs
-from backends.circuit.worlds import CircuitWorlds
-from backends.model import Model, Request
+from backends.circuit.layers import ONE, ZERO, Terms
+from backends.circuit.model import CircuitModel, Draft, Outputs
+from backends.model import Request
 from backends.sdd import encoding as encodings
 from backends.sdd.diagram import Diagram, encoded
 from backends.sdd.manager import Sdd, nodes_below
@@ -17,18 +17,24 @@ from backends.sdd.stack import on_large_stack
 from backends.sdd.tables import tables_of
 from compile.monitor import Monitor
 from compile.passes.one_hot import UNWEIGHTED, OneHot, one_hot
-from compile.program.ground import GroundProgram
+
+FEW_BITS = 16  # of a total choice: an SDD over the choices alone then stays small, whatever the width
+MANY_RULES = 100
+# One step cannot be interrupted, so an SDD waits for about as long as its width suggests that it will take.
+ENTRY_SECONDS, LONGEST_WAIT = 1e-7, 10.0
 
 
-def build(request: Request, budget: float | None, inline: bool, monitor: Monitor) -> Model:
+def circuit(request: Request, monitor: Monitor) -> CircuitModel:
     program = request.program
-    guarded = _guarded_choices(program) if request.worlds else set()
     many_valued = {choice for choice in program.used_choices if len(program.choices[choice].floats) > 2}
-    binary = one_hot(program, guarded | many_valued, unmade=request.worlds)
+    binary = one_hot(program, many_valued)
+    bits = sum(log2(len(program.choices[choice].floats)) for choice in program.used_choices)
+    inline = len(program.rules) > MANY_RULES and bits <= FEW_BITS
     asked = encodings.Request(
-        binary.program, False, request.observable, False, budget, inline, tables_of(program)
+        binary.program, False, request.observable, False, None, inline, tables_of(program)
     )
     encoding = encoded(asked, monitor)
+    monitor.spend(0 if bits <= FEW_BITS else min(ENTRY_SECONDS * encoding.decomposition.cost, LONGEST_WAIT))
     draft = Draft(len(program.choice_table.weights.values), len(request.observable))
 
     def export() -> Outputs:
@@ -38,18 +44,10 @@ def build(request: Request, budget: float | None, inline: bool, monitor: Monitor
 
     if encoding.is_contradictory:
         nowhere = np.full(len(program.queries), ZERO)
-        model = draft.finish(Outputs(nowhere, None, nowhere, ZERO))
-    else:
-        model = draft.finish(on_large_stack(export, encoding.vtree.height))
-    if not request.worlds:
-        return model
-    free = np.isin(np.arange(len(program.choices)), list(set(program.used_choices) - guarded))
-    return CircuitWorlds.of(model, program.choice_table.weights.offsets, free)
-
-
-def _guarded_choices(program: GroundProgram) -> set[int]:
-    """Those that are made only where some body holds."""
-    return set(program.used_choices).difference(rule.choice for rule in program.rules if not rule.body)
+        return draft.finish(Outputs(nowhere, None, nowhere, ZERO))
+    model = draft.finish(on_large_stack(export, encoding.vtree.height))
+    model.announce(request, monitor)
+    return model
 
 
 class _Export:
@@ -96,20 +94,17 @@ class _Export:
         return list(reduce(self._draft.products, padded.T).tolist())
 
     def _nodes(self, formulas: Sequence[Sdd]) -> list[int]:
-        """Add the formulas to the circuit, with the decisions of equal height in one layer."""
+        """Add the formulas to the circuit."""
         leaves = {self._encoding.number(literal): node for literal, node in self._leaves.items()}
-        nodes, heights = dict[int, int](), dict[int, int]()
-        layers: dict[int, dict[int, list[tuple[int, int]]]] = defaultdict(dict)
+        nodes, terms, sums = dict[int, int](), list[tuple[int, int, int]](), 0
         for number, literal, elements in nodes_below([f for f in formulas if not f.is_false()]):
-            heights[number] = max((1 + heights[child] for pair in elements for child in pair), default=0)
             if elements:
-                layers[heights[number]][number] = elements
+                terms += [(sums, nodes[prime], nodes[sub]) for prime, sub in elements]
+                nodes[number], sums = ~sums, sums + 1
             else:
                 nodes[number] = leaves[literal] if literal else ONE
-        for _, layer in sorted(layers.items()):
-            left, right = np.array([(nodes[p], nodes[s]) for pairs in layer.values() for p, s in pairs]).T
-            starts = np.cumsum([0, *map(len, layer.values())])[:-1]
-            nodes.update(zip(layer, self._draft.layer(starts, left, right).tolist(), strict=True))
+        found = self._draft.graph(Terms(*np.array(terms, np.int32).reshape(-1, 3).T), sums).tolist()
+        nodes |= {number: found[~node] for number, node in nodes.items() if node < 0}
         return [ZERO if formula.is_false() else nodes[formula.id] for formula in formulas]
 
     def _shares(self, whole: int, literals: Iterable[int]) -> dict[int, int]:

@@ -12,6 +12,7 @@ T = TypeVar("T")
 BYTES_FOR_A_LEVEL = 64 << 10  # apply takes 48 kB
 BYTES_FOR_PYTHON = 4 << 20
 USUAL_LEVELS = 400
+WATCH_SECONDS = 0.4
 
 _starting = threading.Lock()  # the size of new stacks is one setting for the whole process
 _current = threading.local()
@@ -27,16 +28,21 @@ def require_levels(levels: int) -> None:
         raise _TooShallow(levels)
 
 
-def on_large_stack(work: Callable[[], T], levels: int = USUAL_LEVELS) -> T:
-    """The result of the work, which is started again if it turns out to need a higher vtree than `levels`."""
+def on_large_stack(
+    work: Callable[[], T], levels: int = USUAL_LEVELS, watch: Callable[[], None] | None = None
+) -> T:
+    """The result of the work, which is started again if it turns out to need a higher vtree than `levels`.
+
+    Meanwhile `watch` is called at intervals. If that raises, the work is told to stop and left to itself.
+    """
     while True:
         try:
-            return _in_thread(work, levels)
+            return _in_thread(work, levels, watch)
         except _TooShallow as need:
             levels = need.args[0]
 
 
-def _in_thread(work: Callable[[], T], levels: int) -> T:
+def _in_thread(work: Callable[[], T], levels: int, watch: Callable[[], None] | None) -> T:
     results: list[T] = []
     failures: list[BaseException] = []
     done = threading.Event()
@@ -54,12 +60,14 @@ def _in_thread(work: Callable[[], T], levels: int) -> T:
     thread = threading.Thread(target=run, daemon=True)
     try:
         _start(thread, levels)
-        done.wait()
+        while not done.wait(WATCH_SECONDS if watch else None):
+            assert watch
+            watch()
     finally:
         if thread.is_alive():
             if not done.is_set():
                 _interrupt(thread)
-            thread.join()
+            thread.join(None if done.is_set() or not watch else 0)
     if failures:
         raise failures.pop()
     return results[0]

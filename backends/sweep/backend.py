@@ -1,75 +1,61 @@
-"""The `sweep` backend. How many states it reaches is known only by sweeping, so its offer does the work."""
-
-from collections.abc import Sequence
+"""The `sweep` backend."""
 
 import numpy as np
 
 from backends.circuit.layers import ONE
 from backends.circuit.model import CircuitModel, Draft
-from backends.circuit.worlds import CircuitWorlds
-from backends.model import Offer, Request
-from backends.protocol import Bounds, Result, Settings, Unsuitable
-from backends.sweep.effort import Effort, require_time
+from backends.circuit.worlds import CircuitWorlds, best_world
+from backends.model import Model, Optimum, Request
+from backends.protocol import Unsuitable
+from backends.sweep.effort import EPOCH_SECONDS
 from backends.sweep.states import Outcomes
 from backends.sweep.sweeping import Sweep
 from compile.monitor import Monitor
 from compile.passes.folding import detach_choices
-from compile.passes.one_hot import UNWEIGHTED, one_hot
 from compile.program.columns import NO_CHOICE
 from compile.program.dependency import dependencies
 from compile.program.ground import NO_HEAD, GroundProgram
 from compile.program.ragged import Ints, Mask, Ragged, offsets_of, ranges
+from compile.program.structure import is_stratified
 
-TERM = 2e-8  # seconds
-RATIONAL_TERM = 2e-6
-
-
-def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Sequence[Result]:
-    return offer(Request(program, settings), monitor).solve()
+SCHEDULE_SECONDS = 2e-6  # for a literal
 
 
-def offer(request: Request, monitor: Monitor) -> Offer:
-    program, settings = request.program, request.settings
-    table = program.table
-    require_time(int(((table.choices != NO_CHOICE) & (table.bodies.lengths == 0)).sum()), 0, request.seconds)
-    if program.constraints or not dependencies(program).is_stratified:
+def build(request: Request, monitor: Monitor) -> Model:
+    model = _circuit(request, monitor)
+    return CircuitWorlds.of(model, request.program.choice_table) if request.sampled else model
+
+
+def maximise(request: Request, monitor: Monitor) -> Optimum:
+    """A sweep branches on a choice just where its body holds, unless the choice has been detached."""
+    plain = set(request.program.used_choices) - _awkward_choices(request.program)
+    return best_world(
+        request, lambda own: CircuitWorlds.of(_circuit(own, monitor), own.program.choice_table), plain
+    )
+
+
+def _circuit(request: Request, monitor: Monitor) -> CircuitModel:
+    program, table, choices = request.program, request.program.table, request.program.choice_table
+    facts = int(((table.choices != NO_CHOICE) & (table.bodies.lengths == 0)).sum())
+    monitor.spend(SCHEDULE_SECONDS * program.literal_count, ahead=EPOCH_SECONDS * facts)
+    if program.constraints or not is_stratified(program):
         raise Unsuitable("sweep takes no cycle through negation, and no constraint\nUse --backend sdd.")
     with monitor.stage("sweep") as details:
-        model, effort = _compile(request, monitor)
-        details.update(states=effort.rows, terms=effort.terms)
-
-    def answers() -> Sequence[Result]:
-        with monitor.stage("sweep: count"):
-            found = model.marginals(program.choices, np.zeros(0, np.int8), settings.exact)
-        return [Bounds(p, p) for p, _ in found] if settings.semantics == "credal" else found
-
-    seconds = effort.terms * (RATIONAL_TERM if settings.exact else TERM)
-    return Offer(seconds, f"a sweep reaches at most {effort.rows:,} states at a time", lambda: model, answers)
+        draft = Draft(len(choices.weights.values), len(request.observable))
+        swept = detach_choices(program, _awkward_choices(program))
+        outcomes = _outcomes(swept, draft.weights, request.varying | ~choices.is_zero)
+        sweep = Sweep(swept, request.observable, outcomes, draft, monitor)
+        model = draft.finish(sweep.run())
+        details.update(states=sweep.effort.rows, terms=sweep.effort.terms)
+    model.announce(request, monitor)
+    return model
 
 
-def _compile(request: Request, monitor: Monitor) -> tuple[CircuitModel, Effort]:
-    choices = request.program.choice_table
-    draft = Draft(len(choices.weights.values), len(request.observable))
-    swept, columns = _with_plain_choices(request)
-    weights = np.where(columns == UNWEIGHTED, ONE, draft.weights[columns])
-    is_possible = request.varying | (columns == UNWEIGHTED) | ~choices.is_zero[columns]
-    sweep = Sweep(swept, request.observable, _outcomes(swept, weights, is_possible), draft, request.seconds)
-    model = draft.finish(sweep.run(monitor))
-    if request.worlds:
-        model = CircuitWorlds.of(model, choices.weights.offsets, np.zeros(len(choices), bool))
-    return model, sweep.effort
-
-
-def _with_plain_choices(request: Request) -> tuple[GroundProgram, Ints]:
-    """A program in which no choice is shared or on a cycle, and the outcome column of each of its weights."""
-    program, graph = request.program, dependencies(request.program)
-    choices = program.table.choices
+def _awkward_choices(program: GroundProgram) -> set[int]:
+    """Those that several rules share, or that are made on a cycle."""
+    graph, choices = dependencies(program), program.table.choices
     is_shared = np.bincount(choices + 1)[choices + 1] > 1
-    awkward = set(choices[is_shared | graph.on_cycle[graph.first_rule :]].tolist()) - {NO_CHOICE}
-    if awkward and request.worlds:
-        changed, columns = one_hot(program, awkward, unmade=True)
-        return changed, np.array(columns)
-    return detach_choices(program, awkward), np.arange(len(program.choice_table.weights.values))
+    return set(choices[is_shared | graph.on_cycle[graph.first_rule :]].tolist()) - {NO_CHOICE}
 
 
 def _outcomes(program: GroundProgram, weights: Ints, is_possible: Mask) -> Outcomes:

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from backends.sweep.effort import require_time
+from backends.sweep.effort import EPOCH_SECONDS
+from compile.monitor import Monitor
 from compile.program.columns import NO_CHOICE, RuleTable
 from compile.program.dependency import dependencies
 from compile.program.ground import GroundProgram
@@ -51,8 +52,8 @@ class Precedence(NamedTuple):
         return -Precedence(self.later[::-1], self.earlier[::-1]).earliest(-times, movable)
 
 
-def schedule(program: GroundProgram, seconds: float) -> Schedule:
-    """No choice may be shared, or be made on a cycle. Gives up early if the sweep would take too long."""
+def schedule(program: GroundProgram, monitor: Monitor) -> Schedule:
+    """No choice may be shared, or be made on a cycle."""
     graph, table = dependencies(program), program.table
     labels, of_rule = graph.components, graph.components[graph.first_rule :]
     earlier, later = labels[graph.edges.values], labels[graph.edges.owners]
@@ -61,7 +62,7 @@ def schedule(program: GroundProgram, seconds: float) -> Schedule:
     precedence, everything = Precedence(earlier[edges], later[edges]), np.ones(labels.max() + 1, bool)
     choosing = np.flatnonzero(table.choices != NO_CHOICE)
     depths = precedence.earliest(np.zeros(len(everything)), everything)
-    require_time(len(np.unique(depths[of_rule[choosing]])), 0, seconds)
+    monitor.spend(0, ahead=EPOCH_SECONDS * len(np.unique(depths[of_rule[choosing]])))
     times, has_body = _times(precedence, depths)[of_rule[choosing]], table.bodies.lengths[choosing] > 0
     times = np.where(has_body, times, times + _slack(table, labels)[choosing])
     order = np.lexsort((of_rule[choosing], times))

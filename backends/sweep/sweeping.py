@@ -25,26 +25,27 @@ class Sweep:
         observable: Sequence[int],
         outcomes: Outcomes,
         draft: Draft,
-        seconds: float,
+        monitor: Monitor,
     ) -> None:
         self._program, self._observable, self._outcomes, self._draft = program, observable, outcomes, draft
-        self._plan = schedule(program, seconds)
+        self._plan = schedule(program, monitor)
+        self._monitor = monitor
         self._states = States(draft)
-        self.effort = Effort(len(self._plan.certain), len(program.table.bodies.values), seconds)
+        self.effort = Effort(len(self._plan.certain), len(program.table.bodies.values), monitor)
         graph = dependencies(program)
         self._cycles = np.where(graph.on_cycle, graph.components, ACYCLIC)[graph.first_rule :]
         self._sets = np.full(len(program.queries), -1)  # the set of rows in which each query holds
         self._set_count = 0
         self._members: list[tuple[Ints, Ints, bool]] = []  # sets, rows, and whether evidence is still to come
 
-    def run(self, monitor: Monitor) -> Outputs:
+    def run(self) -> Outputs:
         program, plan, states = self._program, self._plan, self._states
         seen = [observation.atom for observation in program.evidence]
         last_seen = plan.settled[[*seen, *self._observable]].max(initial=0)
         asked = [query.atom for query in program.queries]
         events = (by_epoch(plan, atoms) for atoms in (seen, self._observable, asked))
         for epoch, (evidence, observed, queries) in enumerate(zip(*events, strict=True)):
-            monitor.progress(epoch, len(plan.certain))
+            self._monitor.progress(epoch, len(plan.certain))
             self._choose(plan.choosing[epoch])
             self._derive(plan.certain[epoch])
             for index in evidence:

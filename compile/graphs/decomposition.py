@@ -4,7 +4,7 @@ The search is deterministic. It tries more orders only while the best so far wou
 use than another would to find.
 """
 
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, combinations
 from math import inf
@@ -13,6 +13,7 @@ from compile.graphs.orders import Cost, Graph, adjacency, candidate_orders
 
 ROOT = -1
 TRIAL_COST = 1_500  # of finding one order, for each vertex and edge, in table entries
+TRIAL_SECONDS = 3e-6  # the same
 MAX_TRIAL_EDGES = 200_000  # over all trials
 FEW_TRIALS = 5  # by then each heuristic has had its turn
 MAX_GAIN = 30  # what further trials are likely to win at most
@@ -45,28 +46,31 @@ def decompose(
     cliques: Iterable[Collection[int]],
     cost: Cost = boolean_cost,
     patience: float = 1.0,
-    allowance: float = inf,
+    announce: Callable[[float, float], None] = lambda _, __: None,
     last: Container[int] = (),
     limit: float = inf,
 ) -> Decomposition:
     """Decompose the graph on `range(count)` in which each of the cliques is complete.
 
     `patience` is the worth of a unit of cost. With 0, the answer is the min-fill order.
-    `allowance` bounds the search, in table entries. The `last` vertices go after all the others.
-    An order that costs more than the `limit` is of no use.
+    Before each trial, `announce` hears its seconds and the least cost so far. The `last` vertices go after
+    all the others. An order that costs more than the `limit` is of no use.
     """
     edges = list(dict.fromkeys(chain.from_iterable(combinations(sorted(set(c)), 2) for c in cliques)))
     neighbours = adjacency(count, edges)
     best: Decomposition | None = None
+    size = count + len(edges)
+    announce(TRIAL_SECONDS * size, inf)
     for trial, order in enumerate(candidate_orders(neighbours, edges, cost, last), 1):
         best = _eliminate(order, neighbours, cost, best.cost if best else inf) or best
         assert best
-        if min(best.cost * patience, allowance) <= trial * TRIAL_COST * (count + len(edges)):
+        if best.cost * patience <= trial * TRIAL_COST * size:
             break
         if best.cost > HOPELESS or trial >= count:
             break
         if trial >= FEW_TRIALS and (trial * len(edges) > MAX_TRIAL_EDGES or best.cost > MAX_GAIN * limit):
             break
+        announce(TRIAL_SECONDS * size, best.cost)
     assert best
     return best
 

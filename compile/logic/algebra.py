@@ -16,6 +16,7 @@ class Algebra(Protocol[F]):
 
     true: F
     false: F
+    longest_chain: int  # of a fold, beyond which operands are paired up
 
     def conjoin(self, left: F, right: F) -> F: ...
 
@@ -25,11 +26,11 @@ class Algebra(Protocol[F]):
 
 
 def all_of(algebra: Algebra[F], formulas: Sequence[F]) -> F:
-    return combine(algebra.conjoin, formulas) if formulas else algebra.true
+    return combine(algebra.conjoin, formulas, algebra.longest_chain) if formulas else algebra.true
 
 
 def any_of(algebra: Algebra[F], formulas: Sequence[F]) -> F:
-    return combine(algebra.disjoin, formulas) if formulas else algebra.false
+    return combine(algebra.disjoin, formulas, algebra.longest_chain) if formulas else algebra.false
 
 
 def agreement(algebra: Algebra[F], left: F, right: F) -> F:
@@ -37,8 +38,8 @@ def agreement(algebra: Algebra[F], left: F, right: F) -> F:
     return algebra.disjoin(algebra.conjoin(left, right), algebra.negate(algebra.disjoin(left, right)))
 
 
-def combine(operation: Callable[[F, F], F], items: Sequence[F]) -> F:
+def combine(operation: Callable[[F, F], F], items: Sequence[F], longest_chain: int = LONGEST_CHAIN) -> F:
     """Fold in a chain, which adds least to the width, unless it is so long that depth matters more."""
-    while len(items) > LONGEST_CHAIN:
+    while len(items) > longest_chain:
         items = [reduce(operation, items[start : start + 2]) for start in range(0, len(items), 2)]
     return reduce(operation, items)

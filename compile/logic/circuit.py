@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from compile.graphs.components import reachable
+from compile.logic.algebra import LONGEST_CHAIN
 
 TRUE, FALSE = 1, -1
 
@@ -13,7 +14,7 @@ class Circuit:
     Node 1 is the constant true. Any other is an input or an and-gate, numbered after its operands.
     """
 
-    true, false = TRUE, FALSE
+    true, false, longest_chain = TRUE, FALSE, LONGEST_CHAIN
 
     def __init__(self) -> None:
         self.size = 1

@@ -21,11 +21,8 @@ class OneHot(NamedTuple):
     columns: list[int]
 
 
-def one_hot(program: GroundProgram, choices: Collection[int], *, unmade: bool) -> OneHot:
-    """Give each outcome of these choices a fact, and add the evidence that exactly one holds.
-
-    With `unmade`, none holds where the bodies of all the choice's rules are false. The choice then weighs 1.
-    """
+def one_hot(program: GroundProgram, choices: Collection[int]) -> OneHot:
+    """Give each outcome of these choices a fact, and add the evidence that exactly one holds."""
     starts = list(accumulate((len(chances.floats) for chances in program.choices), initial=0))
     columns, atoms = list(range(starts[-1])), count(program.atom_count + 1)
     rules, distributions, broken = [], list(program.choices), list[int]()
@@ -41,14 +38,14 @@ def one_hot(program: GroundProgram, choices: Collection[int], *, unmade: bool) -
             rules.append(Rule((fact,), (), len(distributions), own[0].location))
             distributions.append(EVEN)
             columns += [starts[choice] + outcome, UNWEIGHTED]
-        rules += _exactly_one(facts, own, unmade and all(rule.body for rule in own), atoms, broken)
+        rules += _exactly_one(facts, own, atoms, broken)
     evidence = [*program.evidence, *(Observation("", atom, False) for atom in broken)]
     changed = replace(program, atom_count=next(atoms), rules=rules, choices=distributions, evidence=evidence)
     return OneHot(changed, columns)
 
 
 def _exactly_one(
-    facts: Sequence[int], makers: Sequence[Rule], may_be_unmade: bool, atoms: Iterator[int], broken: list[int]
+    facts: Sequence[int], makers: Sequence[Rule], atoms: Iterator[int], broken: list[int]
 ) -> Iterator[Rule]:
     """The choice's rules over its facts. The atoms that must be false are added to `broken`."""
 
@@ -65,10 +62,4 @@ def _exactly_one(
         yield from (forbid(fact, -atom) for atom in none_yet)
         earlier, none_yet = none_yet, (next(atoms),)
         yield Rule(none_yet, (*earlier, -fact))
-    if not may_be_unmade:
-        broken.extend(none_yet)
-        return
-    made = next(atoms)
-    yield from (Rule((made,), rule.body) for rule in makers)
-    yield forbid(made, none_yet[0])
-    yield forbid(-made, -none_yet[0])
+    broken.extend(none_yet)

@@ -30,7 +30,7 @@ def simplify(
 ) -> GroundProgram:
     """With `stable`, odd cycles are kept even if no question reads them, since they can rule out models."""
     program = program if keep_choices else _without_certain_choices(program)
-    simple = _decided(restrict(program, _roots(program, stable)), merge)
+    simple = _decided(restrict(without_tautologies(program), _roots(program, stable)), merge)
     return restrict(simple, _roots(simple, stable))
 
 
@@ -65,10 +65,19 @@ def _without_certain_choices(program: GroundProgram) -> GroundProgram:
     )
 
 
+def without_tautologies(program: GroundProgram) -> GroundProgram:
+    """Drop each certain rule that needs its own head. It derives nothing, but it looks like a cycle."""
+    table, bodies = program.table, program.table.bodies
+    heads = np.where(table.choices == NO_CHOICE, table.heads.values[table.heads.offsets[:-1]], NO_HEAD)
+    if not len(idle := bodies.owners[bodies.values == heads[bodies.owners]]):
+        return program
+    return replace(program, rules=table.take(np.delete(np.arange(len(table)), idle)))
+
+
 def _decided(program: GroundProgram, merge: bool) -> GroundProgram:
     """The program without its constant atoms. With `merge`, an atom that equals a fact becomes that fact."""
     graph = dependencies(program)
-    values = _constant_atoms(program.table, graph)
+    values = constant_atoms(program.table, graph)
     table = _without_repeats(_reduced(program.table, values))
     equal: Ints = np.arange(graph.first_rule, dtype=np.int32)
     for _ in range(ROUNDS if merge else 0):
@@ -175,7 +184,7 @@ def _facts_for_questions(program: GroundProgram, values: Values) -> RuleTable:
     return RuleTable(heads, bodies, np.full(len(atoms), NO_CHOICE, np.int32), places, program.table.locations)
 
 
-def _constant_atoms(table: RuleTable, graph: Dependencies) -> Values:
+def constant_atoms(table: RuleTable, graph: Dependencies) -> Values:
     """`TRUE`, `FALSE` or `OPEN` for each atom."""
     is_derived = np.diff(graph.edges.offsets[: graph.first_rule + 1]) > 0
     has_fact = ((table.choices == NO_CHOICE) & (table.bodies.lengths == 0)).any()

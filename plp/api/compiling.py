@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 
-from backends.planner import METHODS
+from backends.registry import EXACT
 from plp.api.calling import asking, call, grounding_options, require_one_of
 from plp.api.compiled import CompiledProgram
 from plp.grounding.options import DEFAULT_MAX_GROWTH
@@ -34,6 +34,6 @@ def compile(
     """
     options = grounding_options(herbrand, domain, max_growth)
     atoms = [observable] if isinstance(observable, str) else list(observable)
-    require_one_of("backend", backend, ("auto", *METHODS))
+    require_one_of("backend", backend, ("auto", *EXACT))
     work = partial(CompiledProgram, asking(program, queries, None), atoms, options, backend=backend)
     return call(work, timeout, memory)

@@ -6,11 +6,12 @@ Each takes the options of its command as keywords, and raises `InputError` or `L
 from collections.abc import Mapping
 from functools import partial
 
+from backends.protocol import DEFAULT_MAX_NODES
 from plp.api.calling import asking, call, grounding_options, require_at_least, require_one_of
 from plp.grounding.options import DEFAULT_MAX_GROWTH
 from plp.language.program import Program
 from plp.tasks.answers import ByAtom
-from plp.tasks.preparing import BACKENDS, DEFAULT_MAX_NODES, DEFAULT_PROOFS, Job
+from plp.tasks.preparing import BACKENDS, DEFAULT_PROOFS, Job
 from plp.tasks.results import Assignment, Explanation, Strategy
 
 

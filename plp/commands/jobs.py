@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from backends.protocol import DEFAULT_MAX_NODES
 from compile.errors import LimitError
 from compile.monitor import Monitor
 from plp.commands.formats import stats_records, to_json
@@ -13,7 +14,7 @@ from plp.commands.options import Inputs
 from plp.runtime.limits import Limits
 from plp.runtime.output import emit
 from plp.runtime.supervisor import supervise
-from plp.tasks.preparing import BACKENDS, DEFAULT_MAX_NODES, Job
+from plp.tasks.preparing import BACKENDS, Job
 
 backend_option = click.option(
     "--backend",

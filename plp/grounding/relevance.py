@@ -15,7 +15,7 @@ from dataclasses import replace
 import numpy as np
 
 from compile.graphs.components import strong_components
-from compile.passes.propagation import FALSE, constant_atoms
+from compile.passes.simplify import FALSE, constant_atoms
 from compile.program.columns import NO_CHOICE
 from compile.program.dependency import dependencies
 from compile.program.ground import GroundProgram

@@ -5,12 +5,11 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from math import prod
-from typing import cast
 
 import numpy as np
 
 from backends import planner
-from backends.model import UNMADE, Request, WorldModel
+from backends.model import UNMADE, Request
 from backends.sample.worlds import Worlds
 from compile.digits import printable
 from compile.monitor import Monitor
@@ -28,7 +27,6 @@ from plp.tasks.preparing import (
     ground_choices,
     has_clause,
     naming_conflicts,
-    own_row,
     require_float_weights,
     require_stratified,
 )
@@ -44,9 +42,7 @@ def most_probable_world(job: Job, monitor: Monitor) -> Assignment:
     require_stratified(program, "mpe")
     require_float_weights(program)
     with naming_conflicts(program):
-        model = cast(WorldModel, planner.build(Request(program, worlds=True), monitor, job.backend))
-        with monitor.stage("maximise"):
-            log, outcomes = model.best(*own_row(program))
+        log, outcomes, _ = planner.maximise(Request(program, maximised="choices"), monitor, job.backend)
     with monitor.stage("describe"):
         heads = _heads(whole, program, outcomes, job.program)
         values = _truth(whole, outcomes, [*heads, *(query.atom for query in program.queries)])

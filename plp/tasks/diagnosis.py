@@ -5,22 +5,17 @@ from contextlib import suppress
 from dataclasses import replace
 
 from backends import planner
-from backends.protocol import Bounds, Result, Settings, backend
+from backends.protocol import Bounds, Result, Settings
+from backends.race import Allowance
 from compile.errors import ImpossibleEvidence, LimitError, PlpError
-from compile.monitor import Monitor, Notice
+from compile.monitor import Monitor
 from compile.program.ground import GroundProgram, Observation, Query
 from compile.program.structure import cycles, negated_within, restrict
 
 MAX_LISTED = 8
 SEARCH_RULES = 400_000  # solved in all, while looking for the observations that conflict
+TRIAL_SECONDS = 10.0  # an explanation is not worth longer work
 FEW_SAMPLES = Settings(samples=2_000)
-
-
-class _Impatient(Monitor):
-    """An explanation is not worth the long work of which the planner warns."""
-
-    def show(self, notice: Notice) -> None:
-        raise LimitError(notice.message)
 
 
 def explain_impossible(program: GroundProgram, settings: Settings) -> ImpossibleEvidence:
@@ -53,7 +48,7 @@ def _conflict(program: GroundProgram, settings: Settings) -> list[Observation]:
                 return conflict
             try:
                 if trial.evidence:
-                    planner.solve(trial, replace(settings, exact=False), _Impatient())
+                    planner.solve(trial, replace(settings, exact=False), Allowance(Monitor(), TRIAL_SECONDS))
             except ImpossibleEvidence:
                 conflict = list(trial.evidence)
             except LimitError:
@@ -89,10 +84,12 @@ def _undecided_cycle(program: GroundProgram, atom: int) -> list[int]:
     trial = restrict(trial, trial.targets)
     # A few samples mostly find one at once, even where exact inference would not end.
     with suppress(PlpError):
-        if guilty := _first_undefined(trial, backend("sample").solve(trial, FEW_SAMPLES, Monitor())):
+        if guilty := _first_undefined(trial, planner.solve(trial, FEW_SAMPLES, Monitor(), "sample")[1]):
             return suspects[guilty]
     with suppress(LimitError):
-        if guilty := _first_undefined(trial, planner.solve(trial, Settings(), _Impatient())[1]):
+        if guilty := _first_undefined(
+            trial, planner.solve(trial, Settings(), Allowance(Monitor(), TRIAL_SECONDS))[1]
+        ):
             return suspects[guilty]
     return lowest
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from backends import planner
-from backends.protocol import BACKENDS, Result, Settings, Unsuitable
+from backends.protocol import Result, Settings, Unsuitable
+from backends.registry import BACKENDS
 from compile.errors import ImpossibleEvidence, InputError, LimitError
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from sys import float_info
 from typing import TYPE_CHECKING
 
-from backends.planner import METHODS
 from backends.protocol import Settings
+from backends.registry import EXACT
 from compile.errors import ImpossibleEvidence, InputError
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
@@ -21,8 +21,7 @@ from plp.language.terms import Indicator, indicator
 if TYPE_CHECKING:
     from backends.model import Evidence, Floats
 
-BACKENDS = ("auto", *METHODS)
-DEFAULT_MAX_NODES = 10_000_000
+BACKENDS = ("auto", *EXACT)
 DEFAULT_PROOFS = 3
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from backends import planner
-from backends.model import UNMADE, Request, WorldModel
+from backends.model import UNMADE, Request, Sampler
 from backends.sample.forward import draw_outcomes, truth_table
 from compile.errors import LimitError
 from compile.monitor import Monitor
@@ -102,7 +102,7 @@ def _drawer(
     observed = restrict(replace(program, queries=()), [seen.atom for seen in program.evidence])
     if backend == "auto" and (rate := _acceptance(observed, count, random)):
         return lambda size: _reject(observed, size, rate, random)
-    model = cast(WorldModel, planner.build(Request(observed, worlds=True), monitor, backend))
+    model = cast(Sampler, planner.build(Request(observed, sampled=True), monitor, backend))
 
     def draw(size: int) -> Ints:
         given = model.sample(*own_row(observed), size, random)

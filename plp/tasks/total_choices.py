@@ -6,8 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from backends.enumeration.backend import fits
-from backends.enumeration.worlds import Atoms, World, Worlds
+from backends.enumeration.worlds import Atoms, World, Worlds, fits
 from backends.protocol import Semantics, Settings
 from compile.errors import InputError, LimitError
 from compile.monitor import Monitor

@@ -1,45 +1,53 @@
-"""One suite for every exact backend: on random programs, each gives the oracle's answers or its refusal."""
+"""One suite for every exact backend: on random programs, each gives the oracle's answers."""
 
 from functools import cache
-from itertools import chain
+from itertools import chain, product
+from random import Random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import plp
+from backends.planner.planning import PARTS
 from backends.protocol import Unsuitable
-from compile.passes.stratification import unfold
-from compile.program.structure import is_stratified
-from plp.grounding.grounder import ground
-from plp.grounding.options import GroundingOptions
 from tests import generate, oracle
+from tests.backends.ways import FAVOURED, VTREES, forced
 from tests.generate import STRATIFIED, UNSTRATIFIED, cases, seeded
 
-COMPLETE = ["sdd", "clingo", "auto"]
-STRATIFIED_ONLY = ["sweep"]
-PARTIAL = ["jtree", *STRATIFIED_ONLY]  # `expected_refusal` says what these do not take
-
-pytestmark = [
-    pytest.mark.filterwarnings("ignore::plp.PlpWarning"),
-    pytest.mark.parametrize("backend", COMPLETE + PARTIAL),
+COMPLETE = ["clingo", "auto", *VTREES, *FAVOURED]
+ACYCLIC = [generate.acyclic, generate.bayesian_network, generate.hidden_markov]
+# What each method promises to take, by the families alone. No refusal is excused.
+TAKEN = [
+    *product([*COMPLETE, "jtree"], STRATIFIED + UNSTRATIFIED),
+    *product(["sweep"], STRATIFIED),
+    *product(["independence"], ACYCLIC),
 ]
 
+pytestmark = pytest.mark.filterwarnings("ignore::plp.PlpWarning")
 
-@pytest.mark.parametrize("family", STRATIFIED + UNSTRATIFIED)
-@seeded(12)
+
+@pytest.mark.parametrize(("way", "family"), TAKEN)
+@seeded(8)
 @given(data=st.data())
-def test_well_founded_marginals(backend, family, data):
-    check(data.draw(cases(family)), backend, "well-founded")
+def test_well_founded_marginals(way, family, data):
+    case = data.draw(cases(family))
+    with forced(way) as backend:
+        check(
+            generate.extreme(case, Random(0)) if data.draw(st.booleans()) else case, backend, "well-founded"
+        )
 
 
+@pytest.mark.parametrize("way", ["sdd", "clingo", "auto", f"auto, {PARTS} first"])
 @pytest.mark.parametrize("family", UNSTRATIFIED)
 @seeded(15)
 @given(data=st.data())
-def test_credal_bounds(backend, family, data):
-    check(data.draw(cases(family, constraints=True)), backend, "credal")
+def test_credal_bounds(way, family, data):
+    with forced(way) as backend:
+        check(data.draw(cases(family, constraints=True)), backend, "credal")
 
 
+@pytest.mark.parametrize("backend", ["sdd", "clingo", "auto", "jtree", "sweep"])
 @seeded(15)
 @given(case=cases(*STRATIFIED))
 def test_both_bounds_of_a_stratified_program_are_its_probability(backend, case):
@@ -49,6 +57,30 @@ def test_both_bounds_of_a_stratified_program_are_its_probability(backend, case):
     check(case, backend, "credal")
 
 
+@pytest.mark.parametrize(
+    ("backend", "semantics", "text"),
+    [
+        *product(
+            ["jtree", "sweep", "independence"],
+            ["credal"],
+            ["p :- a, \\+q. q :- \\+p.", "p :- a. :- p, \\+a."],
+        ),
+        *product(["sweep", "independence"], ["well-founded"], ["p :- a, \\+q. q :- \\+p."]),
+    ],
+)
+def test_a_method_refuses_what_it_does_not_take(backend, semantics, text):
+    with pytest.raises(Unsuitable, match="--backend"):
+        plp.query(plp.parse(f"0.5::a. {text}"), "p", backend=backend, semantics=semantics)
+
+
+@seeded(40)
+@given(case=cases(*ACYCLIC, evidence=False), random=st.randoms(use_true_random=True))
+def test_a_lone_conjunction_is_weighed_as_evidence(case, random):
+    atoms = [head for clause in oracle.ground(case.clauses) for head in clause.heads]
+    goals = tuple((random.choice(atoms), random.random() < 0.6) for _ in range(4))
+    check(generate.extreme(case, random)._replace(queries=(goals,)), "jtree", "well-founded")
+
+
 def check(case, backend, semantics):
     if difference(case, backend, semantics):
         case = generate.smallest(case, lambda part: difference(part, backend, semantics))
@@ -56,25 +88,12 @@ def check(case, backend, semantics):
 
 
 def difference(case, backend, semantics):
-    wanted = "refused" if expected_refusal(case, backend, semantics) else expected(case, semantics)
+    wanted = expected(case, semantics)
     for exact in (True, False):
         found = answered(case, backend, semantics, exact)
         if found != wanted and (exact or not is_close(found, wanted)):
             return f"{backend}, {semantics}, {exact=}\nexpected {wanted}\nfound    {found}"
     return None
-
-
-def expected_refusal(case, backend, semantics):
-    if backend in COMPLETE:
-        return False
-    program = ground(
-        plp.parse(generate.source(case)), GroundingOptions(stable=semantics == "credal", merge=True)
-    )
-    if program.constraints:
-        return True
-    if is_stratified(program):
-        return False
-    return backend in STRATIFIED_ONLY or semantics == "credal" or unfold(program) is None
 
 
 def is_close(found, wanted):

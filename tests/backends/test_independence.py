@@ -12,9 +12,10 @@ import numpy as np
 import pytest
 
 import plp
+from backends import planner
 from backends.independence import search, supports
-from backends.independence.backend import offer, solve
-from backends.model import UNOBSERVED, Evaluation, Request
+from backends.independence.backend import build
+from backends.model import UNOBSERVED, Evaluation, PartlySuitable, Request
 from backends.protocol import Bounds, Settings, Unsuitable
 from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
@@ -202,8 +203,10 @@ def test_batches_of_evidence_and_their_gradients(family):
     for seed in range(6 * EFFORT):
         program, random = random_program(family, seed, observed=seed % 2), np.random.default_rng(seed)
         observable, worlds = (random.choice(program.atom_count, 3) + 1).tolist(), Worlds(program)
-        found = offer(Request(program, observable=observable, varying=True, seconds=10), Monitor())
-        model, table = pickle.loads(pickle.dumps(found.build())), program.choice_table.weights
+        found = planner.build(
+            Request(program, observable=observable, varying=True), Monitor(), "independence"
+        )
+        model, table = pickle.loads(pickle.dumps(found)), program.choice_table.weights
         weights = np.hstack([random.dirichlet(np.ones(size), 5) for size in table.lengths])
         weights[0] = table.values  # these have zeros
         evidence = random.choice([UNOBSERVED, UNOBSERVED, 0, 1], (5, 3)).astype(np.int8)
@@ -228,12 +231,23 @@ def test_batches_of_evidence_and_their_gradients(family):
             assert gradient[row] @ step == pytest.approx(moved.imag * 1e20, rel=1e-6, abs=1e-8)
 
 
-def answers(text, settings=Settings(), seconds=0.0):
-    """Those that are covered, by name. With no seconds to spare, only the quick ways can have given them."""
+def solve(program, settings, monitor):
+    return planner.solve(program, settings, monitor, "independence")[1]
+
+
+def answers(text, settings=Settings(), credit=20_000):
+    """Those that are covered, by name. With little credit, only the quick ways can have given them."""
     program = ground(plp.parse(text), GroundingOptions(merge=True))
-    found = offer(Request(program, settings, seconds=seconds), Monitor())
-    queries = program.queries if found.covers is None else [program.queries[n] for n in found.covers]
-    return {query.name: result[0] for query, result in zip(queries, found.solve(), strict=True)}
+    limits = {"LEAST_CREDIT": credit, "CREDIT_FOR_A_LITERAL": 0, "MOST_CREDIT": 0, "WORTH_SPLITTING": 1}
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in limits.items():
+            patch.setattr(f"backends.independence.backend.{name}", value)
+        try:
+            model, covered = build(Request(program, settings), Monitor()), range(len(program.queries))
+        except PartlySuitable as some:
+            model, covered = some.model, some.queries
+    found = model.marginals(program.choices, np.zeros(0, np.int8), settings.exact)
+    return {program.queries[n].name: result[0] for n, result in zip(covered, found, strict=True)}
 
 
 def test_a_hierarchical_query_is_factored():
@@ -271,7 +285,7 @@ def test_the_spans_of_a_grammar_are_independent():
     inside = {1: Fraction(1, 2)}
     for length in range(2, 17):
         inside[length] = sum(inside[k] * inside[length - k] for k in range(1, length)) / length
-    assert answers("\n".join([*splits, rules]), EXACT, seconds=0.02) == {"s(0,16)": inside[16]}
+    assert answers("\n".join([*splits, rules]), EXACT, credit=90_000) == {"s(0,16)": inside[16]}
 
 
 def test_the_totals_of_a_running_sum_exclude_each_other():
@@ -293,7 +307,9 @@ def test_a_negated_goal_may_share_choices_with_the_others():
         vetoed :- friend(F), hates(F).
         recommended :- friend(F), likes(F), \\+ vetoed.
         query(recommended)."""
-    assert answers(text, seconds=1)["recommended"] == pytest.approx(0.95**4 - (0.95 - 0.5 * 0.9 * 0.4) ** 4)
+    assert answers(text, credit=3_000_000)["recommended"] == pytest.approx(
+        0.95**4 - (0.95 - 0.5 * 0.9 * 0.4) ** 4
+    )
 
 
 def test_values_near_0_and_near_1_keep_their_digits():
@@ -331,5 +347,5 @@ def test_a_refusal_names_the_query():
 def test_credal_bounds_need_a_program_without_cycles():
     credal, options = Settings("credal"), GroundingOptions(stable=True)
     assert solve(ground(plp.parse("0.5::go. query(go)."), options), credal, Monitor()) == [Bounds(0.5, 0.5)]
-    with pytest.raises(Unsuitable, match="no cycles"):
+    with pytest.raises(Unsuitable, match="no cycle through negation"):
         solve(ground(plp.parse("0.5::go. 0.5::x. a :- x, \\+ a. query(go)."), options), credal, Monitor())

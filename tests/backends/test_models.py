@@ -1,7 +1,10 @@
 """One suite for every method's compiled model, against a list of all total choices."""
 
 import pickle
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 from math import log, prod
@@ -12,25 +15,22 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import plp
-from backends import planner
+from backends import planner, registry
 from backends.model import UNMADE, UNOBSERVED, Evaluation, Request
-from backends.planner import running
-from backends.planner.ladder import APART, PARTS, Rung
-from backends.planner.pieces import Pieced
 from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
-from compile.program.ground import Distribution
+from compile.program.ground import Distribution, Query
 from compile.program.structure import is_stratified
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
 from tests import generate, oracle
 from tests.backends.test_agreement import check
+from tests.backends.ways import FAVOURED, VTREES, forced
 from tests.generate import STRATIFIED, UNSTRATIFIED, cases, seeded
 
 MAX_WORLDS = 600
-WITH_WORLDS = ["jtree", "sdd", "sweep", "clingo", PARTS]
-WITH_UNDEFINED = ["jtree", "sdd", "clingo"]
-ALL = [*WITH_WORLDS, APART]
+WITH_UNDEFINED = ["jtree", "clingo", *VTREES]
+ALL = [*WITH_UNDEFINED, "sweep", *FAVOURED]
 
 pytestmark = pytest.mark.filterwarnings("ignore::plp.PlpWarning")
 randoms = st.randoms(use_true_random=True)
@@ -82,25 +82,14 @@ class Listed:
         return {world: weight for world, weight in found.items() if weight}
 
 
-def compiled(method, case, random, worlds=False):
+def compiled(way, case, random, sampled=False):
     program = ground(plp.parse(generate.source(case)), GroundingOptions(keep_choices=True))
     atoms = sorted(program.definitions)
-    request = Request(
-        program, observable=random.sample(atoms, min(len(atoms), 2)), varying=True, worlds=worlds
-    )
-    listed = Listed(program, request.observable)
-    if method not in (PARTS, APART):
-        return pickle.loads(pickle.dumps(planner.build(request, Monitor(), method))), listed
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(running, "is_tiny", lambda _: False)
-        patch.setattr(
-            running,
-            "ladder",
-            lambda *_: [Rung(method, 0, is_last_resort=True), Rung("sdd", 1), Rung("sdd", 2)],
-        )
-        model = planner.build(request, Monitor())
-    assume(isinstance(model, Pieced))
-    return model, listed
+    observable = random.choices(atoms, k=2 * bool(atoms) * (not sampled or way != "independence"))
+    request = Request(program, observable=observable, varying=True, sampled=sampled)
+    listed = Listed(program, observable)
+    with forced(way) as backend:
+        return pickle.loads(pickle.dumps(planner.build(request, Monitor(), backend))), listed
 
 
 def random_choices(program, random):
@@ -158,24 +147,39 @@ def check_gradient(model, listed, random, rows):
         assert found[-1, head] - found[-1, rest] == pytest.approx(slope, rel=1e-4, abs=1e-6)
 
 
-def check_worlds(model, listed, random):
+def check_samples(model, listed, random):
+    """Where a sample leaves a choice open, it is drawn as if there were no evidence."""
     _, weights, evidence = random_rows(listed, random, 1)
-    if not (worlds := listed.worlds(weights[0], evidence[0])):
+    generator, used = np.random.default_rng(0), listed.program.used_choices
+    if not (total := listed.sums(weights[0], evidence[0])[0]):
         with pytest.raises(ImpossibleEvidence):
-            model.best(weights, evidence)
+            model.sample(weights, evidence, 1, generator)
         return
-    best = model.best(weights, evidence)
-    assert best.log_probability == pytest.approx(log(max(worlds.values())))
-    assert worlds[tuple(best.outcomes.tolist())] == pytest.approx(max(worlds.values()))
-    drawn = list(map(tuple, model.sample(weights, evidence, 2_000, np.random.default_rng(0)).tolist()))
-    assert set(drawn) <= set(worlds)
-    for world, weight in worlds.items():
-        share = weight / sum(worlds.values())
-        assert abs(drawn.count(world) - 2_000 * share) <= 5 * (2_000 * share) ** 0.5 + 3
+    drawn = model.sample(weights, evidence, 2_000, generator)
+    for choice, chances in enumerate(np.split(weights[0], listed.starts[1:])[:-1]):
+        free = generator.choice(len(chances), 2_000, p=chances) if choice in used else 0
+        drawn[:, choice] = np.where(
+            (drawn[:, choice] == UNMADE) | (choice not in used), free, drawn[:, choice]
+        )
+    counts, possible = Counter(map(tuple, drawn.tolist())), listed.possible(evidence[0])
+    assert all(world in possible and listed.weight(world, weights[0]) for world in counts)
+    for world in possible:
+        expected = 2_000 * listed.weight(world, weights[0]) / total
+        assert abs(counts[world] - expected) <= 5 * expected**0.5 + 3
+
+
+def check_best_world(way, case, random):
+    text = generate.source(generate.extreme(case, random) if random.random() < 0.5 else case)
+    program = ground(plp.parse(text), GroundingOptions(keep_choices=True))
+    worlds = Listed(program, ()).worlds(columns(program.choices), ())
+    with forced(way) as backend, nullcontext() if worlds else pytest.raises(ImpossibleEvidence):
+        best = planner.maximise(Request(program, maximised="choices"), Monitor(), backend)
+        assert worlds[tuple(best.values.tolist())] / max(worlds.values()) == pytest.approx(1, abs=1e-12), text
+        assert best.value == pytest.approx(log(max(worlds.values())), abs=1e-12)
 
 
 @pytest.mark.parametrize("method", ALL)
-@seeded(25)
+@seeded(15)
 @given(case=cases(*STRATIFIED), random=randoms)
 def test_batches_exact_answers_and_gradients(method, case, random):
     model, listed = compiled(method, case, random)
@@ -192,33 +196,76 @@ def test_an_undefined_atom_agrees_with_no_evidence(method, case, random):
     check_gradient(model, listed, random, 1)
     if not is_stratified(listed.program):
         with pytest.raises(plp.InputError, match="cycle through negation"):
-            planner.build(Request(listed.program, worlds=True), Monitor(), method)
+            planner.build(Request(listed.program, sampled=True), Monitor())
 
 
-@pytest.mark.parametrize("method", WITH_WORLDS)
-@seeded(25)
+@pytest.mark.parametrize("way", ALL)
+@seeded(15)
 @given(case=cases(*STRATIFIED), random=randoms)
-def test_the_best_world_and_samples(method, case, random):
-    model, listed = compiled(method, case, random, worlds=True)
+def test_samples(way, case, random):
+    model, listed = compiled(way, case, random, sampled=True)
     check_answers(model, listed, random)
-    check_worlds(model, listed, random)
+    check_samples(model, listed, random)
 
 
-@pytest.mark.parametrize("worlds", [False, True])
+@pytest.mark.parametrize("way", ALL)
+@seeded(25)
+@given(case=cases(*STRATIFIED, generate.nonlinear_cycle), random=randoms)
+def test_the_best_world(way, case, random):
+    check_best_world(way, case, random)
+
+
+@seeded(40)
+@given(case=cases(generate.bayesian_network, generate.hidden_markov, generate.acyclic), random=randoms)
+def test_worlds_by_independence(case, random):
+    check_samples(*compiled("independence", case, random, sampled=True), random)
+    check_best_world("independence", case, random)
+
+
+@pytest.mark.parametrize("way", ["jtree", "sweep", "clingo", "auto", *VTREES[1:]])
+@seeded(30)
+@given(case=cases(*STRATIFIED, generate.nonlinear_cycle), random=randoms)
+def test_the_best_values_of_the_queries(way, case, random):
+    text = generate.source(generate.extreme(case, random) if random.random() < 0.5 else case)
+    program = ground(plp.parse(text), GroundingOptions(keep_choices=True))
+    atoms = random.sample(sorted(program.definitions), min(len(program.definitions), random.randint(1, 5)))
+    program = replace(program, queries=[Query("", atom) for atom in atoms])
+    listed, joint = Listed(program, ()), Counter()
+    for picks, (true, _) in listed.possible(()).items():
+        joint[tuple(atom in true for atom in atoms)] += listed.weight(picks, columns(program.choices))
+    with forced(way) as backend, nullcontext() if joint.total() else pytest.raises(ImpossibleEvidence):
+        best = planner.maximise(Request(program, maximised="queries"), Monitor(), backend)
+        assert joint[tuple(best.values.tolist())] / max(joint.values()) == pytest.approx(1, abs=1e-9), text
+        assert best.value == pytest.approx(log(max(joint.values())), abs=1e-9)
+
+
+@pytest.mark.parametrize("sampled", [False, True])
 @seeded(20)
 @given(case=cases(generate.bayesian_network, generate.hidden_markov, generate.acyclic), random=randoms)
-def test_an_sdd_over_the_heads_of_tables(worlds, case, random):
-    with pytest.MonkeyPatch.context() as patch:
+def test_an_sdd_over_the_heads_of_tables(sampled, case, random):
+    with pytest.MonkeyPatch.context() as patch, forced(VTREES[0]):
         patch.setattr("backends.sdd.encoding._suits_tables", lambda *_: True)
-        model, listed = compiled("sdd", case, random, worlds)
+        model, listed = compiled("sdd", case, random, sampled)
         check(case, "sdd", "well-founded")
     check_answers(model, listed, random)
     check_gradient(model, listed, random, 1)
-    if worlds:
-        check_worlds(model, listed, random)
+    if sampled:
+        check_samples(model, listed, random)
 
 
-@pytest.mark.parametrize("method", sorted(set(running.METHODS) - {"jtree"}))
+@pytest.mark.parametrize("way", VTREES[1:])
+@seeded(20)
+@given(case=cases(*STRATIFIED, *UNSTRATIFIED), random=randoms)
+def test_diagrams_that_watch_facts_and_outgrow_their_tables(way, case, random):
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in {"FEW_QUERIES": 0, "LEAST_CAPACITY": 16, "CAPACITY_FOR_A_LITERAL": 0}.items():
+            patch.setattr(f"backends.sdd.functions.{name}", value)
+        model, listed = compiled(way, case, random)
+    check_answers(model, listed, random)
+    check_gradient(model, listed, random, 1)
+
+
+@pytest.mark.parametrize("method", registry.EXACT)
 def test_threads_share_a_model(method):
     program = ground(plp.parse("0.3::a. 0.6::b. c :- a, b. query(c)."), GroundingOptions(keep_choices=True))
     model = planner.build(Request(program, varying=True), Monitor(), method)

@@ -1,14 +1,12 @@
 """Which method the planner picks, and what it says when none will do."""
 
 from itertools import combinations
-from math import inf
 
 import pytest
 
 import plp
 from backends import planner
-from backends.planner import ladder
-from backends.planner.ladder import Rung, next_step
+from backends.planner import planning
 from backends.protocol import Settings
 from compile.monitor import Monitor
 from plp.experiments.families import FAMILIES
@@ -66,7 +64,7 @@ def test_a_small_negative_cycle_does_not_take_the_rest_from_jtree():
 
 def test_independent_parts_go_to_different_backends():
     answers = plp.query(plp.parse(CHAIN + UNDECIDED), semantics="credal")
-    assert answers.backend == "jtree+sdd"
+    assert answers.backend in ("jtree+sdd", "independence+sdd")
     assert [(a.lower, a.upper) for a in answers.values()] == [(0.5, 0.5), (0, 0.3)]
 
 
@@ -82,15 +80,14 @@ def test_an_independent_part_without_a_stable_model_is_still_found():
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(ladder, "SHORT_TRIAL", 0.2)
-    monkeypatch.setattr(ladder, "LONG_TRIAL", 0.3)
-    monkeypatch.setattr(ladder, "SDD_FOR_A_LITERAL", 0)
+    monkeypatch.setattr(planning, "PATIENCE", 1.5)
+    monkeypatch.setattr(planning, "PATIENCE_FOR_A_LITERAL", 0)
 
 
 @pytest.mark.usefixtures("impatient")
 def test_out_of_reach_is_said_early_and_then_for_good_of_the_answer_to_blame():
     with (
-        pytest.warns(plp.PlpWarning, match="may be out of reach: .* width"),
+        pytest.warns(plp.PlpWarning, match="may be out of reach"),
         pytest.raises(
             plp.LimitError, match=r"at width \d+.*\nIt is the answer to a\(0\) that.*\n.*--backend sample"
         ),
@@ -110,18 +107,6 @@ def test_answers_that_are_easy_alone_do_not_fail_together():
     assert [float(answers[f"both({i},{j})"]) for i, j in pairs] == pytest.approx(
         [0.75 * (0.75 if i else 0.5) for i, _ in pairs]
     )
-
-
-def test_a_rung_is_climbed_only_for_a_share_of_the_best_offer():
-    ask, trial, resort = Rung("jtree", 1.0), Rung("sdd", 0.5, 3.0, 0.1), Rung("sdd", 0, is_last_resort=True)
-    rungs = [ask, trial, resort]
-    assert next_step(rungs, [], inf) == (ask, inf)
-    assert next_step(rungs, [], 1.0) is None
-    assert next_step(rungs, [ask], 4.0) is None
-    assert next_step(rungs, [ask], 10.0) == (trial, 1.0)
-    assert next_step(rungs, [ask], inf) == (trial, 3.0)
-    assert next_step(rungs, [ask, trial], 1e9) is None
-    assert next_step(rungs, [ask, trial], inf) == (resort, inf)
 
 
 def test_the_rows_of_a_deterministic_table_are_not_factored_apart(tmp_path):

@@ -7,19 +7,17 @@ whose head is observed. So the logarithm of a world's probability is its utility
 from dataclasses import replace
 from fractions import Fraction
 from math import exp
-from typing import cast
 
 import numpy as np
 
 from backends import planner
-from backends.model import Request, WorldModel
+from backends.model import Request
 from compile.monitor import Monitor
 from compile.program.ground import NO_HEAD, Distribution, Observation, Rule
 from compile.program.ragged import Ints
 from compile.program.structure import restrict
 from plp.tasks.decision.problem import Problem
 from plp.tasks.decision.tables import Tables
-from plp.tasks.preparing import own_row
 
 
 def best_within(problem: Problem, utility: Tables, backend: str, monitor: Monitor) -> Ints:
@@ -46,5 +44,5 @@ def best_within(problem: Problem, utility: Tables, backend: str, monitor: Monito
             rules.append(Rule((count,), body, len(choices)))
             choices.append(Distribution([Fraction(exp(entry))]))
     weighted = replace(program, atom_count=count, rules=rules, choices=choices, evidence=evidence)
-    model = cast(WorldModel, planner.build(Request(weighted, worlds=True), monitor, backend))
-    return problem.outcomes(model.best(*own_row(weighted)).outcomes[list(problem.decisions)])
+    best = planner.maximise(Request(weighted, maximised="choices"), monitor, backend)
+    return problem.outcomes(best.values[list(problem.decisions)])

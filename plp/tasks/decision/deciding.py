@@ -7,6 +7,7 @@ from functools import cache
 
 from backends import planner
 from backends.protocol import Marginal, Number, Settings
+from backends.search import Search, run_searches
 from compile.digits import printable
 from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
@@ -25,7 +26,6 @@ from plp.tasks.labels import Labels
 from plp.tasks.precision import DIGITS, tidy
 from plp.tasks.preparing import Job, ground_choices, naming_conflicts, require_stratified
 from plp.tasks.results import Share, Strategy
-from plp.tasks.searching import Search, run_searches
 
 
 def decide(job: Job, max_nodes: int, monitor: Monitor) -> Strategy:

@@ -13,12 +13,12 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from backends.protocol import Unsuitable
+from backends.search import TOLERANCE
 from compile.graphs.components import strong_components
 from compile.program.ground import NO_HEAD, GroundProgram, Rule
 from compile.program.ragged import Ints
 from compile.program.structure import cycles
 from plp.tasks.decision.problem import Problem
-from plp.tasks.searching import TOLERANCE
 
 MAX_STATES = 4_000
 MAX_MOVES, MAX_VISITS = 500_000, 30_000_000  # states that a rule changes, and states that it looks at

@@ -70,8 +70,8 @@ def _by_tables(colouring: Colouring, backend: str, monitor: Monitor) -> Ints | N
         if count > MAX_STRATEGIES or count * rules > MAX_WORK:
             return None
     try:
-        value, values = best_sum(problem.sizes.tolist(), *tabulate(colouring, backend, monitor), monitor)
-    except Unsuitable:
+        value, values, _ = best_sum(problem.sizes.tolist(), *tabulate(colouring, backend, monitor), monitor)
+    except (Unsuitable, LimitError):
         return None
     if value == -inf:
         raise ImpossibleEvidence

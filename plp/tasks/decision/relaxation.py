@@ -14,13 +14,13 @@ from backends import planner
 from backends.model import Model, Request
 from backends.sample.bits import Floats
 from backends.sample.forward import truth_table
+from backends.search import FREE
 from compile.monitor import Monitor
 from compile.program.ground import NO_HEAD, Distribution, GroundProgram, Query, Rule
 from compile.program.ragged import Ints, Mask, Ragged
 from compile.program.structure import restrict
 from plp.tasks.decision.problem import Control, Problem, Term
 from plp.tasks.preparing import own_row
-from plp.tasks.searching import FREE
 
 
 class Relaxation:

@@ -9,6 +9,7 @@ import numpy as np
 
 from backends.protocol import Unsuitable
 from backends.sample.bits import Floats
+from backends.search import FREE, TOLERANCE, Findings
 from compile.errors import LimitError
 from compile.monitor import Monitor
 from compile.program.ragged import Ints
@@ -17,7 +18,6 @@ from plp.tasks.decision.evaluation import Evaluator
 from plp.tasks.decision.problem import Problem
 from plp.tasks.decision.relaxation import Relaxation
 from plp.tasks.decision.windows import Windows
-from plp.tasks.searching import FREE, TOLERANCE, Findings
 
 MAX_CLIMBS = 200
 
@@ -41,6 +41,7 @@ class Strategies:
         self._root: Ints = np.full((1, len(problem.sizes)), FREE, np.int16)
         self._best: Ints | None = None
         self.sizes, self.cost = problem.sizes, self._evaluator.cost
+        self.seconds = 1e-8 * self.cost
 
     def examine(self, nodes: Ints, best: float) -> Findings:
         if self._best is None:  # the first solution does not wait for the bounds

@@ -11,12 +11,12 @@ import numpy as np
 
 from backends.protocol import Unsuitable
 from backends.sample.bits import Floats
+from backends.search import FREE
 from compile.program.ground import GroundProgram
 from compile.program.ragged import Ints
 from compile.program.structure import body_atoms, components
 from plp.tasks.decision.problem import Problem
 from plp.tasks.decision.relaxation import Relaxation
-from plp.tasks.searching import FREE
 
 MAX_WINDOW, MAX_BUCKET = 2**8, 2**16  # entries
 MAX_WORK = 2**28  # the strategies to evaluate, times the rules

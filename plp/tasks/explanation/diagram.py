@@ -13,6 +13,8 @@ class Diagram:
 
     false, true = FALSE, TRUE
 
+    longest_chain = 64
+
     def __init__(self, budget: int) -> None:
         self.levels = [maxsize, maxsize]
         self.children: list[tuple[int, ...]] = [(), ()]
@@ -66,6 +68,8 @@ class Diagram:
 
 class Conjunctions:
     """Sets of a diagram's nodes, by number. A set takes no work to make, where a node may take millions."""
+
+    longest_chain = 64
 
     def __init__(self, diagram: Diagram) -> None:
         self.members = [frozenset([FALSE]), frozenset[int]()]

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import plp
-from backends.jtree.backend import offer
+from backends.jtree.backend import build, solve
 from backends.jtree.closures import Closures
 from backends.jtree.levels import FALSE, Levels, state_count
 from backends.jtree.network import Network
@@ -21,7 +21,7 @@ from backends.jtree.translation import Translator
 from backends.kernels import LARGE, contraction, total
 from backends.kernels import product as table_product
 from backends.model import Request
-from backends.protocol import Settings, backend
+from backends.protocol import Settings
 from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
 from plp.grounding.grounder import ground
@@ -126,10 +126,10 @@ def test_hubs_equal_gates(rng):
     lines += [f"evidence({atom})." for atom in literals(rng, ["a", "b"], rng.randint(0, 1))]
     lines += [f"query({atom})." for atom in ("a", "b", "f0")]
     program = ground(plp.parse("\n".join(lines)))
-    expected = backend("jtree").solve(program, Settings(exact=True), Monitor())
+    expected = solve(Request(program, Settings(exact=True)), Monitor())
     translate = Translator.translate
     with patch.object(Translator, "translate", lambda self, hubs: translate(self, hubs=True)):
-        assert backend("jtree").solve(program, Settings(exact=True), Monitor()) == expected
+        assert solve(Request(program, Settings(exact=True)), Monitor()) == expected
 
 
 def test_a_long_disjunction_adds_little_to_the_width():
@@ -148,7 +148,7 @@ def solved(text):
     """The probabilities, and what the stages reported."""
     monitor = Monitor()
     program = ground(plp.parse(text), GroundingOptions(merge=True))
-    results = backend("jtree").solve(program, Settings(), monitor)
+    results = solve(Request(program, Settings()), monitor)
     return [float(r.probability) for r in results], {
         k: v for s in monitor.stages for k, v in s.details.items()
     }
@@ -206,7 +206,7 @@ def test_answers_too_small_for_floats_are_fractions():
     program = ground(
         plp.parse("1.0e-110::a(I) :- between(1,3,I). all :- a(1), a(2), a(3). query(all). query(a(_)).")
     )
-    found = backend("jtree").solve(program, Settings(), Monitor())[0].probability
+    found = solve(Request(program, Settings()), Monitor())[0].probability
     assert float(found * 10**330) == pytest.approx(1, rel=1e-11)
 
 
@@ -233,7 +233,7 @@ def strip(width, length, directed):
 )
 def test_cancellation_costs_no_rationals(width, directed, rational_cost, numbers, monkeypatch):
     text = strip(width, 8, directed)
-    exact = backend("jtree").solve(ground(plp.parse(text)), Settings(exact=True), Monitor())
+    exact = solve(Request(ground(plp.parse(text)), Settings(exact=True)), Monitor())
     monkeypatch.setattr("backends.jtree.fallbacks.RATIONAL_COST", rational_cost)
     monkeypatch.setattr("backends.jtree.fallbacks.UNSIGNED_ALLOWANCE", 0)
     found, report = solved(text)
@@ -248,7 +248,7 @@ def test_answers_of_zero_cost_no_rationals(directed, last, monkeypatch):
         strip(3, 8, directed) + " evidence(up(12), false). evidence(up(13), false). evidence(up(14), false)."
     )
     text = text.replace("0.00", "0.") if last == "residues" else text
-    exact = backend("jtree").solve(ground(plp.parse(text)), Settings(exact=True), Monitor())
+    exact = solve(Request(ground(plp.parse(text)), Settings(exact=True)), Monitor())
     for name in ("RATIONAL_COST", "UNSIGNED_COST", "UNSIGNED_ALLOWANCE"):
         monkeypatch.setattr(f"backends.jtree.fallbacks.{name}", 0)
     monkeypatch.setattr("backends.jtree.model.BITS_FOR_A_WEIGHT", 100)
@@ -306,7 +306,7 @@ def test_a_large_wide_program_is_refused_before_any_search(monkeypatch):
 def test_a_long_chain_is_a_shallow_tree():
     text = """0.5::s(0). next(U,T) :- between(1,2000,T), U is T-1.
         0.9::s(T) :- next(U,T), s(U). 0.2::s(T) :- next(U,T), \\+s(U)."""
-    model = offer(Request(ground(plp.parse(f"{text} query(s(2000))."))), Monitor()).build()
+    model = build(Request(ground(plp.parse(f"{text} query(s(2000))."))), Monitor())
     assert model.plan.levels.max() < 100
 
 

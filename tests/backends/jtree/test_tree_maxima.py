@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 
 from backends.jtree.maxima import Relaxation, best_sum, most_probable
-from backends.protocol import Unsuitable
-from compile.errors import ImpossibleEvidence
+from compile.errors import ImpossibleEvidence, LimitError
 from compile.monitor import Monitor
 from tests.backends.jtree.enumerated import programs, worlds
 from tests.generate import STRATIFIED
@@ -30,7 +29,7 @@ def test_the_most_probable_values_and_their_bounds():
                 most_probable(program, Monitor())
             continue
         possible += 1
-        value, values = most_probable(program, Monitor())
+        value, values, _ = most_probable(program, Monitor())
         assert value == pytest.approx(log(max(joint.values())), abs=1e-9)
         assert joint[tuple(values)] == pytest.approx(max(joint.values()))
         *fixed, free = Relaxation(program, Monitor())(np.array([*joint, [-1] * len(values)]))
@@ -54,13 +53,12 @@ def test_the_best_sum(seed):
             table[tuple(values[v] for v in scope)] for scope, table in zip(scopes, tables, strict=True)
         )
 
-    value, values = best_sum(sizes, scopes, tables, Monitor())
+    value, values, _ = best_sum(sizes, scopes, tables, Monitor())
     assert value == pytest.approx(max(map(score, product(*map(range, sizes)))))
     assert value == pytest.approx(score(values))
 
 
 def test_a_wide_sum_is_refused():
     scopes = [(a, b) for a in range(60) for b in range(a)]
-    with pytest.raises(Unsuitable, match="width 59") as refusal:
+    with pytest.raises(LimitError, match="width 59"):
         best_sum([2] * 60, scopes, [np.zeros((2, 2))] * len(scopes), Monitor())
-    assert refusal.value.is_hopeless

@@ -10,7 +10,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from backends.jtree.backend import offer
+from backends.jtree.backend import build, maximise
 from backends.model import UNMADE, Evaluation, Request
 from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
@@ -97,9 +97,7 @@ def test_answers_and_gradients_of_a_batch(rng):
     possible_rows = 0
     for program in programs(rng, STRATIFIED * 2 + UNSTRATIFIED[:2], 14):
         atoms = [rng.randint(1, program.atom_count) for _ in range(2)]
-        model = pickle.loads(
-            pickle.dumps(offer(Request(program, observable=atoms, varying=True), Monitor()).build())
-        )
+        model = pickle.loads(pickle.dumps(build(Request(program, observable=atoms, varying=True), Monitor())))
         table, rows = list(worlds(program)), [random_choices(rng, program) for _ in range(3)]
         weights = np.array([weights_of(choices) for choices in rows])
         evidence = np.array([[rng.choice([-1, -1, 0, 1]) for _ in atoms] for _ in rows], np.int8)
@@ -140,19 +138,19 @@ def joint(program):
 def test_best_worlds_and_samples(rng):
     random, draws, possible = np.random.default_rng(0), 1_000, 0
     for program in programs(rng, STRATIFIED, 30, max_cycle=3):
-        model = pickle.loads(pickle.dumps(offer(Request(program, worlds=True), Monitor()).build()))
+        model = pickle.loads(pickle.dumps(build(Request(program, sampled=True), Monitor())))
         inputs, expected = (
             (np.array([weights_of(program.choices)]), np.zeros((1, 0), np.int8)),
             joint(program),
         )
         if not expected:
             with pytest.raises(ImpossibleEvidence):
-                model.best(*inputs)
+                maximise(Request(program, maximised="choices"), Monitor())
             continue
         possible += 1
-        best = model.best(*inputs)
-        assert best.log_probability == pytest.approx(log(max(expected.values())), abs=1e-9)
-        assert expected[tuple(best.outcomes)] == pytest.approx(max(expected.values()))
+        best = maximise(Request(program, maximised="choices"), Monitor())
+        assert best.value == pytest.approx(log(max(expected.values())), abs=1e-9)
+        assert expected[tuple(best.values)] == pytest.approx(max(expected.values()))
         counts = Counter(map(tuple, model.sample(*inputs, draws, random).tolist()))
         assert counts.keys() <= expected.keys()
         for world, weight in expected.items():
@@ -164,7 +162,7 @@ def test_best_worlds_and_samples(rng):
 def test_one_row_serves_for_many_and_chunks_change_nothing(monkeypatch):
     (program,) = programs(rng := Random(1), STRATIFIED[2:3], 1)
     program = replace(program, evidence=())
-    model = offer(Request(program, observable=[program.queries[0].atom], varying=True), Monitor()).build()
+    model = build(Request(program, observable=[program.queries[0].atom], varying=True), Monitor())
     weights = np.array([weights_of(program.choices)])
     evidence = np.array([[rng.randint(-1, 1)] for _ in range(7)], np.int8)
     adjoint = Evaluation(np.ones((1, len(program.queries))), np.ones(1))

@@ -129,7 +129,7 @@ def test_map_at_a_limit_is_labelled_in_text(tmp_path):
     (tmp_path / "star.plp").write_text(
         "0.5::c. n(X) :- between(1,14,X). 0.6::f(X) :- n(X), c. 0.2::f(X) :- n(X)."
     )
-    result = stopped("map star.plp -q 'f(_)' --backend sdd --max-nodes 2")
+    result = stopped("map star.plp -q 'f(_)' --backend sweep --max-nodes 2")
     assert result.stdout.startswith("BEST FOUND, NOT PROVED OPTIMAL")
     assert "upper bound" in result.stderr
 

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 import plp
 from plp.interchange.questions import load_network
-from plp.tasks import joint_tables
 from tests import oracle
 from tests.generate import seeded, source
 from tests.plp.tasks import reference
@@ -48,12 +47,10 @@ def is_atom(goal):
     return "," not in goal.partition("(")[0] and ")," not in goal
 
 
-@pytest.mark.parametrize(
-    ("backend", "has_tables"), [*((backend, True) for backend in reference.BACKENDS), ("sdd", False)]
-)
+@pytest.mark.parametrize("backend", reference.BACKENDS)
 @seeded(25)
 @given(data=st.data())
-def test_map_has_the_greatest_joint_probability(backend, has_tables, data):
+def test_map_has_the_greatest_joint_probability(backend, data):
     case = data.draw(reference.cases_for(backend))
     try:
         joint = reference.joint(case)
@@ -61,9 +58,7 @@ def test_map_has_the_greatest_joint_probability(backend, has_tables, data):
         with pytest.raises(plp.ImpossibleEvidence):
             reference.solve(plp.map, source(case), backend)
         return
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(joint_tables, "MAX_GUESSES", has_tables * joint_tables.MAX_GUESSES)
-        found = reference.solve(plp.map, source(case), backend)
+    found = reference.solve(plp.map, source(case), backend)
     assert found.probability == pytest.approx(float(max(joint.values()))), source(case)
     assert joint[reference.values(case, found.world)] == max(joint.values()), source(case)
 
@@ -179,7 +174,7 @@ def test_a_stopped_search_brackets_the_optimum():
     program, _ = hidden_class(14)
     optimum = plp.map(program)
     with pytest.raises(plp.LimitError, match="limit of 5 nodes") as stopped:
-        plp.map(program, backend="sdd", max_nodes=5)
+        plp.map(program, backend="sweep", max_nodes=5)
     best = stopped.value.best
     assert best.log_probability - 1e-9 <= optimum.log_probability < best.log_bound
     assert optimum.log_bound is None

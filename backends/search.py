@@ -7,8 +7,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from backends.sample.bits import Floats
-from compile.errors import LimitError
+from backends.model import Floats
+from backends.race import SURE, Halt
 from compile.monitor import Monitor
 from compile.program.ragged import Ints, Mask, ranges
 
@@ -18,6 +18,7 @@ BATCH_CELLS = 2_000_000  # nodes at a time, times the size of the problem
 MAX_BATCH = 4_096
 MAX_OPEN, MAX_OPEN_CELLS = 200_000, 50_000_000  # beyond either, the search goes depth first
 REPORT_EVERY = 0.2  # seconds
+STEP_SECONDS = 2e-3
 
 
 class Findings(NamedTuple):
@@ -33,6 +34,7 @@ class Findings(NamedTuple):
 class Problem(Protocol):
     sizes: Ints  # how many values each variable has
     cost: int  # about how many numbers it takes to examine a node
+    seconds: float  # and about how long
 
     def examine(self, nodes: Ints, best: float) -> Findings: ...
 
@@ -43,7 +45,7 @@ class Search:
     def __init__(self, problem: Problem) -> None:
         self.value = -inf
         self.solution: Ints = np.zeros(len(problem.sizes), np.int16)
-        self.examined = 0
+        self.examined, self.seconds = 0, problem.seconds
         self._problem = problem
         self._nodes: Ints = np.full((1, len(problem.sizes)), FREE, np.int16)
         self._bounds: Floats = np.array([inf])
@@ -116,10 +118,12 @@ def run_searches(
             monitor.interim(best_so_far())
             reported = time.monotonic()
         if examined >= max_nodes:
-            raise LimitError(f"the search has reached its limit of {max_nodes:,} nodes\nRaise --max-nodes.")
+            raise Halt(f"the search has reached its limit of {max_nodes:,} nodes\nRaise --max-nodes.")
         before = search.examined
         search.step()
         examined += search.examined - before
+        # A search is sure to end, but not soon. So it asks for no more time than a trial gets.
+        monitor.spend((STEP_SECONDS + search.seconds * (search.examined - before)) / SURE, sure=True)
 
     with monitor.stage("search") as details:
         for search in searches:

@@ -1,0 +1,94 @@
+"""The jointly most probable values of the queries, by branch and bound over any compiled model."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from math import inf
+
+import numpy as np
+
+from backends.jtree.maxima import Relaxation
+from backends.model import EXPECTED_RUNS, Model, Optimum, Request
+from backends.protocol import Unsuitable
+from backends.race import Allowance, Meter
+from backends.search import FREE, Findings, Search, run_searches
+from compile.errors import ImpossibleEvidence, LimitError
+from compile.monitor import Monitor
+from compile.passes.parts import Splitter
+from compile.program.ragged import Ints
+
+ROUNDING = 1e-12  # by which a model's probability may be too small
+BRIEF, BRIEF_FOR_A_LITERAL = 1.0, 1e-4  # the seconds that a part, or a relaxation, is worth
+
+
+def search(
+    request: Request,
+    monitor: Monitor,
+    *,
+    maximise: Callable[[Request, Monitor], Optimum],
+    build: Callable[[Request, Monitor], Model],
+) -> Optimum:
+    """Independent parts are searched apart, unless a method can `maximise` them quickly."""
+    program = request.program
+    parts = [(part.program, part.queries) for part in Splitter(program).independent(len(program.rules) + 1)]
+    settled, known, searches = 0.0, np.zeros(len(program.queries), int), list[tuple[Ints, Search]]()
+    for part, queries in parts or [(program, np.arange(len(known)))]:
+        own = replace(request, program=part)
+        if parts:
+            with suppress(Unsuitable, LimitError):
+                value, known[queries], _ = maximise(own, _briefly(own, monitor))
+                settled += value
+                continue
+        searches.append((queries, Search(_JointValues(own, build, monitor))))
+
+    def best_so_far() -> Optimum:
+        for queries, search in searches:
+            known[queries] = search.solution
+        value, bound = sum(s.value for _, s in searches), sum(s.bound for _, s in searches)
+        return Optimum(settled + value, known.copy(), settled + bound)
+
+    if not run_searches([search for _, search in searches], best_so_far, request.settings.max_nodes, monitor):
+        raise ImpossibleEvidence
+    return best_so_far()._replace(bound=None)
+
+
+def _briefly(request: Request, monitor: Monitor) -> Monitor:
+    return Allowance(monitor, BRIEF + BRIEF_FOR_A_LITERAL * request.program.literal_count)
+
+
+class _JointValues:
+    """The search problem of MAP, in which a node gives values to some of the queries.
+
+    No completion of a node is more probable than the node together with one more value.
+    A junction tree gives a second and closer bound, by taking some maxima before the sums.
+    """
+
+    def __init__(
+        self, request: Request, build: Callable[[Request, Monitor], Model], monitor: Monitor
+    ) -> None:
+        program, meter = request.program, Meter(monitor)
+        self._model = build(Request(program, observable=[query.atom for query in program.queries]), meter)
+        self.seconds = 2 * meter.sure_seconds / EXPECTED_RUNS
+        self._weights = program.choice_table.weights.values[None]
+        self.sizes: Ints = np.full(len(program.queries), 2)
+        self.cost = 1 + len(program.rules)
+        self._relaxed: Relaxation | None = None
+        with suppress(Unsuitable, LimitError):
+            self._relaxed = Relaxation(program, meter := Meter(_briefly(request, monitor)))
+            self.seconds += meter.sure_seconds
+
+    def examine(self, nodes: Ints, best: float) -> Findings:
+        chances, logs = self._model.evaluate(self._weights, nodes.astype(np.int8))
+        chances = np.nan_to_num(chances)
+        is_free, likelier = nodes == FREE, (chances > 0.5 + ROUNDING).astype(nodes.dtype)
+        doubt = np.where(is_free, np.minimum(chances, 1 - chances), 0).clip(0)
+        guesses = np.where(is_free, likelier, nodes)
+        values = self._model.evaluate(self._weights, guesses.astype(np.int8)).log_evidence
+        best = max(best, values.max())
+        # The less likely value is ruled out if it alone is too improbable.
+        is_settled = is_free & (logs[:, None] + np.log(doubt + ROUNDING) < best) if best > -inf else False
+        bounds = logs + np.log1p(-doubt.max(axis=1, initial=0))
+        nodes = np.where(is_settled, likelier, nodes)
+        if self._relaxed:
+            bounds = np.minimum(bounds, self._relaxed(nodes))
+        return Findings(nodes, bounds, doubt, guesses, values)

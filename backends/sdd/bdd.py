@@ -1,0 +1,141 @@
+"""The boundary to OxiDD. Nothing else imports it.
+
+Its binary decision diagrams are SDDs on a right-linear vtree, which it builds several times as fast as PySDD.
+"""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Lock
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from backends.sdd.manager import require_memory
+from backends.sdd.stack import WATCH_SECONDS
+from compile.monitor import Monitor
+from compile.program.ragged import Ints
+
+Bdd: TypeAlias = Any
+
+MAX_CAPACITY = 1 << 24  # nodes
+BYTES_FOR_A_NODE, BYTES_FOR_THREADS = 32, 150 << 20  # of address space
+NODES_FOR_A_CACHE_ENTRY = 4
+MOST_FILLED, MOST_ALIVE = 0.8, 0.5  # shares of the capacity
+CAPACITY_SECONDS, NODE_SECONDS, OPERATION_SECONDS, EXPORT_SECONDS = 2e-8, 2.5e-7, 3e-6, 1e-6
+OPERATIONS_AT_ONCE = 500  # that are announced together
+FALSE, TRUE = 0, 1  # as nodes of a `Graph`
+
+
+class Full(Exception):
+    """The diagrams need a greater capacity."""
+
+
+class Graph(NamedTuple):
+    """Diagrams in arrays. Each node but the first two tests a variable."""
+
+    variables: Ints
+    children: Ints  # two rows: where the variable is false, and where it is true
+    roots: Ints
+
+
+class Bdds:
+    """An algebra of diagrams over the variables from 0, in that order. It announces its work afterwards.
+
+    The capacity is never filled on purpose. The library starts to collect garbage on another thread
+    when it is nearly full, and whether a step then fits would be a matter of timing.
+    """
+
+    longest_chain = 1  # a chain would copy its growing result at each step
+
+    def __init__(self, variables: int, capacity: int, monitor: Monitor) -> None:
+        from oxidd.bcdd import BCDDManager
+        from oxidd.util import DDMemoryError
+
+        monitor.spend(CAPACITY_SECONDS * capacity)
+        require_memory(BYTES_FOR_A_NODE * capacity + BYTES_FOR_THREADS)
+        # Each manager has a worker thread, which stays idle here and would reserve a stack of 1 GB.
+        os.environ.setdefault("OXIDD_STACK_SIZE", str(8 << 20))
+        self._manager = BCDDManager(capacity, capacity // NODES_FOR_A_CACHE_ENTRY, 1)
+        self._manager.add_vars(variables)
+        self.true: Bdd = self._manager.true()
+        self.false: Bdd = self._manager.false()
+        self.built = 0  # nodes, dead ones too
+        self._capacity, self._monitor, self._no_room = capacity, monitor, DDMemoryError
+        self._size = self._operations = self._collections = 0
+        self._count = self._manager.approx_num_inner_nodes
+        self._steps = self._steps_seen = 0  # odd while the library is at work
+        self._turn, self._stalled = Lock(), 0.0
+
+    def notice_stall(self) -> None:
+        """To be called from another thread, every `WATCH_SECONDS`.
+
+        One step may take the product of its operands' sizes, build next to nothing, and cannot be stopped.
+        Only the clock shows that. The time is then announced, so that rivals go on beside the step.
+        """
+        with self._turn:
+            if self._steps % 2 and self._steps == self._steps_seen:
+                self._stalled = 2 * self._stalled + WATCH_SECONDS
+                self._monitor.spend(WATCH_SECONDS, ahead=self._stalled)
+            self._steps_seen = self._steps
+
+    def literal(self, variable: int, value: bool) -> Bdd:
+        return self._manager.var(variable) if value else self._manager.not_var(variable)
+
+    def conjoin(self, left: Bdd, right: Bdd) -> Bdd:
+        self._steps += 1
+        try:
+            result = left & right
+        except self._no_room:
+            raise Full from None
+        finally:
+            with self._turn:
+                self._steps += 1
+        self._operations += 1
+        if self._operations == OPERATIONS_AT_ONCE or self._count() > self._size + self._capacity // 64:
+            self._account()
+        return result
+
+    def disjoin(self, left: Bdd, right: Bdd) -> Bdd:
+        return ~self.conjoin(~left, ~right)
+
+    def negate(self, formula: Bdd) -> Bdd:
+        return ~formula
+
+    def graph(self, roots: Sequence[Bdd]) -> Graph:
+        """A million nodes are too many to walk from Python, so the library writes them to a file."""
+        with TemporaryDirectory() as folder:
+            self._manager.export_dddmp(path := Path(folder, "diagram"), roots, ascii=True)
+            with path.open(encoding="ascii") as file:
+                lines = map(str.split, iter(file.readline, ".nodes\n"))
+                header = {key: words for key, *words in lines}
+                count = int(header[".nnodes"][0])
+                self._monitor.spend(EXPORT_SECONDS * count, sure=True)
+                file.readline()  # the one terminal, which is true
+                rows = np.loadtxt(file, np.int32, max_rows=count - 1) if count > 1 else np.zeros(0, np.int32)
+        _, tested, then, otherwise = rows.reshape(-1, 4).T
+        # An edge may negate its node. So node n of the file becomes 2n − 1, and its negation 2n − 2.
+        children = _unsigned(np.stack([otherwise, then])).repeat(2, axis=1)
+        children[:, ::2] ^= 1
+        return Graph(
+            np.append([-1, -1], np.array(header[".ids"], np.int32)[tested].repeat(2)),
+            np.hstack([[[FALSE, TRUE]] * 2, children]),
+            _unsigned(np.array(header[".rootids"], np.int32)),
+        )
+
+    def _account(self) -> None:
+        manager, size = self._manager, self._count()
+        if manager.gc_count() > self._collections:
+            raise Full
+        self.built += size - self._size
+        self._monitor.spend(NODE_SECONDS * (size - self._size) + OPERATION_SECONDS * self._operations)
+        if size > MOST_FILLED * self._capacity:
+            if self._capacity < MAX_CAPACITY or size - manager.gc() > MOST_ALIVE * self._capacity:
+                raise Full
+            size, self._collections = self._count(), manager.gc_count()
+        self._size, self._operations = size, 0
+
+
+def _unsigned(edges: Ints) -> Ints:
+    return np.asarray(2 * np.abs(edges) - 1 - (edges < 0))
