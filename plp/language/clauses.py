@@ -179,6 +179,10 @@ def _body(goals: Term, location: Location) -> tuple[Term, ...]:
     for goal, _ in calls(body):
         if indicator(goal) == (BRACES, 1):
             raise InputError("braces belong in a grammar rule (-->)", location.at("{"))
+        if indicator(goal) == (":", 2) and _is_number(arguments(goal)[1]):
+            raise InputError(
+                f"{show(goal)} has a probability, which belongs on a head", location.at(show(goal))
+            )
         if not is_callable(goal) and type(goal) is not Var:
             raise InputError(f"{show(goal)} is not a goal", location.at(show(goal)))
     return body

@@ -8,6 +8,7 @@ from typing import Literal
 
 from compile.errors import InputError
 from compile.source import Location, Source
+from plp.language.arithmetic import FUNCTIONS
 from plp.language.builtins.control import REFUSE
 from plp.language.clauses import to_clause
 from plp.language.goals import calls
@@ -16,10 +17,10 @@ from plp.language.printing import show
 from plp.language.program import Clause, Part
 from plp.language.reader import read_term
 from plp.language.terms import (
+    CONS,
     Indicator,
     Struct,
     Term,
-    Var,
     arguments,
     indicator,
     indicators,
@@ -32,6 +33,7 @@ LIBRARIES = ("pita", "mcintyre", "viterbi", "kbest", "cplint_util")
 MARKS = ("abducible", "action", "map_query")  # prefix operators, once one of those is imported
 
 _SCOPED = (":", 2)
+_LIKE_LABELS = {("t", 1), (CONS, 2), *(function for function in FUNCTIONS if function[0].isalpha())}
 _IGNORED = indicators("pita/0 mc/0 viterbi/0 kbest/0 action/1 license/1 use_rendering/1 use_rendering/2")
 _OTHER_MEANINGS = ("single_var", "depth_bound")  # of cplint's settings, these change the answers
 _Branch = Literal["taken", "waiting", "past"]  # one is being read, none has been yet, or one has been
@@ -147,7 +149,7 @@ def may_have_label(clause: Clause) -> bool:
     """Whether its head has a colon, and then what could be either a goal or a probability."""
     match clause.heads, clause.labels:
         case (Struct(name=":", args=(_, last)),), ():
-            return type(last) is Var or indicator(last) in indicators("t/1 exp/1 min/2 max/2 sqrt/1 abs/1")
+            return not is_callable(last) or indicator(last) in _LIKE_LABELS
     return False
 
 

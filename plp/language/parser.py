@@ -132,8 +132,8 @@ class _Parser:
         if items[index].text not in prefix or index + 1 == len(items):
             return False
         following = items[index + 1].text
-        if following in infix and following not in prefix:
-            return _is_functor(items, index + 1) and following != ";"
+        if following in infix and (following not in prefix or infix[following].name == ":-"):
+            return _is_functor(items, index + 1) and infix[following].name not in (";", ":-")
         return not _is_functor(items, index) or prefix[items[index].text].name == ":-"
 
     def _is_postfix(self, items: Sequence[_Item], index: int) -> bool:

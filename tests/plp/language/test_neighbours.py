@@ -136,6 +136,8 @@ def test_prolog_outside_the_frame_matters_only_if_it_is_called():
         ("nn(net,[X],Y,[0,1])::digit(X,Y). q :- digit(a,_).", "neural predicate(?s:.*)plp.torch"),
         ("nn(net,[X])::cat(X). q :- cat(a).", "neural predicate(?s:.*)plp.torch"),
         ("a:0.5 ; q.", "each head of a disjunction needs a probability"),
+        ("a. q :- a:0.3.", "belongs on a head"),
+        ('q :- fail. q:"0.3".', "not a number"),
         ("0.5::q:0.5.", "or two"),
         ("q. :- if(true).", "no ':- endif'"),
         ("q. :- endif.", "no ':- if'"),
