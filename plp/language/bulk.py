@@ -31,6 +31,7 @@ from plp.language.program import Clause, FactTable, Part
 from plp.language.tables.facts import Chance, Row
 from plp.language.tables.memo import Memo
 from plp.language.terms import (
+    BRACES,
     NIL,
     NOT,
     Indicator,
@@ -68,7 +69,7 @@ _LABELS_BEFORE = re.compile(rf";\s*+{_LABEL} ?:: ?")
 _LABELS_AFTER = re.compile(rf": ?{_LABEL}\s*+;")
 _LABELS = re.compile(rf"(?>(?:{_LABEL};?)+) ?")
 _PIECES = re.compile(r"(?>(?:[^,()']++|'[^']*+'|\((?>(?:[^()]++|\([^()]*+\))*)\))+)")
-_ATOM = re.compile(r"""\s*+([a-z]\w*+)(?:\(([^()\[\]'"]++)\)|)\s*+""")
+_ATOM = re.compile(r"""\s*+([a-z]\w*+)(?:\(([^()\[\]{}'"]++)\)|)\s*+""")
 _LITERAL = re.compile(rf"\s*+(\\\+|not\s|){_ATOM.pattern}")
 _VARIABLE = re.compile(r"\s*+([A-Z_]\w*+)\s*+")
 _NUMBER = re.compile(rf"\s*+(-?{_DECIMAL})\s*+")
@@ -96,14 +97,12 @@ def _lexicon(operators: Operators) -> _Lexicon:
     pattern = re.compile(rf"[(),\[\]]|{names}|{tokens.NUMBER}|{tokens.STRING}|{operators.symbol_pattern}|\S")
     infix = {name: operator for name, operator in operators.infix.items() if name not in operators.postfix}
     in_argument = {name: operator for name, operator in infix.items() if operator.priority <= ARGUMENT}
-    prefix = {
-        name: op for name, op in operators.prefix.items() if op.name in (NOT, "-") and op.priority <= ARGUMENT
-    }
+    prefix = {name: operator for name, operator in operators.prefix.items() if operator.priority <= ARGUMENT}
     return _Lexicon(pattern, infix, in_argument, prefix)
 
 
 class Terms(dict[str, Term]):
-    """Reads terms that have brackets, lists, infix operators, negation and minus signs, and nothing else.
+    """Reads terms in which it is plain, at each step, whether an operand or an operator comes next.
 
     As a dictionary, it gives the term for the text of an argument.
     """
@@ -146,13 +145,15 @@ class Terms(dict[str, Term]):
 
     def _expression(self, rest: list[str], infix: Mapping[str, Operator], depth: int) -> Term:
         """Take a term off the end of `rest`, which has the tokens that are left, in reverse."""
-        prefix, stack = self._lexicon.prefix, None
+        names, prefix, stack = self.operators.names, self._lexicon.prefix, None
         while True:
             token = rest.pop()
-            if token in prefix and not (token == "-" and rest[-1] == "("):
+            if token in names and stack is None and token not in ",|" and rest[-1] in (",", ")", "]", _END):
+                return token
+            if token in prefix and (rest[-1] != "(" or prefix[token].name == NOT):
                 (stack := stack or OperatorStack()).prefix(prefix[token])
                 continue
-            term = self._bracketed(token, rest, depth + 1) if token[-1] in "([" else self._leaf(token)
+            term = self._bracketed(token, rest, depth + 1) if token[-1] in "([{" else self._leaf(token)
             if stack is None and rest[-1] not in infix:
                 return term
             (stack := stack or OperatorStack()).operand(term, is_numeral=token[0] in "0123456789.")
@@ -178,8 +179,9 @@ class Terms(dict[str, Term]):
     def _bracketed(self, opening: str, rest: list[str], depth: int) -> Term:
         if depth > MAX_DEPTH or tokens.is_variable(opening):
             raise NotPlain
-        if opening == "(":
+        if opening in "({":
             term = self._expression(rest, self._lexicon.infix, depth)
+            term = Struct(BRACES, (term,)) if opening == "{" else term
         elif opening == "[" and rest[-1] == "]":
             term = NIL
         else:
@@ -192,7 +194,7 @@ class Terms(dict[str, Term]):
             else:
                 has_tail = rest[-1] == "|" and rest.pop()
                 term = make_list(items, self._expression(rest, infix, depth) if has_tail else NIL)
-        if rest.pop() != ("]" if opening == "[" else ")"):
+        if rest.pop() != ")]}"["([{".index(opening[-1])]:
             raise NotPlain
         return term
 

@@ -80,6 +80,10 @@ class Writer:
             case 2:
                 return f"({inner()}{self.pick(OPERATORS)}{inner()})"
             case 3:
+                return self.pick(
+                    [f"{{{inner()}}}"], ["+", "not", "\\+", "|", "-(a)", "- (1)", "[-|+]", "(:-)"]
+                )
+            case 4:
                 sign, operator = self.pick([""], ["-", "not ", "+"]), self.pick(["+", "-"], OPERATORS)
                 return f"{sign}{inner()}{operator}{inner()}"
         return self.pick(LEAVES, ODD_LEAVES)
@@ -208,7 +212,7 @@ def test_goals_on_their_own():
         "0.5::edge({n}, 'Le Havre', f(a,1)).",
         "0.2::a({n}); 1/3::b({n}) :- c({n}), \\+d.",
         "p(X,[Y|T]) :- q(X,Z), Y is -Z*{n}+1, % why\n (a(T) ; not(b(T))).",
-        "0.1::np --> [w{n}], noun.",
+        "0.1::np --> [w{n}, +], noun, {{common({n})}}.",
         ":- a({n}), b.",
     ],
 )

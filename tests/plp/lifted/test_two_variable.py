@@ -177,5 +177,5 @@ def test_a_large_table_is_turned_down_unread(rule, monkeypatch):
     table = "".join(f"0.5::e({n},{n + 1}).\n0.5::p({n}).\n" for n in range(20_000))
     program = plp.parse(f"{table}k(a). {rule} query(q).")
     monkeypatch.setattr(Program, "constants", None)
-    monkeypatch.setattr("plp.language.tables.facts.FactTable.__iter__", None)
+    monkeypatch.setattr("plp.language.program.FactTable.__iter__", None)
     assert isinstance(plan_lifting(program, GroundingOptions(), Settings()), Obstacle)
