@@ -12,12 +12,15 @@ import numpy as np
 
 from backends import planner
 from backends.model import Request
+from backends.protocol import Unsuitable
 from compile.monitor import Monitor
 from compile.program.ground import NO_HEAD, Distribution, Observation, Rule
 from compile.program.ragged import Ints
 from compile.program.structure import restrict
 from plp.tasks.decision.problem import Problem
 from plp.tasks.decision.tables import Tables
+
+MAX_RANGE = 1e6
 
 
 def best_within(problem: Problem, utility: Tables, backend: str, monitor: Monitor) -> Ints:
@@ -36,7 +39,9 @@ def best_within(problem: Problem, utility: Tables, backend: str, monitor: Monito
             pairs = zip(rule.heads, options[rule.choice], strict=True)
             rules += [Rule((head,), (*rule.body, option)) for head, option in pairs if head != NO_HEAD]
     literals = [heads if len(heads) > 1 else (-heads[0], heads[0]) for heads in options.values()]
-    scale = max([float(np.ptp(table)) for table in utility.tables], default=0) or 1
+    spans = [span for table in utility.tables if (span := float(np.ptp(table)))] or [1.0]
+    if (scale := max(spans)) > MAX_RANGE * min(spans):
+        raise Unsuitable("the small utilities would be lost beside the large")
     for scope, table in zip(*utility, strict=True):
         evidence.append(Observation("a utility", count := count + 1, True))
         for values, entry in np.ndenumerate((table - table.max()) / scale):

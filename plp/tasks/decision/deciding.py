@@ -27,6 +27,8 @@ from plp.tasks.precision import DIGITS, tidy
 from plp.tasks.preparing import Job, ground_choices, naming_conflicts, require_stratified
 from plp.tasks.results import Share, Strategy
 
+MAX_CANCELLATION = 1_000  # of the shares, beyond which their sum in floats would lack digits
+
 
 def decide(job: Job, max_nodes: int, monitor: Monitor) -> Strategy:
     """The best strategy. If a limit stops the search, the monitor has the best so far."""
@@ -111,15 +113,19 @@ class _Ground:
         for choice in self.options:
             choices[choice] = _certainly(self._outcome(choice, values), len(choices[choice].probabilities))
         decided = simplify(replace(self.program, choices=choices))
-        results = planner.solve(decided, Settings(exact=exact), monitor, backend)[1]
-        shares = {}
-        for query, result in zip(decided.queries, results, strict=True):
-            assert isinstance(result, Marginal)
-            shares[query.name] = _share(self.values.get(query.name, Fraction(0)), result.probability, exact)
-        total = sum(share.expected for share in shares.values())
-        return Strategy(
-            printable(Fraction(total)) if exact else _rounded(total), self.describe(values), shares
-        )
+        worth = [self.values.get(query.name, Fraction(0)) for query in decided.queries]
+        for in_fractions in exact, True:
+            results = planner.solve(decided, Settings(exact=in_fractions), monitor, backend)[1]
+            chances = [result.probability for result in results if isinstance(result, Marginal)]
+            parts = [value * Fraction(chance) for value, chance in zip(worth, chances, strict=True)]
+            total = Fraction(sum(parts))
+            if in_fractions or sum(map(abs, parts)) <= MAX_CANCELLATION * abs(total):
+                break
+        shares = {
+            query.name: _share(value, chance, exact)
+            for query, value, chance in zip(decided.queries, worth, chances, strict=True)
+        }
+        return Strategy(printable(total) if exact else _rounded(total), self.describe(values), shares)
 
     def _outcome(self, choice: int, values: Mapping[int, int]) -> int:
         value = values.get(choice, 0)

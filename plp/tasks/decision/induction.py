@@ -47,7 +47,7 @@ def best_policy(problem: Problem) -> Ints:
     steps = list(_steps(problem, program))
     moves = _explore(steps)
     values, regret = _follow(steps, moves, _regrets(steps, moves))
-    if regret > TOLERANCE * max((abs(term.value) for term in problem.terms), default=0):
+    if regret > TOLERANCE * min((abs(term.value) for term in problem.terms), default=0):
         raise Unsuitable("some decision would gain by seeing the state")
     return np.array([values.get(choice, 0) for choice in problem.decisions])
 

@@ -261,3 +261,14 @@ def test_a_markov_decision_process(policy):
         worth = [now + later for now, later in zip(rewards, future, strict=True)]
         future = [0.2 * worth[s] + 0.8 * max(worth[max(s - 1, 0)], worth[min(s + 1, 4)]) for s in range(5)]
     assert decide(text, max_nodes=1).utility == pytest.approx(future[2])
+
+
+def test_a_huge_penalty_erases_no_other_utility():
+    text = """?::take(I) :- between(1,13,I). over :- take(I), take(J), take(K), I < J, J < K.
+        evidence(over, false). utility(take(I), 13-I) :- between(1,13,I). utility(take(13), -1.0e18)."""
+    assert decide(text).utility == 23
+
+
+def test_shares_that_cancel_leave_the_rest_of_the_utility():
+    text = "0.1::a. 0.3::b :- a. 0.03::c. utility(b, 10**20). utility(c, -(10**20)). ?::d. utility(d, 7)."
+    assert decide(text).utility == 7
