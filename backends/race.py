@@ -17,7 +17,7 @@ from compile.monitor import Monitor, Relay
 
 T = TypeVar("T")
 
-SURE = 0.15  # the rivals of work that is sure to succeed get only this share of its time
+SURE = 0.25  # the rivals of work that is sure to succeed get only this share of its time, between them
 LEAD, LEAST_TURN = 1.2, 0.005  # a turn lasts until a way has passed the next by this factor, and seconds
 
 
@@ -73,8 +73,8 @@ def race(entries: Sequence[Entry[T]], monitor: Monitor, stage: str) -> tuple[str
 
     try:
         while trials:
-            trial, *rivals = sorted(trials, key=lambda trial: trial.standing)
-            trial.take_turn(LEAD * rivals[0].standing + LEAST_TURN if rivals else inf)
+            trial, until = _next_turn(trials)
+            trial.take_turn(until)
             if trial.results:
                 note(trial, "chose", f"it finished first, after about {trial.seconds:.2g} s of work")
                 return trial.entry.name, trial.results.pop()
@@ -88,6 +88,17 @@ def race(entries: Sequence[Entry[T]], monitor: Monitor, stage: str) -> tuple[str
     refusal = NoWinner(reasons[entries[0].name])
     refusal.reasons = reasons
     raise refusal
+
+
+def _next_turn(trials: Sequence["_Trial[T]"]) -> tuple["_Trial[T]", float]:
+    """Whose turn it is, and up to what standing. Sure work is credited with what all its rivals have had."""
+    doubtful = sorted((trial for trial in trials if not trial.is_sure), key=lambda trial: trial.standing)
+    had = sum(trial.seconds - trial.entry.start for trial in doubtful[1:])
+    ranks = {trial: trial.standing - had * trial.is_sure for trial in trials}
+    first, *rivals = sorted(trials, key=ranks.__getitem__)
+    if not rivals:
+        return first, inf
+    return first, LEAD * (ranks[rivals[0]] + had * first.is_sure) + LEAST_TURN
 
 
 def _reason(failure: BaseException) -> str:
@@ -112,6 +123,7 @@ class _Trial(Relay, Generic[T]):
         self.results: list[T] = []
         self.failures: list[BaseException] = []
         self.seconds = self.standing = self._unsure = entry.start  # the way with the least standing is next
+        self.is_sure = False
         self._sure = self._until = self._waited = 0.0
         self._thread: Thread | None = None
         self._resumed, self._paused, self._is_abandoned = Semaphore(0), Semaphore(0), False
@@ -143,7 +155,7 @@ class _Trial(Relay, Generic[T]):
 
     def spend(self, seconds: float, *, ahead: float = 0.0, sure: bool = False) -> None:
         seconds *= self.entry.pace
-        self.seconds += seconds
+        self.seconds, self.is_sure = self.seconds + seconds, sure
         if sure:
             self._sure += SURE * seconds
         else:
