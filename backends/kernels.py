@@ -73,6 +73,8 @@ def total(add: np.ufunc, table: Array, axes: tuple[int, ...]) -> Array:
         axis -= gone
         if prod(table.shape[axis:]) < LONG:
             table = reduce(add, np.moveaxis(table, axis, 0))
+        elif add is np.add and table.dtype == float and 1 < prod(table.shape[axis + 1 :]) < LONG:
+            table = np.einsum(table, list(range(table.ndim)), np.delete(range(table.ndim), axis).tolist())
         else:
             table = add.reduce(table, axis)
     return table

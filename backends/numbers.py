@@ -95,11 +95,11 @@ class Numbers:
         return logarithms
 
     def rescale(self, tables: Array) -> tuple[Array, Array]:
-        """Bring each table's greatest entry near 1. The second result is the logarithm of all the divisors.
+        """Bring each table's size near 1. The second result is the logarithm of all the divisors.
 
         The axes run over the tables, their entries and the rows.
         """
-        peaks = np.maximum(self._peaks(tables.real), float_info.min)
+        peaks = np.maximum(self._sizes(tables.real), float_info.min)
         if tables.shape[1] > LARGE and peaks.min() > 1 / NEAR_ONE and peaks.max() < NEAR_ONE:
             return tables, np.zeros(1)
         return tables / peaks, np.log(peaks).sum(axis=(0, 1))
@@ -108,8 +108,9 @@ class Numbers:
         """Probabilities as the caller sees them. Rounding may not lift one above 1."""
         return list(np.minimum(shares, 1.0).tolist())
 
-    def _peaks(self, tables: Array) -> Array:
-        return total(np.maximum, tables, (1,))[:, None]
+    def _sizes(self, tables: Array) -> Array:
+        """Sums serve as well as maxima, and NumPy finds them several times as quickly."""
+        return np.asarray(np.einsum("ter->tr", tables)[:, None])
 
 
 PLAIN = Numbers()  # for any numbers that are added and multiplied as they are
@@ -127,8 +128,10 @@ class SignedFloats(Numbers):
         noise = self._noise if integers.size <= BLOCK else np.resize(self._noise, integers.size)
         return np.asarray(integers * noise[: integers.size].reshape(integers.shape))
 
-    def _peaks(self, tables: Array) -> Array:
-        return np.asarray(np.maximum(super()._peaks(tables), -total(np.minimum, tables, (1,))[:, None]))
+    def _sizes(self, tables: Array) -> Array:
+        return np.asarray(
+            np.maximum(total(np.maximum, tables, (1,)), -total(np.minimum, tables, (1,)))[:, None]
+        )
 
 
 class Logarithms(Numbers):
@@ -174,7 +177,7 @@ class Logarithms(Numbers):
         return values.real
 
     def rescale(self, tables: Array) -> tuple[Array, Array]:
-        peaks = self._peaks(tables.real)
+        peaks = total(np.maximum, tables.real, (1,))[:, None]
         return tables - np.maximum(peaks, LOG_FLOOR), peaks.sum(axis=(0, 1))
 
     def answers(self, shares: Array) -> Sequence[Number]:

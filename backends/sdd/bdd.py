@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
+from time import process_time
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from backends.sdd.manager import require_memory
-from backends.sdd.stack import WATCH_SECONDS
 from compile.monitor import Monitor
 from compile.program.ragged import Ints
 
@@ -24,6 +24,8 @@ BYTES_FOR_A_NODE, BYTES_FOR_THREADS = 32, 150 << 20  # of address space
 NODES_FOR_A_CACHE_ENTRY = 4
 MOST_FILLED, MOST_ALIVE = 0.8, 0.5  # shares of the capacity
 CAPACITY_SECONDS, NODE_SECONDS, OPERATION_SECONDS, EXPORT_SECONDS = 2e-8, 2.5e-7, 3e-6, 1e-6
+# A step that has stalled is likely to take longer still, and to be followed by others.
+STALL_SECONDS, STALL_FACTOR = 0.7, 4
 OPERATIONS_AT_ONCE = 500  # that are announced together
 FALSE, TRUE = 0, 1  # as nodes of a `Graph`
 
@@ -66,19 +68,20 @@ class Bdds:
         self._size = self._operations = self._collections = 0
         self._count = self._manager.approx_num_inner_nodes
         self._steps = self._steps_seen = 0  # odd while the library is at work
-        self._turn, self._stalled = Lock(), 0.0
+        self._turn, self._seen_at = Lock(), 0.0
 
     def notice_stall(self) -> None:
-        """To be called from another thread, every `WATCH_SECONDS`.
+        """To be called now and then from another thread.
 
         One step may take the product of its operands' sizes, build next to nothing, and cannot be stopped.
         Only the clock shows that. The time is then announced, so that rivals go on beside the step.
         """
         with self._turn:
-            if self._steps % 2 and self._steps == self._steps_seen:
-                self._stalled = 2 * self._stalled + WATCH_SECONDS
-                self._monitor.spend(WATCH_SECONDS, ahead=self._stalled)
-            self._steps_seen = self._steps
+            if not self._steps % 2 or self._steps != self._steps_seen:
+                self._steps_seen, self._seen_at = self._steps, process_time()
+            elif process_time() - self._seen_at > STALL_SECONDS:
+                self._monitor.spend(STALL_FACTOR * STALL_SECONDS)
+                self._seen_at = process_time()
 
     def literal(self, variable: int, value: bool) -> Bdd:
         return self._manager.var(variable) if value else self._manager.not_var(variable)

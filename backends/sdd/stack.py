@@ -12,7 +12,7 @@ T = TypeVar("T")
 BYTES_FOR_A_LEVEL = 64 << 10  # apply takes 48 kB
 BYTES_FOR_PYTHON = 4 << 20
 USUAL_LEVELS = 400
-WATCH_SECONDS = 0.4
+WATCH_SECONDS = 0.1
 
 _starting = threading.Lock()  # the size of new stacks is one setting for the whole process
 _current = threading.local()

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 Key = TypeVar("Key", bound=str | Parameter)
 
 MAX_LISTED = 8
-FEW_QUERIES = 16  # once one of so few is observed, a single further model serves for them all
+FEW_ATOMS = 16  # once one of so few is observed, a single further model serves for them all
 MAX_MODELS = 8
 
 
@@ -61,14 +61,13 @@ class CompiledProgram:
         self._observables = Observables(watched, grounded, observable)
         self.queries = tuple(query.name for query in queries)
         self.observables = tuple(self._observables.names[: self._observables.usual])
-        # Even the program's own evidence stays outside the model, so that later evidence can replace it.
         rules = replace(grounded.table, places=0 * grounded.table.places, locations=[None])
         self._program = replace(
             grounded, names={}, rules=rules, choices=self._parameters.choices, queries=queries, evidence=()
         )
-        self._method, usual = backend, tuple(range(self._observables.usual))
-        self.backend, model = self._compile(usual, monitor)
-        self._models = {usual: model}
+        self._method, declared = backend, tuple(range(self._observables.declared))
+        self.backend, model = self._compile(declared, monitor)
+        self._models = {declared: model}
 
     def __repr__(self) -> str:
         return f"<CompiledProgram of {len(self.queries):,} queries and {len(self.parameters):,} parameters>"
@@ -156,12 +155,21 @@ class CompiledProgram:
         )
 
     def _model(self, observed: Iterable[int]) -> tuple[list[int], Model]:
-        """Evidence on a query can make a model much larger, so that model is compiled only on demand."""
-        usual, total = self._observables.usual, len(self._observables.names)
-        further: Sequence[int] = sorted({place for place in observed if place >= usual})
+        """Evidence that varies can make a model much larger, so such a model is compiled only on demand.
+
+        If rows replace few of the program's own observations, the others stay fixed.
+        """
+        declared, usual, total = (
+            self._observables.declared,
+            self._observables.usual,
+            len(self._observables.names),
+        )
+        wanted = sorted(set(observed))
+        own, queries = [p for p in wanted if declared <= p < usual], [p for p in wanted if p >= usual]
         places = (
-            *range(usual),
-            *(range(usual, total) if further and total - usual <= FEW_QUERIES else further),
+            *range(declared),
+            *_with_few_others(own, range(declared, usual)),
+            *_with_few_others(queries, range(usual, total)),
         )
         if (model := self._models.get(places)) is None:
             with reporting() as monitor:
@@ -172,8 +180,13 @@ class CompiledProgram:
 
     def _compile(self, places: Sequence[int], monitor: Monitor) -> tuple[str, Model]:
         observable = [self._observables.atoms[place] for place in places]
-        program = restrict(self._program, [*self._program.targets, *observable])
+        program = replace(self._program, evidence=self._observables.fixed(set(places)))
+        program = restrict(program, [*program.targets, *observable])
         return named_model(Request(program, observable=observable, varying=True), monitor, self._method)
+
+
+def _with_few_others(places: Sequence[int], alike: range) -> Sequence[int]:
+    return alike if places and len(alike) <= FEW_ATOMS else places
 
 
 def _impossible(given: Sequence[Observation]) -> ImpossibleEvidence:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from backends.model import UNOBSERVED
@@ -22,7 +22,7 @@ FALSE_ANYWAY, IRRELEVANT = -1, -2  # in place of the place of an atom that the g
 
 
 class Observables:
-    """`names` starts with the `usual` ones: those that were declared, and the program's own evidence.
+    """`names` starts with the `usual` ones: those that were `declared`, and then the program's own evidence.
 
     The queries follow, since they may be observed too.
     """
@@ -32,10 +32,9 @@ class Observables:
         self._constants = set(watched.constants if declared else ())
         self._own = grounded.evidence
         atoms = dict(grounded.queries) | {observation.name: observation.atom for observation in self._own}
-        usual = dict.fromkeys(
-            [*self._instances([q.name for q in grounded.queries]), *(e.name for e in self._own)]
-        )
-        self.usual = len(usual)
+        instances = dict.fromkeys(self._instances([q.name for q in grounded.queries]))
+        usual = instances | dict.fromkeys(e.name for e in self._own)
+        self.declared, self.usual = len(instances), len(usual)
         self.names = list(usual | dict.fromkeys(atoms))
         self.atoms = [atoms[name] for name in self.names]
         self._places = {name: place for place, name in enumerate(self.names)}
@@ -79,6 +78,14 @@ class Observables:
         false, true = np.where(seen.any(axis=0), seen, own)
         impossible = (false & true)[:, :IRRELEVANT].any(axis=1) | true[:, FALSE_ANYWAY]
         return np.where(true | false, true, UNOBSERVED)[:, places].astype(np.int8), impossible
+
+    def fixed(self, places: Collection[int]) -> list[Observation]:
+        """The program's own evidence on the other places."""
+        return [
+            Observation(name, atom, value)
+            for name, atom, value, _ in self._own
+            if self._places[name] not in places
+        ]
 
     def in_force(self, given: Mapping[str, bool]) -> list[Observation]:
         """The given evidence, and the program's own that it does not replace."""

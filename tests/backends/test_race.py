@@ -71,12 +71,13 @@ def test_an_allowance_ends_all_the_ways():
 
 
 def test_a_step_of_the_library_that_stalls_does_not_hold_up_a_rival(monkeypatch):
-    monkeypatch.setattr(stack, "WATCH_SECONDS", 0.01)
+    monkeypatch.setattr("backends.sdd.bdd.STALL_SECONDS", 0.05)
     released = threading.Event()
 
     class Stuck:
         def __and__(self, _):
-            released.wait()
+            while not released.is_set():
+                pass
 
     def stalling(monitor):
         bdds = Bdds(1, 1_000, monitor)
