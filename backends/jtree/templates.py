@@ -133,7 +133,7 @@ class Conditional:
                 ]
             flat[turn.nones] = numbers.zero
             numbers.add_at(flat, turn.targets, shares)
-        return table[:, self.values].reshape(*self.shape, 1, -1)
+        return table.take(self.values, axis=1).reshape(*self.shape, 1, -1)
 
     def slopes(self, parameters: Array, pulls: Array, _: Placing) -> Array:
         """The gradient in the parameters of the sum of the pulls times the table. All are plain numbers."""

@@ -53,10 +53,10 @@ def test_a_choice_waits_for_every_fact_of_the_cycle_that_it_reads():
 
 
 def test_the_planner_picks_it_for_a_wide_filter():
-    text = """at(0,0). 0.5::hop(T,1); 0.5::hop(T,7) :- between(1,24,T).
-        at(T,C) :- between(1,24,T), S is T-1, at(S,B), hop(T,D), C is (B*3+D*T) mod 2003.
-        0.9::ping(T) :- at(T,C), C < 999. 0.1::ping(T) :- at(T,C), C >= 999.
-        evidence(ping(T)) :- between(1,24,T). query(at(20,_))."""
+    text = """at(0,0). 0.5::hop(T,1); 0.5::hop(T,7) :- between(1,17,T).
+        at(T,C) :- between(1,17,T), S is T-1, at(S,B), hop(T,D), C is (B*3+D*T) mod 9001.
+        0.9::ping(T) :- at(T,C), C < 4500. 0.1::ping(T) :- at(T,C), C >= 4500.
+        evidence(ping(T)) :- between(1,17,T). query(at(15,_))."""
     answers = plp.query(plp.parse(text))
     assert (answers.backend, sum(map(float, answers.values()))) == ("sweep", pytest.approx(1))
 
