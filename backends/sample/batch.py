@@ -5,10 +5,9 @@ from math import log
 
 import numpy as np
 
-from backends.sample.bits import unpack
 from backends.sample.draws import Cause, Draws
 from backends.sample.plan import Part
-from backends.sample.worlds import Worlds
+from backends.sample.worlds import Worlds, unpack
 from compile.program.structure import is_cyclic
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from backends.sample.bits import Bits, Floats, pack, unpack
+from backends.model import Floats
+from backends.sample.worlds import Bits, pack, unpack
 from compile.program.choices import Outcome
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from backends.protocol import Estimate
 from backends.sample.batch import Batch
-from backends.sample.bits import unpack
+from backends.sample.worlds import unpack
 
 DIGITS = 10  # beyond these, a ratio of sums shows only their rounding
 TOO_FEW = 10  # effective samples, to say anything about their own error

@@ -1,17 +1,58 @@
-"""The well-founded models of many worlds at once, with a bit for each world.
+"""Many worlds at once, with a bit for each: their random outcomes, and their well-founded models.
 
 Cycles are solved by plain iteration. `compile.logic.formulas` eliminates atoms instead, which keeps formulas
 small but takes cubic time on a dense cycle, and a bit vector has no size to keep small.
 """
 
-from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeAlias
 
-from backends.sample.bits import Bits
+import numpy as np
+
 from compile.program.ground import GroundProgram, Rule
+from compile.program.ragged import Ints, Mask, Ragged
 from compile.program.structure import body_atoms, components, is_cyclic, negated_within
 
-Values = Mapping[int, Bits]
+Bits: TypeAlias = int  # a set of worlds, on which logic is quick
+Values: TypeAlias = Mapping[int, Bits]
+_Step: TypeAlias = tuple[
+    int, int, Bits, list[int]
+]  # a head, its rule's number, and the body off and on a cycle
+
+
+def pack(flags: Mask) -> Bits:
+    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+
+
+def unpack(bits: Bits, size: int) -> Mask:
+    packed = np.frombuffer(bits.to_bytes((size + 7) // 8, "little"), np.uint8)
+    return np.unpackbits(packed, count=size, bitorder="little").view(np.bool_)
+
+
+def draw_outcomes(program: GroundProgram, count: int, random: np.random.Generator) -> Ints:
+    """The index of each choice's outcome, where the rest comes last, in so many worlds, a row each."""
+    return draw(program.choice_table.weights, count, random).T
+
+
+def draw(weights: Ragged, count: int, random: np.random.Generator) -> Ints:
+    """For each row of weights, so many of its indices, drawn in proportion to them."""
+    outcomes = np.zeros((len(weights), count), np.int32)
+    for length in np.unique(weights.lengths).tolist():
+        rows = np.flatnonzero(weights.lengths == length)
+        edges = weights.take(rows).values.reshape(-1, length).cumsum(axis=1)
+        edges /= edges[:, -1:]  # so that rounding leaves no room for an outcome of probability 0
+        uniform, passed = random.random((len(rows), count)), np.zeros((len(rows), count), np.int32)
+        for edge in edges.T[:-1]:
+            passed += uniform >= edge[:, None]
+        outcomes[rows] = passed
+    return outcomes
+
+
+def truth_table(program: GroundProgram, outcomes: Ints, atoms: Sequence[int]) -> Mask:
+    """Whether each of the atoms is true, in each world."""
+    size, by_choice = len(outcomes), np.ascontiguousarray(outcomes.T)
+    true = Worlds(program, size, lambda choice, index: pack(by_choice[choice] == index)).solve(atoms)
+    return np.array([unpack(true[atom], size) for atom in atoms], bool).reshape(len(atoms), size).T
 
 
 class Worlds:
@@ -68,28 +109,28 @@ class Worlds:
     def _least(self, component: list[int], positive: Values, negative: Values) -> dict[int, Bits]:
         """The least model, with other atoms and all negations read from the given values."""
         values = dict.fromkeys(component, 0)
-        readers: dict[int, list[tuple[int, Bits, list[int]]]] = {}
+        due, readers = list[_Step](), dict[int, list[_Step]]()
         for atom in component:
-            for rule in self._program.definitions.get(atom, ()):
+            for number, rule in enumerate(self._program.definitions.get(atom, ())):
                 known = self._body([b for b in rule.body if b not in values], positive, negative)
-                known = known and self._chosen(atom, rule, known)
-                inner = [literal for literal in rule.body if literal in values]
-                values[atom] |= 0 if inner else known
-                for other in inner if known else ():
-                    readers.setdefault(other, []).append((atom, known, inner))
-        queue = deque(atom for atom in component if values[atom])
-        waiting = set(queue)
-        while queue:
-            waiting.remove(changed := queue.popleft())
-            for atom, derived, inner in readers.get(changed, ()):
+                if known := known and self._chosen(atom, rule, known):
+                    inner = [literal for literal in rule.body if literal in values]
+                    for steps in [readers.setdefault(other, []) for other in inner] or [due]:
+                        steps.append((atom, number, known, inner))
+        while due:
+            grown: dict[int, Bits] = {}
+            for atom, number, derived, inner in due:
                 for other in inner:
                     derived &= values[other]
-                if (grown := values[atom] | derived) != values[atom]:
-                    values[atom] = grown
-                    if atom not in waiting:
-                        waiting.add(atom)
-                        queue.append(atom)
+                if fresh := derived ^ (derived & values[atom]):
+                    grown[atom] = grown.get(atom, values[atom]) | fresh
+                    self._derives(atom, number, fresh)
+            values |= grown
+            due = [step for atom in grown for step in readers.get(atom, ())]
         return values
+
+    def _derives(self, atom: int, number: int, worlds: Bits) -> None:
+        """In these worlds, the atom's rule of this number ends one of its shortest derivations on a cycle."""
 
     def _body(self, literals: Sequence[int], positive: Values, negative: Values) -> Bits:
         worlds = self._all

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 
 from backends.protocol import Estimate, Settings, Unsuitable
 from backends.sample import FEW_SAMPLES
-from backends.sample.forward import draw_outcomes, truth_table
 from backends.sample.tally import DIGITS, interval
+from backends.sample.worlds import draw_outcomes, truth_table
 from compile.errors import InputError, LimitError, PlpError
 from compile.graphs.components import reachable
 from compile.monitor import Monitor

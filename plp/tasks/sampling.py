@@ -10,7 +10,7 @@ import numpy as np
 
 from backends import planner
 from backends.model import UNMADE, Request, Sampler
-from backends.sample.forward import draw_outcomes, truth_table
+from backends.sample.worlds import draw_outcomes, truth_table
 from compile.errors import LimitError
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram, Query

@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from backends import planner
-from backends.model import Evaluation, Request
-from backends.sample.bits import Floats
+from backends.model import Evaluation, Floats, Request
 from compile.monitor import Monitor
 from compile.program.ragged import Ints
 from plp.tasks.decision.problem import Problem

@@ -12,7 +12,7 @@ import numpy as np
 
 from backends import planner
 from backends.protocol import Marginal, Settings
-from backends.sample.forward import draw_outcomes, truth_table
+from backends.sample.worlds import draw_outcomes, truth_table
 from compile.monitor import Monitor
 from compile.program.choices import first_rules
 from compile.program.ground import GroundProgram, Query, Rule

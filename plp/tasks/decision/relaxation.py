@@ -11,9 +11,8 @@ from functools import cached_property
 import numpy as np
 
 from backends import planner
-from backends.model import Model, Request
-from backends.sample.bits import Floats
-from backends.sample.forward import truth_table
+from backends.model import Floats, Model, Request
+from backends.sample.worlds import truth_table
 from backends.search import FREE
 from compile.monitor import Monitor
 from compile.program.ground import NO_HEAD, Distribution, GroundProgram, Query, Rule

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from backends.model import Floats
 from backends.protocol import Unsuitable
-from backends.sample.bits import Floats
 from backends.search import FREE, TOLERANCE, Findings
 from compile.errors import LimitError
 from compile.monitor import Monitor

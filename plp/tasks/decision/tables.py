@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from backends.model import Floats
 from backends.protocol import Unsuitable
-from backends.sample.bits import Floats
 from compile.monitor import Monitor
 from plp.tasks.decision.evaluation import Evaluator
 from plp.tasks.decision.problem import Problem, Term

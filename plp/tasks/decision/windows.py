@@ -9,8 +9,8 @@ from math import prod
 
 import numpy as np
 
+from backends.model import Floats
 from backends.protocol import Unsuitable
-from backends.sample.bits import Floats
 from backends.search import FREE
 from compile.program.ground import GroundProgram
 from compile.program.ragged import Ints

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import plp
-from backends.sample.forward import truth_table
+from backends.sample.worlds import truth_table
 from compile.monitor import Monitor
 from plp.grounding import grounder
 from plp.grounding.datalog import chains, projection
