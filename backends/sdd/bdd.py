@@ -4,23 +4,30 @@ Its binary decision diagrams are SDDs on a right-linear vtree, which it builds s
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
 from time import process_time
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from backends.sdd.manager import require_memory
+from backends.sdd.stack import on_large_stack
+from compile.errors import LimitError
 from compile.monitor import Monitor
 from compile.program.ragged import Ints
 
 Bdd: TypeAlias = Any
+T = TypeVar("T")
 
+START_SECONDS = 0.04  # to load the library
+LEAST_CAPACITY, CAPACITY_FOR_A_LITERAL, GROWTH = 1 << 19, 8, 6
 MAX_CAPACITY = 1 << 24  # nodes
 BYTES_FOR_A_NODE, BYTES_FOR_THREADS = 32, 150 << 20  # of address space
+BITS_FOR_A_LEVEL = 32  # OxiDD needs so much less stack for a bit than PySDD for a level of its vtree
 NODES_FOR_A_CACHE_ENTRY = 4
 MOST_FILLED, MOST_ALIVE = 0.8, 0.5  # shares of the capacity
 CAPACITY_SECONDS, NODE_SECONDS, OPERATION_SECONDS, EXPORT_SECONDS = 2e-8, 2.5e-7, 3e-6, 1e-6
@@ -53,7 +60,7 @@ class Bdds:
 
     def __init__(self, variables: int, capacity: int, monitor: Monitor) -> None:
         from oxidd.bcdd import BCDDManager
-        from oxidd.util import DDMemoryError
+        from oxidd.util import BooleanOperator, DDMemoryError
 
         monitor.spend(CAPACITY_SECONDS * capacity)
         require_memory(BYTES_FOR_A_NODE * capacity + BYTES_FOR_THREADS)
@@ -65,6 +72,7 @@ class Bdds:
         self.false: Bdd = self._manager.false()
         self.built = 0  # nodes, dead ones too
         self._capacity, self._monitor, self._no_room = capacity, monitor, DDMemoryError
+        self._and = BooleanOperator.AND
         self._size = self._operations = self._collections = 0
         self._count = self._manager.approx_num_inner_nodes
         self._steps = self._steps_seen = 0  # odd while the library is at work
@@ -87,24 +95,28 @@ class Bdds:
         return self._manager.var(variable) if value else self._manager.not_var(variable)
 
     def conjoin(self, left: Bdd, right: Bdd) -> Bdd:
-        self._steps += 1
-        try:
-            result = left & right
-        except self._no_room:
-            raise Full from None
-        finally:
-            with self._turn:
-                self._steps += 1
-        self._operations += 1
-        if self._operations == OPERATIONS_AT_ONCE or self._count() > self._size + self._capacity // 64:
-            self._account()
-        return result
+        return self._step(left.__and__, right)
 
     def disjoin(self, left: Bdd, right: Bdd) -> Bdd:
         return ~self.conjoin(~left, ~right)
 
     def negate(self, formula: Bdd) -> Bdd:
         return ~formula
+
+    def branch(self, condition: Bdd, then: Bdd, otherwise: Bdd) -> Bdd:
+        return self._step(condition.ite, then, otherwise)
+
+    def exists(self, variables: Collection[int], left: Bdd, right: Bdd) -> Bdd:
+        cube = self.true
+        for variable in sorted(variables, reverse=True):
+            cube = self.conjoin(self.literal(variable, True), cube)
+        return self._step(left.apply_exists, self._and, right, cube)
+
+    def height(self, formula: Bdd) -> tuple[int, ...]:
+        return () if (variable := formula.node_var()) is None else (-variable,)
+
+    def implicant(self, formula: Bdd) -> dict[int, bool]:
+        return {variable: value for variable, value in enumerate(formula.pick_cube()) if value is not None}
 
     def graph(self, roots: Sequence[Bdd]) -> Graph:
         """A million nodes are too many to walk from Python, so the library writes them to a file."""
@@ -127,6 +139,20 @@ class Bdds:
             _unsigned(np.array(header[".rootids"], np.int32)),
         )
 
+    def _step(self, operation: Callable[..., Bdd], *operands: Any) -> Bdd:
+        self._steps += 1
+        try:
+            result = operation(*operands)
+        except self._no_room:
+            raise Full from None
+        finally:
+            with self._turn:
+                self._steps += 1
+        self._operations += 1
+        if self._operations == OPERATIONS_AT_ONCE or self._count() > self._size + self._capacity // 64:
+            self._account()
+        return result
+
     def _account(self) -> None:
         manager, size = self._manager, self._count()
         if manager.gc_count() > self._collections:
@@ -138,6 +164,25 @@ class Bdds:
                 raise Full
             size, self._collections = self._count(), manager.gc_count()
         self._size, self._operations = size, 0
+
+
+def with_bdds(work: Callable[[Bdds], T], variables: int, literals: int, monitor: Monitor) -> T:
+    """The result of work on a program of so many literals. It starts again if it needs more room.
+
+    The library cannot grow its tables, and large ones take long to make. So they start small.
+    """
+
+    def within(capacity: int) -> T:
+        bdds = Bdds(variables, capacity, monitor)
+        return on_large_stack(lambda: work(bdds), variables // BITS_FOR_A_LEVEL, bdds.notice_stall)
+
+    capacity = min(LEAST_CAPACITY + CAPACITY_FOR_A_LITERAL * literals, MAX_CAPACITY)
+    while True:
+        with suppress(Full):
+            return within(capacity)
+        if capacity == MAX_CAPACITY:
+            raise LimitError(f"the diagrams pass {MAX_CAPACITY // 2:,} nodes")
+        capacity = min(GROWTH * capacity, MAX_CAPACITY)
 
 
 def _unsigned(edges: Ints) -> Ints:

@@ -14,11 +14,10 @@ from backends.circuit.layers import ONE
 from backends.circuit.model import CircuitModel, Draft, Outputs
 from backends.model import Request
 from backends.race import Entry
-from backends.sdd.bdd import MAX_CAPACITY, NODE_SECONDS, Bdd, Bdds, Full, Graph
+from backends.sdd.bdd import NODE_SECONDS, START_SECONDS, Bdd, Bdds, Graph, with_bdds
 from backends.sdd.codes import Blocks
 from backends.sdd.encoding import observations
 from backends.sdd.orders import WALKS, Walk, heights_of, walk_order
-from backends.sdd.stack import on_large_stack
 from compile.errors import LimitError
 from compile.logic.algebra import all_of, any_of
 from compile.logic.formulas import Formulas
@@ -26,9 +25,7 @@ from compile.monitor import Monitor, Relay
 from compile.program.ragged import Ints, Ragged
 from compile.program.structure import body_atoms, components
 
-START_SECONDS, LITERAL_SECONDS = 0.04, 3e-6  # to load the library, and to find an order
-LEAST_CAPACITY, CAPACITY_FOR_A_LITERAL, GROWTH = 1 << 19, 8, 6
-BITS_FOR_A_LEVEL = 32  # OxiDD needs so much less stack for a bit than PySDD for a level of its vtree
+LITERAL_SECONDS = 3e-6  # to find an order
 FEW_QUERIES = 8
 MAX_LAG = 10.0
 WATCH_VALUES = FAILS, HOLDS, UNDEFINED = range(3)
@@ -97,13 +94,10 @@ def _circuit(shared: _Shared, walk: Walk, stages: Mapping[int, int] | None, moni
         raise LimitError("another walk gives the same order")
     shared.orders.append(order)
     blocks, lag = Blocks(order, shared.sizes), _Lag(monitor)
-    capacity = min(LEAST_CAPACITY + CAPACITY_FOR_A_LITERAL * program.literal_count, MAX_CAPACITY)
     with monitor.stage("sdd: compile") as details:
         details.update(order=walk.name, variables=blocks.bit_count)
-        while not (compiled := _within(capacity, shared, blocks, lag)):
-            if capacity == MAX_CAPACITY:
-                raise LimitError(f"the diagrams pass {MAX_CAPACITY // 2:,} nodes")
-            capacity = min(GROWTH * capacity, MAX_CAPACITY)
+        work = partial(_compile, shared, blocks, lag)
+        compiled = with_bdds(work, blocks.bit_count, program.literal_count, lag)
     with monitor.stage("sdd: export") as details:
         model = _export(shared, blocks, compiled)
         details.update(nodes=model.size)
@@ -111,17 +105,7 @@ def _circuit(shared: _Shared, walk: Walk, stages: Mapping[int, int] | None, moni
     return model
 
 
-def _within(capacity: int, shared: _Shared, blocks: Blocks, monitor: _Lag) -> _Compiled | None:
-    """The library cannot grow its tables, and large ones take long to make. So they start small."""
-    bdds = Bdds(blocks.bit_count, capacity, monitor)
-    try:
-        work = partial(_compile, shared, blocks, bdds, monitor)
-        return on_large_stack(work, blocks.bit_count // BITS_FOR_A_LEVEL, bdds.notice_stall)
-    except Full:
-        return None
-
-
-def _compile(shared: _Shared, blocks: Blocks, bdds: Bdds, monitor: _Lag) -> _Compiled:
+def _compile(shared: _Shared, blocks: Blocks, monitor: _Lag, bdds: Bdds) -> _Compiled:
     program = shared.request.program
     formulas, observed = Formulas(program, bdds, partial(blocks.value, bdds)), observations(program)
     required, finished = list[Bdd](), [list[int]() for _ in range(len(shared.components) + 1)]

@@ -258,8 +258,9 @@ def test_an_sdd_over_the_heads_of_tables(sampled, case, random):
 @given(case=cases(*STRATIFIED, *UNSTRATIFIED), random=randoms)
 def test_diagrams_that_watch_facts_and_outgrow_their_tables(way, case, random):
     with pytest.MonkeyPatch.context() as patch:
-        for name, value in {"FEW_QUERIES": 0, "LEAST_CAPACITY": 16, "CAPACITY_FOR_A_LITERAL": 0}.items():
-            patch.setattr(f"backends.sdd.functions.{name}", value)
+        patch.setattr("backends.sdd.functions.FEW_QUERIES", 0)
+        patch.setattr("backends.sdd.bdd.LEAST_CAPACITY", 16)
+        patch.setattr("backends.sdd.bdd.CAPACITY_FOR_A_LITERAL", 0)
         model, listed = compiled(way, case, random)
     check_answers(model, listed, random)
     check_gradient(model, listed, random, 1)
