@@ -64,22 +64,21 @@ class Compiler:
     def _joint(self, data: Observed) -> list[Batch]:
         """For the probability of all that each example observes."""
         groups = cut(settled(with_implied(data), self.weights), self.weights)
-        whole, pieces = {}, []
-        for parts in groups:
-            if (smaller := parts.pieces(self.weights)) is None:
-                whole[parts.shape] = parts
-            pieces += smaller or [parts.rows()]
-        batches, apart = [], []
-        for rows in self._in_turn(pieces):
+        batches, pieces = list[Batch](), list[Rows]()
+        for done, parts in enumerate(groups):
+            self.monitor.progress(done, len(groups))
+            if smaller := parts.pieces(self.weights):
+                pieces += smaller
+                continue
             try:
-                batches.append(self._batch(rows))
+                batches += map(self._batch, merged([parts.rows()]))
             except LimitError:
                 # Cut at each example's own observations, a shape that is too wide may yet do.
-                smaller = whole.pop(rows.shape).apart(self.weights) if rows.shape in whole else [rows]
-                if any(piece.shape == rows.shape for piece in smaller):
+                smaller = parts.apart(self.weights)
+                if any(piece.shape == parts.shape for piece in smaller):
                     raise
-                apart += smaller
-        return batches + list(map(self._batch, self._in_turn(apart)))
+                pieces += smaller
+        return batches + self._compiled(pieces)
 
     def _marginal(self, data: Observed) -> list[Batch]:
         """For the product of the probabilities of the single observations."""
@@ -94,13 +93,14 @@ class Compiler:
         """For the product over the observations, each with the others of its example taken as facts."""
         examples = data.cells.values >> 1
         cases = Cases(Ragged.from_matrix(data.cells.owners[:, None]), examples, data.counts[examples])
-        return list(map(self._batch, self._in_turn(case_by_case(data, cases, self.weights))))
+        return self._compiled(case_by_case(data, cases, self.weights))
 
-    def _in_turn(self, pieces: Sequence[Rows]) -> Iterator[Rows]:
-        shapes = list(merged(pieces))
+    def _compiled(self, pieces: Sequence[Rows]) -> list[Batch]:
+        batches, shapes = [], list(merged(pieces))
         for done, rows in enumerate(shapes):
             self.monitor.progress(done, len(shapes))
-            yield rows
+            batches.append(self._batch(rows))
+        return batches
 
     def _batch(self, rows: Rows) -> Batch:
         shape, evidence = rows.shape, rows.evidence

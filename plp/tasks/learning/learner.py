@@ -20,13 +20,13 @@ from plp.grounding.options import GroundingOptions
 from plp.language.asp.program import require_problog
 from plp.language.printing import show
 from plp.language.program import EVIDENCE, QUERY, Clause, Program
-from plp.language.terms import Struct, Term, is_ground, variables
+from plp.language.terms import Struct, Term, indicator, is_ground, variables
 from plp.language.unification import substitute
 from plp.tasks.diagnosis import explain_impossible
 from plp.tasks.learning.examples import Examples
 from plp.tasks.learning.expectation import Compiler, Counter
 from plp.tasks.learning.fitting import Found, search
-from plp.tasks.learning.observed import Observed
+from plp.tasks.learning.observed import Observed, within_cycle
 from plp.tasks.learning.parameters import (
     Family,
     Learnable,
@@ -73,6 +73,8 @@ def learn(
     grounded = _ground(model, examples, options.closed_world, grounding, monitor)
     if examples.target is not None:
         _complete_world(examples, grounded, bool(learnables) and not options.closed_world, monitor)
+        if options.objective == "local":
+            grounded = _recursing_through_rows(grounded, examples)
     with monitor.stage("learn: compile") as details:
         families, space, weights, starts = _parameters(grounded, learnables)
         counts = np.array(examples.counts)
@@ -145,6 +147,19 @@ def _complete_world(examples: Examples, grounded: GroundProgram, is_open: bool, 
     is_certain: Mask = np.isin(atoms[listed:], table.heads.values[is_fact[table.heads.owners]])
     examples.cells.extend((2 * (listed + np.flatnonzero(~is_certain))).tolist())
     examples.ends[-1] = len(examples.cells)
+
+
+def _recursing_through_rows(grounded: GroundProgram, examples: Examples) -> GroundProgram:
+    """Without the recursive rules of the target's unobserved instances, which would tie the rows again."""
+    assert examples.target is not None
+    table, start = grounded.table, f"{show(indicator(examples.target)[0])}("
+    is_open = np.zeros(grounded.atom_count + 1, bool)
+    is_open[[atom for atom, name in grounded.names.items() if name.startswith(start)]] = True
+    is_open[[grounded.queries[cell >> 1].atom for cell in examples.cells]] = False
+    dropped = (table.heads.count(is_open[table.heads.values]) > 0) & (
+        table.bodies.count(within_cycle(grounded)) > 0
+    )
+    return replace(grounded, rules=table.take(np.flatnonzero(~dropped)))
 
 
 def _parameters(

@@ -32,7 +32,8 @@ DENSE = 0.25  # if the examples observe less of a part than this, they may be ch
 LARGE_CYCLE = 10  # observed atoms, from which cycles are worth breaking where each example has false ones
 FEW_SHAPES = 200  # more take longer to compile than the whole part takes to run
 MAX_CELLS = 50_000_000  # in the matrix of a whole part
-FEW_RULES, MAX_RULES = 10_000_000, 50_000_000  # that are read to take examples apart, on trial and at need
+FEW_RULES, MAX_RULES = 10_000_000, 20_000_000  # that are read to take examples apart, on trial and at need
+MAX_KEY = 2**62
 
 OBSERVED, HIDDEN, INPUT = range(3)
 
@@ -233,11 +234,15 @@ def merged(pieces: Iterable[Rows]) -> Iterator[Rows]:
 
 def _distinct_rows(*matrices: NDArray[Any]) -> tuple[Ints, Ints]:
     """Of the matrices side by side: the first of each set of equal rows, and the set of every row."""
-    padding = np.zeros((len(matrices[0]), 1), np.int8)  # since a row of no bytes cannot be sorted
-    joined = np.hstack([padding, *(np.ascontiguousarray(matrix).view(np.int8) for matrix in matrices)])
-    _, first, kinds = np.unique(
-        joined.view(f"V{joined.shape[1]}").ravel(), return_index=True, return_inverse=True
-    )
+    keys, count = np.zeros(len(matrices[0]), np.int64), 1
+    for matrix in matrices:
+        least, most = matrix.min(axis=0), matrix.max(axis=0)
+        for column in np.flatnonzero(least < most).tolist():  # each is one more digit of the keys
+            base = int(most[column]) - int(least[column]) + 1
+            if count * base > MAX_KEY:
+                keys, count = np.unique(keys, return_inverse=True)[1], len(keys)
+            keys, count = keys * base + (matrix[:, column] - least[column]), count * base
+    _, first, kinds = np.unique(keys, return_index=True, return_inverse=True)
     return first, kinds
 
 

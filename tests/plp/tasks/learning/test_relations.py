@@ -147,6 +147,15 @@ def test_the_local_objective_takes_the_other_observations_as_facts():
     assert learned.log_likelihood == pytest.approx(math.log(math.prod(first + second)))
 
 
+@pytest.mark.filterwarnings("ignore:.*not converged")
+def test_the_local_objective_recurses_only_through_a_targets_rows():
+    rows = {"x": [0, 2], "holds": [True, False]}
+    program = plp.parse(RING.format("t(0.3)", "t(0.6)"))
+    learned = plp.learn(program, rows, target="on(x)", label="holds", objective="local", max_iterations=0)
+    absent = 0.7 * (1 - 0.6 * 0.3)
+    assert learned.log_likelihood == pytest.approx(math.log((1 - absent) * absent))
+
+
 def test_an_approximation_is_offered_and_labelled(monkeypatch):
     def build(request, *others):
         if len(request.program.rules) > 6:
