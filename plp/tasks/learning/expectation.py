@@ -21,13 +21,13 @@ import numpy as np
 
 from backends import planner
 from backends.model import UNOBSERVED, Evaluation, Model, Request
-from compile.errors import LimitError
+from backends.race import Entry, race
 from compile.monitor import Monitor
 from compile.program.columns import RuleTable
 from compile.program.ground import Distribution, GroundProgram, Observation, Rule
 from compile.program.ragged import Ints, Mask, Ragged
 from plp.tasks.learning.observed import Cases, Observed, settled, with_implied, within_cycle
-from plp.tasks.learning.parts import Rows, Shape, case_by_case, cut, merged
+from plp.tasks.learning.parts import Parts, Rows, Shape, case_by_case, cut, merged, packed
 from plp.tasks.learning.weights import FLAT, Weights
 
 if TYPE_CHECKING:
@@ -37,6 +37,9 @@ CHUNK = 1 << 20  # rows times outcome columns
 STEEPEST = 1e300  # an infinite slope, at a weight of 0, would make the mean NaN
 CERTAIN = 1 - 1e-9
 NO_PROBE = -1
+NEVER_WIDE = 30  # rules
+# One model for all the rows runs faster than one for each, so it has this long to itself, in seconds.
+HEAD_START, HEAD_START_FOR_A_RULE = 2.0, 1e-5
 
 Condition: TypeAlias = frozenset[tuple[int, ...]]  # bodies, of which one must hold
 
@@ -69,16 +72,23 @@ class Compiler:
             self.monitor.progress(done, len(groups))
             if smaller := parts.pieces(self.weights):
                 pieces += smaller
-                continue
-            try:
-                batches += map(self._batch, merged([parts.rows()]))
-            except LimitError:
-                # Cut at each example's own observations, a shape that is too wide may yet do.
-                smaller = parts.apart(self.weights)
-                if any(piece.shape == parts.shape for piece in smaller):
-                    raise
-                pieces += smaller
-        return batches + self._compiled(pieces)
+            elif parts.shape.size <= NEVER_WIDE:
+                pieces.append(parts.rows())
+            else:
+                batches += self._together_or_apart(parts)
+        return batches + self._compiled(pieces, Monitor())
+
+    def _together_or_apart(self, parts: Parts) -> list[Batch]:
+        """A shape may be too wide for all that its rows observe, and yet easy for each of them."""
+        (rows,) = merged([parts.rows()])
+        if (rows.evidence == rows.evidence[0]).all():
+            return [self._batch(rows, Monitor())]
+        later = HEAD_START + HEAD_START_FOR_A_RULE * parts.shape.size * len(rows.uses)
+        ways = [
+            Entry("together", lambda monitor: [self._batch(rows, monitor)]),
+            Entry("apart", lambda monitor: self._compiled(parts.apart(self.weights), monitor), later),
+        ]
+        return race(ways, Monitor(), "learn")[1]
 
     def _marginal(self, data: Observed) -> list[Batch]:
         """For the product of the probabilities of the single observations."""
@@ -93,16 +103,16 @@ class Compiler:
         """For the product over the observations, each with the others of its example taken as facts."""
         examples = data.cells.values >> 1
         cases = Cases(Ragged.from_matrix(data.cells.owners[:, None]), examples, data.counts[examples])
-        return self._compiled(case_by_case(data, cases, self.weights))
+        return self._compiled(case_by_case(data, cases, self.weights), Monitor())
 
-    def _compiled(self, pieces: Sequence[Rows]) -> list[Batch]:
-        batches, shapes = [], list(merged(pieces))
+    def _compiled(self, pieces: Sequence[Rows], monitor: Monitor) -> list[Batch]:
+        batches, shapes = [], packed(list(merged(pieces)))
         for done, rows in enumerate(shapes):
             self.monitor.progress(done, len(shapes))
-            batches.append(self._batch(rows))
+            batches.append(self._batch(rows, monitor))
         return batches
 
-    def _batch(self, rows: Rows) -> Batch:
+    def _batch(self, rows: Rows, monitor: Monitor) -> Batch:
         shape, evidence = rows.shape, rows.evidence
         own = shape.observed + shape.hidden
         observable = np.concatenate([np.arange(shape.observed), own + np.arange(shape.inputs)]) + 1
@@ -117,7 +127,7 @@ class Compiler:
         ]
         program = replace(program, evidence=[*program.evidence, *common])
         request = Request(program, observable=observable[varies].tolist(), varying=True)
-        model = planner.build(request, Monitor(), self.backend)
+        model = planner.build(request, monitor, self.backend)
 
         outcomes, learned = program.choice_table.weights, np.flatnonzero(shape.learned)
         added = np.full((len(rows.starts), len(outcomes) - len(probes)), self.weights.probe)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -33,6 +33,8 @@ LARGE_CYCLE = 10  # observed atoms, from which cycles are worth breaking where e
 FEW_SHAPES = 200  # more take longer to compile than the whole part takes to run
 MAX_CELLS = 50_000_000  # in the matrix of a whole part
 FEW_RULES, MAX_RULES = 10_000_000, 20_000_000  # that are read to take examples apart, on trial and at need
+RARE = 1_000  # rules in all the rows of a shape: fewer cost less to copy than a model of their own does
+WORTH_PACKING = 4  # models that one must replace
 MAX_KEY = 2**62
 
 OBSERVED, HIDDEN, INPUT = range(3)
@@ -53,6 +55,11 @@ class Shape(NamedTuple):
         )
         ragged = Ragged(offsets_of(head_counts), heads), Ragged(offsets_of(goal_counts), goals)
         return RuleTable(*ragged, choices, np.zeros(len(choices), np.int32), [None])
+
+    @property
+    def size(self) -> int:
+        """The number of its rules."""
+        return len(np.frombuffer(self.columns[0], np.int32))
 
     @property
     def learned(self) -> Mask:
@@ -230,6 +237,59 @@ def merged(pieces: Iterable[Rows]) -> Iterator[Rows]:
         uses = same_use[uses]
         first, kinds = _distinct_rows(uses[:, None], evidence)
         yield Rows(shape, starts[kept], uses[first], evidence[first], _totals(kinds, counts), origins[first])
+
+
+def packed(shapes: Sequence[Rows]) -> list[Rows]:
+    """With the rows of rare shapes side by side, since each model has a price however small it is.
+
+    Only rows of one example, and of one count, can share a likelihood.
+    """
+    is_rare = [len(rows.uses) * rows.shape.size <= RARE for rows in shapes]
+    packs: dict[tuple[float, int], list[tuple[Rows, int]]] = {}
+    for rows in compress(shapes, is_rare):
+        for row, key in enumerate(zip(rows.counts.tolist(), rows.origins.tolist(), strict=True)):
+            packs.setdefault(key, []).append((rows, row))
+    if sum(is_rare) < WORTH_PACKING * len(packs):
+        return list(shapes)
+    common = [rows for rows, rare in zip(shapes, is_rare, strict=True) if not rare]
+    return common + [_side_by_side(members, *key) for key, members in packs.items()]
+
+
+def _side_by_side(members: Sequence[tuple[Rows, int]], count: float, origin: int) -> Rows:
+    """One row, of a shape that has a copy of each member's."""
+    sizes = np.array([rows.shape[:3] for rows, _ in members])
+    roles = np.repeat(np.tile([OBSERVED, HIDDEN, INPUT], len(members)), sizes.ravel())
+    order = np.argsort(roles, kind="stable")
+    numbers, first_atoms = np.argsort(order) + 1, offsets_of(sizes.sum(axis=1))
+
+    def joined(column: int) -> Ragged:
+        own = [rows.shape.columns[column] for rows, _ in members]
+        return Ragged(offsets_of(np.array(list(map(len, own)))) // 4, np.frombuffer(b"".join(own), np.int32))
+
+    def renumbered(literals: Ragged) -> Ints:
+        found: Ints = numbers[first_atoms[literals.owners] + np.abs(literals.values) - 1] * np.sign(
+            literals.values
+        )
+        return found
+
+    head_counts, heads, goal_counts, goals, choices, learned = map(joined, range(6))
+    chosen = np.where(
+        choices.values == NO_CHOICE, NO_CHOICE, choices.values + learned.offsets[choices.owners]
+    )
+    columns = (
+        head_counts.values,
+        renumbered(heads),
+        goal_counts.values,
+        renumbered(goals),
+        chosen,
+        learned.values,
+    )
+    observed, hidden, inputs = sizes.sum(axis=0).tolist()
+    shape = Shape(observed, hidden, inputs, tuple(column.astype(np.int32).tobytes() for column in columns))
+    starts = np.concatenate([rows.starts[rows.uses[row]] for rows, row in members])
+    evidence = np.concatenate([rows.evidence[row] for rows, row in members])
+    evidence = evidence[np.argsort(roles[roles != HIDDEN], kind="stable")]
+    return Rows(shape, starts[None], np.zeros(1, int), evidence[None], np.array([count]), np.array([origin]))
 
 
 def _distinct_rows(*matrices: NDArray[Any]) -> tuple[Ints, Ints]:

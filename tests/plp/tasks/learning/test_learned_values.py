@@ -10,7 +10,7 @@ import pytest
 
 import plp
 from backends import planner
-from plp.tasks.learning import parts
+from plp.tasks.learning import expectation, parts
 from tests.plp.tasks.learning import reference
 from tests.terminal import run
 
@@ -41,6 +41,8 @@ def random_case(seed):
 def test_the_fit_is_a_peak_of_the_true_likelihood(seed, monkeypatch):
     if seed % 3 == 0:
         monkeypatch.setattr(parts, "DENSE", 2)  # every example is then cut out on its own
+    if seed % 5 < 2:
+        monkeypatch.setattr(parts, "WORTH_PACKING", 0)  # and all small shapes are laid side by side
     clauses, worlds, examples = random_case(seed)
     learned = learn(reference.text(clauses), examples, restarts=0, backend="sdd" if seed % 2 else "auto")
 
@@ -100,6 +102,8 @@ def test_a_part_that_is_too_wide_is_taken_example_by_example(monkeypatch):
             raise plp.LimitError("too wide")
         return usual(request, *others)
 
+    monkeypatch.setattr(expectation, "NEVER_WIDE", 0)
+    monkeypatch.setattr(parts, "RARE", 0)
     text = "t(_)::fit(X). t(0.7)::pair(X,Y) :- fit(X), fit(Y)."
     pairs = [f"pair({x},{y})" for x, y in itertools.combinations(range(5), 2)]
     examples = [{a: n % 3 == 0, pairs[n - 1]: n % 2 == 0, pairs[n - 2]: False} for n, a in enumerate(pairs)]

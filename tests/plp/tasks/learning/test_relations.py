@@ -12,6 +12,7 @@ import pytest
 
 import plp
 from backends import planner
+from plp.tasks.learning import parts
 from tests.terminal import run
 
 MODEL = "near(a,b). near(a,c). near(b,c). near(c,d). near(d,1).\nt(_)::trades(X,Y) :- near(X,Y).\n"
@@ -118,6 +119,17 @@ def test_rules_over_a_graph_reach_the_peak_of_the_noisy_or(seed, monkeypatch):
         assert likelihood(moved) <= learned.log_likelihood + 1e-7
 
 
+@pytest.mark.filterwarnings("ignore:.*not converged")
+def test_rows_of_many_shapes_share_a_model(monkeypatch):
+    built, build = [], planner.build
+    monkeypatch.setattr(planner, "build", lambda *arguments: built.append(1) or build(*arguments))
+    program = plp.parse("t(0.1)::part(_X,_K). t(0.5)::fails(X) :- between(1,X,K), part(X,K).")
+    sizes = range(1, 15)
+    learned = plp.learn(program, [{f"fails({n})": n % 2 == 0 for n in sizes}], max_iterations=0)
+    assert len(built) == 1
+    assert learned.log_likelihood == pytest.approx(sum(math.log(abs((n % 2 == 0) - 0.95**n)) for n in sizes))
+
+
 def test_a_false_row_with_thousands_of_causes_does_not_underflow():
     program = plp.parse("t(0.5)::hit(_X) :- between(1,3000,_).")
     with pytest.warns(plp.PlpWarning, match="not converged"):
@@ -164,6 +176,7 @@ def test_an_approximation_is_offered_and_labelled(monkeypatch):
 
     usual = planner.build
     monkeypatch.setattr(planner, "build", build)
+    monkeypatch.setattr(parts, "RARE", 0)
     text = RING.format("t(_)", "t(_)")
     with pytest.raises(plp.LimitError, match=r"(?s)too wide.*--objective marginal.*--objective local"):
         plp.learn(plp.parse(text), [(0,), (1,), (2,), (3,)], target="on", closed_world=True)
