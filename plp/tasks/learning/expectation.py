@@ -39,7 +39,7 @@ CERTAIN = 1 - 1e-9
 NO_PROBE = -1
 NEVER_WIDE = 30  # rules
 # One model for all the rows runs faster than one for each, so it has this long to itself, in seconds.
-HEAD_START, HEAD_START_FOR_A_RULE = 2.0, 1e-5
+HEAD_START, HEAD_START_FOR_A_RULE = 1.0, 2e-6
 
 Condition: TypeAlias = frozenset[tuple[int, ...]]  # bodies, of which one must hold
 
