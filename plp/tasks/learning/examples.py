@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import starmap
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from compile.errors import ImpossibleEvidence, InputError, PlpError
 from compile.monitor import Monitor
@@ -74,8 +74,13 @@ def read_evidence(source: Source, model: Program, examples: Examples, monitor: M
     reader = _EvidenceReader(source, examples)
     ends = [0, *(end for separator in _SEPARATOR.finditer(source.text) for end in separator.span())]
     spans = zip(ends[::2], [*ends[1::2], len(source.text)], strict=True)
-    blocks = list(filter(None, starmap(reader.read, spans)))
-    # What one example defines, another may leave empty.
+    blocks: list[_Block] = []
+    for block in filter(None, starmap(reader.read, spans)):
+        if block.clauses or blocks:
+            blocks.append(block)
+        else:
+            examples.add(block.cells, block.place)
+    # Rules wait until all have been read, since what one example defines, another may leave empty.
     declared = Program(tuple(clause for block in blocks for clause in block.clauses)).predicates
     model = replace(model, declared=model.declared.union(declared, [(_WRAPPER, 1)]))
     ignored = [
@@ -128,12 +133,13 @@ class _EvidenceReader:
         if not text.strip():
             return None
         *pieces, tail = text.split(_END)
-        if not all(map(self._known.__contains__, pieces)):
+        cells: list[Any] = list(map(self._known.get, pieces))
+        if None in cells:
             self._learn_pieces(pieces, start)
+            cells = list(map(self._known.get, pieces))
         place = Location(self._source, end - len(text.lstrip()), end)
-        if not tail.strip():
-            with suppress(KeyError):
-                return _Block(array("i", map(self._known.__getitem__, pieces)), (), place)
+        if None not in cells and not tail.strip():
+            return _Block(cells, (), place)
         cells, others = [], []
         for clause in self._clauses(start, end):
             if (cell := self._plain_cell(clause)) is not None:

@@ -73,7 +73,7 @@ class Compiler:
             if smaller := parts.pieces(self.weights):
                 pieces += smaller
             elif parts.shape.size <= NEVER_WIDE:
-                pieces.append(parts.rows())
+                pieces += merged([parts.rows()])
             else:
                 batches += self._together_or_apart(parts)
         return batches + self._compiled(pieces, Monitor())

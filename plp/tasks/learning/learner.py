@@ -199,7 +199,9 @@ def _by_atom(examples: Examples, grounded: GroundProgram) -> Ragged:
         column = atoms.tolist().index(atom)
         why = f"It has {grounded.queries[column].name} both true and false."
         raise examples.impossible(cell >> 1, why, examples.row(column))
-    return Ragged(np.searchsorted(keys, np.arange(grounded.atom_count + 2) * span), keys % span)
+    return Ragged(
+        np.searchsorted(keys, np.arange(grounded.atom_count + 2) * span), (keys % span).astype(np.int32)
+    )
 
 
 def _impossible(examples: Examples, grounded: GroundProgram, example: int) -> ImpossibleEvidence:

@@ -54,22 +54,27 @@ class Observed:
         places = np.searchsorted(self._keys, wanted).clip(max=len(self._keys) - 1)
         return np.where(self._keys[places] == wanted, self.cells.values[places] & 1, UNOBSERVED)
 
+    def inputs(self, atoms: Ints, examples: Ints) -> Ints:
+        """As `values`, for atoms that are `always` observed, whose cells need no search."""
+        found: Ints = self.cells.values[self.cells.offsets[atoms] + examples] & 1
+        return found
+
     @cached_property
     def _keys(self) -> Ints:
         keys: Ints = self.cells.owners.astype(np.int64) * len(self.counts) + (self.cells.values >> 1)
         return keys
 
     @cached_property
-    def _inputs(self) -> Ragged:
+    def _input_literals(self) -> Ragged:
         return self.program.table.bodies.keep(self.is_input)
 
     def may_apply(self, rules: Ints, examples: Ints) -> Mask:
         """Whether each rule's inputs hold in its example. Most rules of a table fail at their first."""
-        inputs, position = self._inputs, 0
+        inputs, position = self._input_literals, 0
         holds, pending = np.ones(len(rules), bool), np.flatnonzero(inputs.lengths[rules])
         while len(pending):
             literals = inputs.values[inputs.offsets[rules[pending]] + position]
-            holds[pending] = self.values(np.abs(literals), examples[pending]) == (literals > 0)
+            holds[pending] = self.inputs(np.abs(literals), examples[pending]) == (literals > 0)
             position += 1
             pending = pending[holds[pending] & (inputs.lengths[rules[pending]] > position)]
         return holds

@@ -92,7 +92,7 @@ class Parts:
         evidence = np.full((len(parts), shape.observed + shape.inputs), UNOBSERVED, np.int8)
         evidence[rows, cells.owners % shape.observed] = cells.values & 1
         for column, atoms in enumerate(self.atoms.T[shape.observed + shape.hidden :], shape.observed):
-            evidence[:, column] = self.data.values(atoms[parts], examples)
+            evidence[:, column] = self.data.inputs(atoms[parts], examples)
         return Rows(
             shape, self.starts, parts, evidence, self.data.counts[examples], self.data.origins[examples]
         )
@@ -121,6 +121,8 @@ class Parts:
             self.data.cells.take(self.atoms[:, : self.shape.observed].ravel()),
             len(self.data.counts),
         )
+        if self.shape.observed == 1:
+            return cells, np.arange(len(cells.values), dtype=np.int32), cells.owners, cells.values >> 1
         keys = (cells.owners // self.shape.observed).astype(np.int64) * count + (cells.values >> 1)
         keys, rows = np.unique(keys, return_inverse=True)
         return cells, rows, *np.divmod(keys, count)
