@@ -51,7 +51,6 @@ APPROXIMATIONS = {
 }
 
 
-@no_collection()
 def learn(
     program: Program,
     sources: Sequence[object],
@@ -69,8 +68,9 @@ def learn(
     if own := program.facts_and_rules(*EVIDENCE):
         monitor.warn("the program's own evidence plays no part in learning", own[0].location)
     model = with_stand_ins(program, learnables).without(QUERY, *EVIDENCE)
-    examples = read_examples(sources, model, options, states or {}, monitor)
-    grounded = _ground(model, examples, options.closed_world, grounding, monitor)
+    with no_collection():
+        examples = read_examples(sources, model, options, states or {}, monitor)
+        grounded = _ground(model, examples, options.closed_world, grounding, monitor)
     if examples.target is not None:
         _complete_world(examples, grounded, bool(learnables) and not options.closed_world, monitor)
         if options.objective == "local":
@@ -80,15 +80,14 @@ def learn(
         counts = np.array(examples.counts)
         data = Observed(grounded, starts, _by_atom(examples, grounded), counts, np.arange(len(counts)))
         try:
-            counter = Counter(
-                Compiler(weights, options.backend, monitor).batches(data, options.objective), weights
-            )
+            batches = Compiler(weights, options.backend, monitor).batches(data, options.objective)
         except LimitError as error:
-            raise LimitError(
-                f"{error.message.splitlines()[0]}\n{APPROXIMATIONS[options.objective]}"
-            ) from None
-        details.update(shapes=len(counter.batches), rows=sum(len(b.rows.uses) for b in counter.batches))
-    found = search(space, counter, partial(_impossible, examples, grounded), options, monitor)
+            cause = error.message.partition("\n")[0]
+            raise LimitError(f"{cause}\n{APPROXIMATIONS[options.objective]}") from None
+        details.update(shapes=len(batches), rows=sum(len(batch.rows.uses) for batch in batches))
+    found = search(
+        space, Counter(batches, weights), partial(_impossible, examples, grounded), options, monitor
+    )
     parameters = tuple(_reported(families, space, found))
     _warn(parameters, found, monitor)
     filled = _filled(learnables, families, space.stated.with_values(found.values))
@@ -156,9 +155,8 @@ def _recursing_through_rows(grounded: GroundProgram, examples: Examples) -> Grou
     is_open = np.zeros(grounded.atom_count + 1, bool)
     is_open[[atom for atom, name in grounded.names.items() if name.startswith(start)]] = True
     is_open[[grounded.queries[cell >> 1].atom for cell in examples.cells]] = False
-    dropped = (table.heads.count(is_open[table.heads.values]) > 0) & (
-        table.bodies.count(within_cycle(grounded)) > 0
-    )
+    is_recursive = table.bodies.count(within_cycle(grounded)) > 0
+    dropped = is_recursive & (table.heads.count(is_open[table.heads.values]) > 0)
     return replace(grounded, rules=table.take(np.flatnonzero(~dropped)))
 
 

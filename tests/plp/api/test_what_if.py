@@ -45,7 +45,7 @@ def test_an_instance_of_a_fact_that_is_called_with_a_variable(tmp_path):
 
 
 def test_an_instance_among_many_that_are_alike():
-    program = plp.parse("n(X) :- between(1,2000,X). 0.001::p(X) :- n(X). some :- p(X). query(some).")
+    program = plp.parse("n(X) :- between(1,2000,X). 0.001::p(X) :- n(X). some :- p(_). query(some).")
     found = plp.query(plp.what_if(program, {"p(7)": 0.5}))["some"].probability
     assert found == pytest.approx(1 - 0.5 * 0.999**1999)
 
