@@ -57,7 +57,7 @@ def build(request: Request, monitor: Monitor) -> TreeModel:
     monitor.spend(TRANSLATION_SECONDS * request.program.literal_count)
     with monitor.stage("jtree: translate") as details:
         translator, is_three_valued = _translator(request)
-        network, conditions = translator.translate(hubs=False)
+        network, conditions = translator.translate(monitor, hubs=False)
         details.update(
             variables=len(network.sizes) - 1, tables=sum(len(own.scopes) for own in network.factors)
         )
@@ -143,7 +143,7 @@ def _tree(
 def _with_hubs(request: Request, translator: Translator, monitor: Monitor, has_tree: bool) -> Tree | None:
     if not request.needs_worlds and translator.may_have_hubs:
         monitor.spend(TRANSLATION_SECONDS * request.program.literal_count, sure=has_tree)
-        network, conditions = translator.translate(hubs=True)
+        network, conditions = translator.translate(monitor, hubs=True)
         with suppress(TooWide):
             return Tree(network, conditions, eliminate(network, monitor, request.runs))
     return None

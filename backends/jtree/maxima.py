@@ -111,7 +111,7 @@ class _Maximising:
         translator = Translator(program, atoms, varying=False, worlds=False)
         if program.constraints or not program.is_normal or not translator.is_stratified:
             raise Unsuitable("jtree takes maxima only of stratified programs")
-        network, conditions = _decided(*translator.translate(hubs=False))
+        network, conditions = _decided(*translator.translate(monitor, hubs=False))
         network, self.queries = with_indicators(network, conditions, Source.OBSERVED)
         maximised = np.zeros(len(network.sizes), bool)
         maximised[[variable for variable, _ in conditions]] = True

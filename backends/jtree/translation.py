@@ -17,10 +17,12 @@ from backends.jtree.templates import NONE, Conditional, Layout, Pattern
 from backends.model import UNOBSERVED
 from backends.numbers import Rationals
 from compile.errors import ImpossibleEvidence
+from compile.monitor import Monitor
 from compile.program.ground import NO_HEAD, GroundProgram
 from compile.program.ragged import Ints
 
 TRANSLATION_SECONDS = 3e-6  # for a literal
+MANY_VALUES, VALUE_PAIR_SECONDS = 100, 1e-8  # the masks of such variables are long integers
 
 
 class Translator:
@@ -51,11 +53,11 @@ class Translator:
             max(np.bincount(heads)[1:].max(initial=0), rules.bodies.lengths.max(initial=0)) >= MIN_SPOKES
         )
 
-    def translate(self, hubs: bool) -> tuple[Network, list[Condition]]:
+    def translate(self, monitor: Monitor, hubs: bool) -> tuple[Network, list[Condition]]:
         """The network, and the atoms' conditions. `gates.py` says what hubs are."""
         atoms = np.concatenate([self._atoms, self.made.atoms])
         try:
-            assembly = self._assemble(atoms, hubs)
+            assembly = self._assemble(atoms, hubs, monitor)
         except ImpossibleEvidence:
             return _impossible(), [NEVER] * len(atoms)
         return assembly.finish(), list(map(assembly.condition, atoms.tolist()))
@@ -77,7 +79,7 @@ class Translator:
         rules, made = detach(rules, is_awkward & (rules.starts != CERTAIN), watched=True)
         return stratify(rules) if len(made.atoms) else strata, made
 
-    def _assemble(self, atoms: Ints, hubs: bool) -> Assembly:
+    def _assemble(self, atoms: Ints, hubs: bool, monitor: Monitor) -> Assembly:
         strata, evidence = self._strata, self._program.evidence
         observed = np.full(strata.rules.atom_count + 1, UNOBSERVED)
         observed[self._seen] = [seen.value for seen in evidence]
@@ -88,8 +90,13 @@ class Translator:
         cycles = (
             Cycles(strata, observed, targets, assembly, templates, hubs, self._label()) if found else None
         )
+        most_values = 0
         for depth, layer in enumerate(strata.layers()):
+            before = len(assembly.sizes)
             pieces.add_layer(layer)
+            if (values := max(assembly.sizes[before:], default=0)) > MANY_VALUES:
+                monitor.spend(VALUE_PAIR_SECONDS * values * most_values)
+                most_values = values
             for cycle in found.get(depth, ()):
                 assert cycles
                 cycles.add(cycle)

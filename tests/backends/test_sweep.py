@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import plp
+from plp.experiments.families import FAMILIES
 
 
 def swept(text, **options):
@@ -53,11 +54,7 @@ def test_a_choice_waits_for_every_fact_of_the_cycle_that_it_reads():
 
 
 def test_the_planner_picks_it_for_a_wide_filter():
-    text = """at(0,0). 0.5::hop(T,1); 0.5::hop(T,7) :- between(1,17,T).
-        at(T,C) :- between(1,17,T), S is T-1, at(S,B), hop(T,D), C is (B*3+D*T) mod 9001.
-        0.9::ping(T) :- at(T,C), C < 4500. 0.1::ping(T) :- at(T,C), C >= 4500.
-        evidence(ping(T)) :- between(1,17,T). query(at(15,_))."""
-    answers = plp.query(plp.parse(text))
+    answers = plp.query(plp.parse(FAMILIES["robot"].text(100, 0)))
     assert (answers.backend, sum(map(float, answers.values()))) == ("sweep", pytest.approx(1))
 
 

@@ -128,7 +128,7 @@ def test_hubs_equal_gates(rng):
     program = ground(plp.parse("\n".join(lines)))
     expected = solve(Request(program, Settings(exact=True)), Monitor())
     translate = Translator.translate
-    with patch.object(Translator, "translate", lambda self, hubs: translate(self, hubs=True)):
+    with patch.object(Translator, "translate", lambda self, monitor, hubs: translate(self, monitor, True)):
         assert solve(Request(program, Settings(exact=True)), Monitor()) == expected
 
 
