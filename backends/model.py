@@ -127,11 +127,6 @@ def evaluated(
     build: Callable[[Request, Monitor], Model], request: Request, monitor: Monitor
 ) -> Sequence[Marginal]:
     """The answers of the model that a method builds, for the program's own probabilities."""
-    if request.settings.semantics == "credal":
-        raise Unsuitable(
-            "this backend takes no constraint, and under the credal semantics no cycle through negation\n"
-            "Use --backend sdd."
-        )
     model, unseen = build(request, monitor), np.full(len(request.observable), UNOBSERVED, np.int8)
     with monitor.stage("evaluate"):
         return model.marginals(request.program.choice_table, unseen, request.settings.exact, monitor)

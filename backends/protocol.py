@@ -1,13 +1,17 @@
 """What every backend takes and gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias
 
-from compile.errors import ImpossibleEvidence, InputError
+from compile.errors import InputError
 
 Semantics: TypeAlias = Literal["well-founded", "credal"]
 Number: TypeAlias = float | Fraction
+Values: TypeAlias = tuple[bool, ...]  # of the queries
+FocalSet: TypeAlias = frozenset[Values]
+Masses: TypeAlias = dict[FocalSet, Fraction]
 
 DEFAULT_MAX_NODES = 10_000_000
 
@@ -18,7 +22,6 @@ class Settings:
     exact: bool = False  # results must be `Fraction`s, with no rounding
     samples: int = 100_000
     seed: int = 0
-    budget: float | None = None  # give up with a `LimitError` after so much work, in the backend's own unit
     maxent: bool = False  # a total choice shares its mass equally among its stable models
     condition: bool = False  # condition on there being a stable model
     max_nodes: int = DEFAULT_MAX_NODES  # of a search for a maximum
@@ -50,16 +53,29 @@ class Estimate(NamedTuple):
 Result: TypeAlias = Marginal | Bounds | Estimate
 
 
+class Solution(NamedTuple):
+    """The answers under a semantics of stable models."""
+
+    results: Sequence[Result | None]  # None for a query whose evidence is impossible
+    inconsistent: Fraction  # the greatest probability that the total choice has no stable model
+
+
 class Unsuitable(InputError):
     """This backend does not take this kind of program or question. `sdd` takes them all."""
 
 
-def credal_bounds(belief: Fraction, plausibility: Fraction, doubt: Fraction, disbelief: Fraction) -> Bounds:
+def conditional(joint: Fraction, evidence: Fraction) -> Marginal | None:
+    return Marginal(joint / evidence) if evidence else None
+
+
+def credal_bounds(
+    belief: Fraction, plausibility: Fraction, doubt: Fraction, disbelief: Fraction
+) -> Bounds | None:
     """The bounds of q given e, from the weights of the total choices in which
 
     every stable model has q and e; some has q and e; some has e and not q; every one has e and not q.
     """
     if not plausibility and not doubt:
-        raise ImpossibleEvidence
+        return None  # the evidence is impossible
     lower = belief / (belief + doubt) if doubt else Fraction(1)
     return Bounds(lower, plausibility / (plausibility + disbelief) if plausibility else Fraction(0))

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 
-from backends.enumeration import credal
 from backends.enumeration.model import build
 from backends.enumeration.optimisation import maximise
 from backends.enumeration.worlds import ADVICE, MAX_TOTAL_CHOICES, Worlds, fits, forecast
@@ -22,15 +21,10 @@ __all__ = ["build", "maximise", "solve"]
 
 
 def solve(request: Request, monitor: Monitor) -> Sequence[Result]:
-    program, settings = request.program, request.settings
+    program = request.program
     forecast(program, monitor)
-    if settings.semantics == "credal":
-        results = credal.solve(program, settings, monitor).results
-        if None in results:
-            raise ImpossibleEvidence
-        return [result for result in results if result is not None]
     with monitor.stage("clingo: enumerate") as details:
-        worlds = Worlds(program, program.targets, int(settings.budget or MAX_TOTAL_CHOICES), ADVICE)
+        worlds = Worlds(program, program.targets, MAX_TOTAL_CHOICES, ADVICE)
         details.update(choices=len(worlds.choices))
         return _marginals(program, worlds, monitor)
 

@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
-from backends.enumeration.worlds import ADVICE, MAX_TOTAL_CHOICES, Atoms, World, Worlds
-from backends.protocol import Bounds, Marginal, Settings, credal_bounds
+from backends.enumeration.worlds import ADVICE, MAX_TOTAL_CHOICES, Atoms, World, Worlds, forecast
+from backends.model import Request
+from backends.protocol import Bounds, FocalSet, Marginal, Masses, Solution, conditional, credal_bounds
 from compile.errors import ImpossibleEvidence, LimitError
 from compile.monitor import Monitor
 from compile.program.choices import no_stable_model
-from compile.program.ground import GroundProgram, Observation
+from compile.program.ground import Observation
 
 MAX_MODELS = 2**18  # of one total choice, where each must be seen
 FEW_MODELS = 8
@@ -19,30 +20,20 @@ FEW_MODELS = 8
 Tally: TypeAlias = Counter[int]
 
 
-class Solution(NamedTuple):
-    results: Sequence[Marginal | Bounds | None]  # None for a query whose evidence is impossible
-    inconsistent: Fraction  # the greatest probability that the total choice has no stable model
-
-
-def conditional(joint: Fraction, evidence: Fraction) -> Marginal | None:
-    return Marginal(joint / evidence) if evidence else None
-
-
-def solve(program: GroundProgram, settings: Settings, monitor: Monitor) -> Solution:
+def solve(request: Request, monitor: Monitor) -> Solution:
     with monitor.stage("clingo: enumerate") as details:
-        run = _Enumeration(program, settings, monitor)
+        run = _Enumeration(request, monitor)
         details.update(choices=len(run.worlds.choices))
-        results = run.shares() if settings.maxent else run.bounds()
+        results = run.shares() if request.settings.maxent else run.bounds()
         kept, lost = run.least_odds(run.kept, run.lost)
         return Solution(results, lost / (kept + lost))
 
 
-def masses(
-    program: GroundProgram, atoms: Sequence[int], settings: Settings, monitor: Monitor
-) -> dict[frozenset[tuple[bool, ...]], Fraction]:
+def masses(request: Request, monitor: Monitor) -> Masses:
     """The mass of each set of joint values, with the evidence applied by Dempster's rule."""
+    program, atoms = request.program, [query.atom for query in request.program.queries]
     with monitor.stage("clingo: enumerate"):
-        run, weights = _Enumeration(program, settings, monitor), Counter[frozenset[tuple[bool, ...]]]()
+        run, weights = _Enumeration(request, monitor), Counter[FocalSet]()
         for world, _, _ in run.consistent_worlds(1):
             found, pending = set(), [_literals(program.evidence)]
             while pending:  # there may be far more models than values, so each prefix is asked for in turn
@@ -59,9 +50,11 @@ def masses(
 
 
 class _Enumeration:
-    def __init__(self, program: GroundProgram, settings: Settings, monitor: Monitor) -> None:
-        self._program, self._settings, self._monitor = program, settings, monitor
-        self.worlds = Worlds(program, program.targets, int(settings.budget or MAX_TOTAL_CHOICES), ADVICE)
+    def __init__(self, request: Request, monitor: Monitor) -> None:
+        self._program = program = request.program
+        self._settings, self._monitor = request.settings, monitor
+        forecast(program, monitor)
+        self.worlds = Worlds(program, program.targets, MAX_TOTAL_CHOICES, ADVICE)
         self.kept, self.lost = Tally(), Tally()
         self._imprecise = [i for i, choice in enumerate(self.worlds.choices) if choice in program.intervals]
         self._questions = [
@@ -100,9 +93,7 @@ class _Enumeration:
         for possible, certain in zip(some, every, strict=True):
             belief, doubt = self.least_odds(certain[True], possible[False])
             disbelief, plausibility = self.least_odds(certain[False], possible[True])
-            results.append(
-                credal_bounds(belief, plausibility, doubt, disbelief) if doubt or plausibility else None
-            )
+            results.append(credal_bounds(belief, plausibility, doubt, disbelief))
         return results
 
     def _witnesses(self, world: World) -> list[Atoms]:

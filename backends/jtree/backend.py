@@ -89,7 +89,7 @@ def solve(request: Request, monitor: Monitor) -> Sequence[Result]:
 
 def _conjuncts_as_evidence(request: Request) -> GroundProgram | None:
     program, table, settings = request.program, request.program.table, request.settings
-    if len(program.queries) != 1 or program.evidence or settings.exact or settings.semantics == "credal":
+    if len(program.queries) != 1 or program.evidence or settings.exact:
         return None
     rules = [
         table[row] for row in table.heads.owners[table.heads.values == program.queries[0].atom][:2].tolist()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -11,7 +10,7 @@ from backends import registry
 from backends.model import Model, Optimum, PartlySuitable, Request, evaluated
 from backends.planner import pieces, splitting
 from backends.planner.splitting import Share
-from backends.protocol import Bounds, Result, Settings, Unsuitable
+from backends.protocol import Result, Settings, Unsuitable
 from backends.race import SURE, Entry, Meter, NoWinner, race
 from compile.collector import no_collection
 from compile.errors import LimitError
@@ -45,7 +44,7 @@ Finish: TypeAlias = Callable[[Monitor], Done]
 def solve(
     program: GroundProgram, settings: Settings, monitor: Monitor, backend: str = AUTO
 ) -> tuple[str, Sequence[Result]]:
-    """The names of the methods that were used, and a result for each of the program's queries."""
+    """The names of the methods that were used, and each query's result in the well-founded model."""
     return _Planner("solve", backend).run(Request(program, settings), monitor).named()
 
 
@@ -71,31 +70,23 @@ class _Planner(NamedTuple):
     barred: Collection[str] = ()
 
     def run(self, request: Request, monitor: Monitor) -> Done:
-        program, settings = request.program, request.settings
+        program = request.program
         if (request.needs_worlds or request.maximised) and not is_stratified(program):
             raise Unsuitable(
                 "the program has a cycle through negation, so some worlds may leave an atom undefined\n"
                 "'plp check' shows the cycle."
             )
-        if self._has_one_stable_model(request):
-            done = self.run(replace(request, settings=replace(settings, semantics="well-founded")), monitor)
-            return Done(done.methods, [Bounds(probability, probability) for probability, _ in done.product])
         entries = self._entries(request)
         with no_collection():
             if len(entries) == 1:
                 return entries[0].run(monitor)(monitor)
             try:
                 _, finish = race(
-                    entries, _Patience(monitor, request) if self.backend == AUTO else monitor, AUTO
+                    entries, Patience(monitor, request) if self.backend == AUTO else monitor, AUTO
                 )
             except NoWinner as refusal:
                 raise _out_of_reach(request, refusal) from None
             return finish(monitor)
-
-    def _has_one_stable_model(self, request: Request) -> bool:
-        is_credal = self.task == "solve" and request.settings.semantics == "credal"
-        is_exact = self.backend in (AUTO, *registry.EXACT) and self.backend != "clingo"  # which cross-checks
-        return is_credal and is_exact and not request.program.constraints and is_stratified(request.program)
 
     def _entries(self, request: Request) -> list[Entry[Finish]]:
         names = registry.EXACT if self.backend == AUTO else [self.backend]
@@ -176,7 +167,7 @@ class _Planner(NamedTuple):
         return Done(methods, joins[self.task](request.program, shares, [done.product for done in results]))
 
 
-class _Patience(Relay):
+class Patience(Relay):
     """Warns when trials go on for long, and later ends them. Work that is sure to succeed may go on."""
 
     def __init__(self, parent: Monitor, request: Request) -> None:
@@ -208,6 +199,6 @@ def _out_of_reach(request: Request, refusal: NoWinner) -> LimitError:
 
 
 def _way_out(request: Request) -> str:
-    if request.varying or request.sampled or request.maximised:
+    if request.varying or request.sampled or request.maximised or request.settings.semantics == "credal":
         return "Fewer queries or observations may bring it within reach."
     return "For an estimate with a confidence interval, use --backend sample."

@@ -10,7 +10,6 @@ from backends.model import Request
 from backends.protocol import Unsuitable
 from compile.passes.parts import Part, Splitter
 from compile.program.ragged import Ints
-from compile.program.structure import is_stratified
 
 BUNDLES = 16
 SAMPLED_QUERIES = 4
@@ -30,10 +29,6 @@ def independent_parts(request: Request) -> list[Share]:
     parts = Splitter(request.program, request.observable).independent(BUNDLES)
     if not parts:
         raise Unsuitable("the program is connected")
-    # Evidence whose own probability is imprecise widens the bounds even of what is independent of it.
-    is_credal = request.settings.semantics == "credal"
-    if is_credal and any(part.program.evidence and not is_stratified(part.program) for part in parts):
-        raise Unsuitable("the evidence has bounds of its own")
     return [_share(request, part, True) for part in parts]
 
 
@@ -51,7 +46,7 @@ def covered_and_rest(request: Request, covered: Ints) -> tuple[Share, Share]:
 def queries_apart(request: Request) -> Iterator[Share]:
     """Batches of queries, each query on a copy of just what it needs. The first is a small, even sample."""
     program, count = request.program, len(request.program.queries)
-    if count < 2 or request.sampled or request.maximised or request.settings.semantics == "credal":
+    if count < 2 or request.sampled or request.maximised:
         raise Unsuitable("the queries cannot be taken apart")
     splitter, queries = Splitter(program, request.observable), np.arange(count)
     few = queries[:: -(-count // SAMPLED_QUERIES)]

@@ -44,8 +44,6 @@ def solve(request: Request, monitor: Monitor) -> Sequence[Result]:
 def _require_suitable(settings: Settings) -> None:
     if settings.exact:
         raise Unsuitable("sampling gives no exact answers\nLeave out --exact, or --backend sample.")
-    if settings.semantics == "credal":
-        raise Unsuitable("sampling does not support the credal semantics\nLeave out --backend sample.")
     if settings.samples < 1 or settings.seed < 0:
         raise InputError("the number of samples must be positive, and the seed must not be negative")
 

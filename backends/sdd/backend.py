@@ -1,6 +1,5 @@
 """The `sdd` backend: the general method. It races a few vtrees, and turns the winner's SDD into a circuit."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from math import log
@@ -9,16 +8,13 @@ import numpy as np
 
 from backends.circuit.model import CircuitModel
 from backends.circuit.worlds import CircuitWorlds, best_world
-from backends.model import Model, Optimum, Request, evaluated
-from backends.protocol import Result, Settings
+from backends.model import Model, Optimum, Request
 from backends.race import Entry, race
 from backends.sdd import functions, model
-from backends.sdd.stack import on_large_stack
+from backends.sdd.manager import DECOMPOSED
 from compile.monitor import Monitor
 from compile.passes.maximising import HOLDS, stages_of, with_guesses
-from compile.program.ground import GroundProgram
 
-DECOMPOSED = "an SDD on a tree decomposition"
 LITERAL_SECONDS = 1e-4  # to encode a program, and decompose that
 PACE = 4.0  # where the other vtrees do not win, another method mostly does
 LEAST_SECONDS = 2e-5  # for a literal, in all the ways together
@@ -27,14 +23,6 @@ LEAST_SECONDS = 2e-5  # for a literal, in all the ways together
 def build(request: Request, monitor: Monitor) -> Model:
     circuit = _circuit(request, monitor)
     return CircuitWorlds.of(circuit, request.program.choice_table) if request.sampled else circuit
-
-
-def solve(request: Request, monitor: Monitor) -> Sequence[Result]:
-    program, settings = request.program, request.settings
-    if settings.semantics == "credal":
-        monitor.spend(LITERAL_SECONDS * program.literal_count)
-        return on_large_stack(partial(_bounds, program, settings, monitor))
-    return evaluated(build, request, monitor)
 
 
 def maximise(request: Request, monitor: Monitor) -> Optimum:
@@ -61,11 +49,3 @@ def _circuit(request: Request, monitor: Monitor) -> CircuitModel:
     ways = [decomposed, *functions.entries(request)]
     monitor.spend(0, ahead=LEAST_SECONDS * request.program.literal_count)
     return race(ways, monitor, "sdd")[1]
-
-
-def _bounds(program: GroundProgram, settings: Settings, monitor: Monitor) -> Sequence[Result]:
-    from backends.sdd.credal import StableModels
-
-    models = StableModels(program, settings, monitor)
-    with monitor.stage("sdd: count"):
-        return models.bounds([query.atom for query in program.queries])

@@ -14,7 +14,7 @@ from backends.sdd.tables import Table
 from compile.graphs.decomposition import Decomposition, decompose
 from compile.graphs.vtree import Vtree, vtree
 from compile.logic.circuit import Circuit
-from compile.logic.coins import Biases, Coin, Outcomes
+from compile.logic.coins import Coin, Outcomes
 from compile.logic.fixpoint import atom_decomposition
 from compile.logic.formulas import Formulas
 from compile.monitor import Monitor
@@ -32,10 +32,7 @@ PATIENCE = 10  # an element costs hundreds of table entries, but an SDD is much 
 @dataclass(frozen=True)
 class Request:
     program: GroundProgram
-    guessing: bool = False  # negative cycles have stable models, and not the well-founded one
     observable: Collection[int] = ()  # atoms whose values are given later
-    fixed_probabilities: bool = True
-    budget: float | None = None  # in SDD elements
     inline: bool = False  # every atom, as suits a large program over few choices
     tables: Sequence[Table] = ()  # whose heads may get variables, in place of gates
 
@@ -49,7 +46,6 @@ class Encoding:
     named: dict[int, tuple[int, int, int]] = field(default_factory=dict)  # true, possible, undefined
     inlined: list[list[int]] = field(default_factory=list)  # components, from the bottom up
     vertices: dict[int, int] = field(default_factory=dict)  # of the inlined atoms
-    guesses: dict[int, int] = field(default_factory=dict)  # of those that are guessed
     watches: dict[int, tuple[int, int]] = field(default_factory=dict)  # of the observable: true, possible
     tables: Sequence[Table] = ()  # the vertices of their heads are variables
     forced: set[int] = field(default_factory=set)  # literals that the evidence implies
@@ -59,11 +55,11 @@ class Encoding:
 
     @cached_property
     def variables(self) -> dict[int, int]:
-        """The number, from 1, of each node that is a variable of the SDD."""
+        """The number, from 0, of each node that is a variable of the SDD."""
         watches = (node for pair in self.watches.values() for node in pair)
         heads = (self.vertices[atom] for table in self.tables for atom in table)
-        chosen = {*self.gates, *self.coins.values(), *self.guesses.values(), *watches, *heads}
-        return {node: number for number, node in enumerate(filter(chosen.__contains__, self.nodes), 1)}
+        chosen = {*self.gates, *self.coins.values(), *watches, *heads}
+        return {node: number for number, node in enumerate(filter(chosen.__contains__, self.nodes))}
 
     @cached_property
     def vtree(self) -> Vtree:
@@ -81,10 +77,6 @@ class Encoding:
     @property
     def is_contradictory(self) -> bool:
         return any(-literal in self.forced for literal in self.forced)
-
-    def number(self, literal: int) -> int:
-        """The SDD's literal for one of the circuit's."""
-        return self.variables[literal] if literal > 0 else -self.variables[-literal]
 
     def coin(self, coin: Coin) -> int:
         if coin not in self.coins:
@@ -126,7 +118,7 @@ def _is_mostly_asked(request: Request) -> bool:
     observed = sum(1 for observation in request.program.evidence if observation.name) + len(
         request.observable
     )
-    return not request.guessing and len(request.program.queries) > 2 * observed + FEW_QUERIES
+    return len(request.program.queries) > 2 * observed + FEW_QUERIES
 
 
 def _must_inline(request: Request, component: list[int]) -> bool:
@@ -134,7 +126,7 @@ def _must_inline(request: Request, component: list[int]) -> bool:
     negated = negated_within(program, component)
     rules = [rule for atom in component for rule in program.definitions[atom]]
     if negated:
-        return request.guessing or len(component) ** 2 * len(rules) > MAX_UNROLLED
+        return len(component) ** 2 * len(rules) > MAX_UNROLLED
     if any(len(members.intersection(rule.body)) > 1 for rule in rules):
         return len(component) * len(rules) > MAX_UNROLLED
     reads = {atom: members.intersection(body_atoms(program, atom)) for atom in component}
@@ -152,8 +144,7 @@ def _encode(
     program, encoding = request.program, Encoding(tables=tables)
     inlined = _inlined_atoms(program, parts, seeds)
     encoding.inlined = [component for component in parts if component[0] in inlined]
-    fixed = Biases(program.choices) if request.fixed_probabilities else None
-    outcomes = Outcomes(encoding.circuit, encoding.coin, fixed)
+    outcomes = Outcomes(encoding.circuit, encoding.coin, None)
     required = _name_atoms(request, [c for c in parts if c[0] not in inlined], inlined, outcomes, encoding)
     circuit, links = encoding.circuit, list(_links(request, outcomes, encoding))
     encoding.forced = circuit.implied(required)
@@ -213,8 +204,6 @@ def _links(request: Request, outcomes: Outcomes[int], encoding: Encoding) -> Ite
     program, circuit, vertices = request.program, encoding.circuit, encoding.vertices
     for component in encoding.inlined:
         vertices.update((atom, circuit.input()) for atom in component)
-        if request.guessing:
-            encoding.guesses.update((atom, vertices[atom]) for atom in negated_within(program, component))
     if watched := [atom for atom in request.observable if atom in vertices]:
         is_two_valued = is_stratified(program)
         for atom in watched:

@@ -7,12 +7,12 @@ from math import log2
 
 import numpy as np
 
-from backends.circuit.layers import ONE, ZERO, Terms
+from backends.circuit.layers import ONE, ZERO
 from backends.circuit.model import CircuitModel, Draft, Outputs
 from backends.model import Request
 from backends.sdd import encoding as encodings
 from backends.sdd.diagram import Diagram, encoded
-from backends.sdd.manager import Sdd, nodes_below
+from backends.sdd.manager import forecast
 from backends.sdd.stack import on_large_stack
 from backends.sdd.tables import tables_of
 from compile.monitor import Monitor
@@ -20,8 +20,6 @@ from compile.passes.one_hot import UNWEIGHTED, OneHot, one_hot
 
 FEW_BITS = 16  # of a total choice: an SDD over the choices alone then stays small, whatever the width
 MANY_RULES = 100
-# One step cannot be interrupted, so an SDD waits for about as long as its width suggests that it will take.
-ENTRY_SECONDS, LONGEST_WAIT = 1e-7, 10.0
 
 
 def circuit(request: Request, monitor: Monitor) -> CircuitModel:
@@ -30,11 +28,10 @@ def circuit(request: Request, monitor: Monitor) -> CircuitModel:
     binary = one_hot(program, many_valued)
     bits = sum(log2(len(program.choices[choice].floats)) for choice in program.used_choices)
     inline = len(program.rules) > MANY_RULES and bits <= FEW_BITS
-    asked = encodings.Request(
-        binary.program, False, request.observable, False, None, inline, tables_of(program)
-    )
+    asked = encodings.Request(binary.program, request.observable, inline, tables_of(program))
     encoding = encoded(asked, monitor)
-    monitor.spend(0 if bits <= FEW_BITS else min(ENTRY_SECONDS * encoding.decomposition.cost, LONGEST_WAIT))
+    if bits > FEW_BITS:
+        forecast(encoding.decomposition, monitor)
     draft = Draft(len(program.choice_table.weights.values), len(request.observable))
 
     def export() -> Outputs:
@@ -77,8 +74,9 @@ class _Export:
         draft, named, formulas = self._draft, self._encoding.readable, diagram.formulas
         inlined = [atom for atom in dict.fromkeys(self._queries) if atom not in named]
         wanted = [f for atom in inlined for f in (formulas.true[atom], formulas.undefined(atom))]
-        roots = self._nodes([diagram.worlds, *(diagram.manager.conjoin(diagram.worlds, f) for f in wanted)])
-        whole, *parts = draft.products(np.array(roots), np.full(len(roots), self._constant)).tolist()
+        joint = [diagram.worlds, *(diagram.manager.conjoin(diagram.worlds, f) for f in wanted)]
+        roots = diagram.manager.graph(joint).circuit(np.array(list(self._leaves.values()), int), draft)
+        whole, *parts = draft.products(roots, np.full(len(roots), self._constant)).tolist()
         found = dict(zip(inlined, zip(parts[::2], parts[1::2], strict=True), strict=True))
         shares = self._shares(whole, (x for atom in self._queries if atom in named for x in named[atom][::2]))
         pairs = [found.get(atom) or [shares[x] for x in named[atom][::2]] for atom in self._queries]
@@ -92,20 +90,6 @@ class _Export:
             -1, height
         )
         return list(reduce(self._draft.products, padded.T).tolist())
-
-    def _nodes(self, formulas: Sequence[Sdd]) -> list[int]:
-        """Add the formulas to the circuit."""
-        leaves = {self._encoding.number(literal): node for literal, node in self._leaves.items()}
-        nodes, terms, sums = dict[int, int](), list[tuple[int, int, int]](), 0
-        for number, literal, elements in nodes_below([f for f in formulas if not f.is_false()]):
-            if elements:
-                terms += [(sums, nodes[prime], nodes[sub]) for prime, sub in elements]
-                nodes[number], sums = ~sums, sums + 1
-            else:
-                nodes[number] = leaves[literal] if literal else ONE
-        found = self._draft.graph(Terms(*np.array(terms, np.int32).reshape(-1, 3).T), sums).tolist()
-        nodes |= {number: found[~node] for number, node in nodes.items() if node < 0}
-        return [ZERO if formula.is_false() else nodes[formula.id] for formula in formulas]
 
     def _shares(self, whole: int, literals: Iterable[int]) -> dict[int, int]:
         """The weight of the worlds that have each of these gates' literals."""

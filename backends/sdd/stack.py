@@ -11,44 +11,21 @@ T = TypeVar("T")
 
 BYTES_FOR_A_LEVEL = 64 << 10  # apply takes 48 kB
 BYTES_FOR_PYTHON = 4 << 20
-USUAL_LEVELS = 400
 WATCH_SECONDS = 0.1
 
 _starting = threading.Lock()  # the size of new stacks is one setting for the whole process
-_current = threading.local()
 
 
-class _TooShallow(BaseException):
-    """Asks `on_large_stack` to start again with so many levels. The work must not catch it."""
-
-
-def require_levels(levels: int) -> None:
-    """Make sure that the stack holds a vtree of this height. Only for work under `on_large_stack`."""
-    if levels > _current.levels:
-        raise _TooShallow(levels)
-
-
-def on_large_stack(
-    work: Callable[[], T], levels: int = USUAL_LEVELS, watch: Callable[[], None] | None = None
-) -> T:
-    """The result of the work, which is started again if it turns out to need a higher vtree than `levels`.
+def on_large_stack(work: Callable[[], T], levels: int, watch: Callable[[], None] | None = None) -> T:
+    """The result of work on a vtree of so many levels.
 
     Meanwhile `watch` is called at intervals. If that raises, the work is told to stop and left to itself.
     """
-    while True:
-        try:
-            return _in_thread(work, levels, watch)
-        except _TooShallow as need:
-            levels = need.args[0]
-
-
-def _in_thread(work: Callable[[], T], levels: int, watch: Callable[[], None] | None) -> T:
     results: list[T] = []
     failures: list[BaseException] = []
     done = threading.Event()
 
     def run() -> None:
-        _current.levels = levels
         try:
             results.append(work())
         except BaseException as failure:

@@ -1,1 +1,4 @@
-"""Inference over the stable models of any ground program: compiled if it can be, and else enumerated."""
+"""The compiler of stable models, for any ground program.
+
+`orders` races the vtrees, `diagram` compiles on one, and `compiled` turns the diagrams into answers.
+"""

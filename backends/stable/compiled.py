@@ -1,89 +1,200 @@
-"""The answers of an answer-set program, from its diagram."""
+"""The answers of a program, from the diagrams of its stable models.
 
-from collections.abc import Sequence
+Each is a ratio of the weights of *regions*, which are sets of total choices. The first two regions are always
+those with a stable model and those with none. Unless the settings condition on the first, a total choice in
+the second is an `InputError`.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from math import inf
+from typing import Any, NamedTuple, TypeAlias
 
-from backends.enumeration.credal import Solution, conditional
-from backends.protocol import Bounds, Marginal, Settings, credal_bounds
-from backends.sdd.credal import FocalSet, Projection
-from backends.sdd.manager import Sdd
-from backends.stable.diagram import StableDiagram
+import numpy as np
+
+from backends.circuit.layers import ONE
+from backends.circuit.model import Draft, Outputs
+from backends.model import Request
+from backends.protocol import Bounds, FocalSet, Marginal, Masses, Solution, Values, conditional, credal_bounds
+from backends.sdd.bdd import TRUE, Graph
+from backends.sdd.manager import Sums
+from backends.stable.diagram import Models
 from backends.stable.intervals import least_odds
-from backends.stable.layers import layers_of
-from backends.stable.layout import has_long_counter
+from backends.stable.layers import as_sums, layers_of
 from backends.stable.maxent import mean_shares
-from compile.logic.algebra import all_of
-from compile.logic.coins import Biases
+from backends.stable.orders import compile_models
+from compile.errors import ImpossibleEvidence, LimitError
+from compile.logic.algebra import F, all_of
+from compile.logic.coins import Biases, Coin
 from compile.monitor import Monitor
 from compile.program.choices import no_stable_model
-from compile.program.ground import GroundProgram, Observation
+from compile.program.extended import by_evidence
+from compile.program.ground import Distribution, GroundProgram, Observation
 
-COUNTS_FOR_AN_ELEMENT = 5  # of the budget
+MAX_FOCAL_SETS = 100_000
 
 
-class CompiledModels:
-    """Raises `InputError` if a total choice has no stable model, unless the settings condition on one."""
+class Regions(NamedTuple):
+    """Diagrams that need their library no more. Variable `n` is `coins[n]`."""
 
-    def __init__(self, program: GroundProgram, settings: Settings, monitor: Monitor) -> None:
-        self._program, self._settings, self._monitor = program, settings, monitor
-        linear = settings.maxent or bool(program.intervals) or has_long_counter(program)
-        self._diagram = diagram = StableDiagram(program, linear, settings.budget, monitor)
-        self._manager = manager = diagram.manager
-        self._counter = diagram.counter(settings.exact)
-        self._models = Projection(manager, diagram.guesses, diagram.stable)
-        biases = Biases(program.choices)
-        self._biases = {variable: biases[coin] for coin, variable in diagram.coins.items()}
-        with monitor.stage("sdd: consistency"):
-            self._consistent = self._models.in_some(manager.true)
-        if self._consistent.is_false() or not (self._consistent.is_true() or settings.condition):
-            raise no_stable_model(program, diagram.total_choice(manager.negate(self._consistent)))
+    graph: Graph | Sums
+    coins: Sequence[Coin]
 
-    def solve(self) -> Solution:
-        program, manager = self._program, self._manager
-        answer = self._share if self._settings.maxent else self._bounds
-        with self._monitor.stage("sdd: count"):
-            results = []
-            for done, (name, atom) in enumerate(program.queries):
-                self._monitor.progress(done, len(program.queries))
-                observed = self._observed([*program.evidence, *program.conditions.get(name, ())])
-                results.append(answer(self._diagram.values[atom], observed))
-            kept, lost = self._least_odds(self._consistent, manager.negate(self._consistent))
-        return Solution(results, lost / (kept + lost))
+    @property
+    def sums(self) -> Sums:
+        return self.graph if isinstance(self.graph, Sums) else as_sums(self.graph)
 
-    def masses(self, atoms: Sequence[int]) -> dict[FocalSet, Fraction]:
-        formulas, observed = [self._diagram.values[a] for a in atoms], self._observed(self._program.evidence)
-        with self._monitor.stage("sdd: count"):
-            return self._models.masses(formulas, observed, self._counter.count)
 
-    def _observed(self, evidence: Sequence[Observation]) -> Sdd:
-        return all_of(self._manager, [self._diagram.holds(e.atom if e.value else -e.atom) for e in evidence])
+Weigh: TypeAlias = Callable[[Regions], Sequence[Fraction]]  # in place of the program's own probabilities
 
-    def _bounds(self, query: Sdd, observed: Sdd) -> Bounds | None:
-        all_hold, some_hold, some_fail, all_fail = self._models.regions(query, observed)
-        if some_hold.is_false() and some_fail.is_false():
-            return None
-        # What all the models of a total choice do counts only if it has some.
-        belief, doubt = self._least_odds(self._manager.conjoin(self._consistent, all_hold), some_fail)
-        disbelief, plausibility = self._least_odds(
-            self._manager.conjoin(self._consistent, all_fail), some_hold
-        )
-        return credal_bounds(belief, plausibility, doubt, disbelief)
 
-    def _least_odds(self, first: Sdd, second: Sdd) -> tuple[Fraction, Fraction]:
-        """The weights of two sets of total choices, or numbers in the least ratio that those can have."""
-        if not (intervals := self._program.intervals):
-            return self._counter.count(first), self._counter.count(second)
-        ranges = {
-            variable: intervals.get(choice, (self._biases[variable], self._biases[variable]))
-            for (choice, _), variable in self._diagram.coins.items()
+def solve(request: Request, monitor: Monitor, weigh: Weigh | None = None) -> Solution:
+    program, is_maxent = request.program, request.settings.maxent
+    groups = list(by_evidence(program))
+
+    def read(models: Models[Any]) -> Regions:
+        find = _shared if is_maxent else _bounding
+        return _regions(request, models, [region for group in groups for region in find(models, group)])
+
+    regions = compile_models(program, read, monitor, ordered=is_maxent or bool(program.intervals))
+    with monitor.stage("sdd: count"):
+        if is_maxent or program.intervals:
+            kept, lost, *weights = (_mean_shares if is_maxent else _least_odds)(program, regions, monitor)
+        else:
+            kept, lost, *weights = weigh(regions) if weigh else _weights(request, regions, monitor)
+    results: dict[Any, Marginal | Bounds | None] = {}
+    for place, query in enumerate(query for group in groups for query in group.queries):
+        if is_maxent:
+            results[query] = conditional(weights[3 * place + 2], weights[3 * place + 1])
+        else:
+            belief, doubt, disbelief, plausibility = weights[4 * place : 4 * place + 4]
+            results[query] = credal_bounds(belief, plausibility, doubt, disbelief)
+    return Solution([results[query] for query in program.queries], lost / (kept + lost))
+
+
+def masses(request: Request, monitor: Monitor, weigh: Weigh | None = None) -> Masses:
+    """The stable models that contradict the evidence are removed, which is Dempster's rule."""
+
+    def read(models: Models[Any]) -> tuple[list[FocalSet], Regions]:
+        found = _focal_regions(models, request.program)
+        return list(found), _regions(request, models, list(found.values()))
+
+    focal_sets, regions = compile_models(request.program, read, monitor)
+    with monitor.stage("sdd: count") as details:
+        _, _, *weights = weigh(regions) if weigh else _weights(request, regions, monitor)
+        details.update(focal_sets=len(focal_sets))
+    if not (total := sum(weights)):
+        raise ImpossibleEvidence
+    return {focal: weight / total for focal, weight in zip(focal_sets, weights, strict=True) if weight}
+
+
+def _regions(request: Request, models: Models[F], formulas: Sequence[F]) -> Regions:
+    diagrams, inconsistent = models.diagrams, models.diagrams.negate(models.consistent)
+    if inconsistent == diagrams.true or (inconsistent != diagrams.false and not request.settings.condition):
+        raise no_stable_model(request.program, models.total_choice(inconsistent))
+    return Regions(diagrams.graph([models.consistent, inconsistent, *formulas]), models.coins)
+
+
+def _observed(models: Models[F], evidence: Sequence[Observation]) -> tuple[F, list[int]]:
+    formulas = [models.holds(seen.atom if seen.value else -seen.atom) for seen in evidence]
+    return all_of(models.diagrams, formulas), [seen.atom for seen in evidence]
+
+
+def _bounding(models: Models[F], questions: GroundProgram) -> Iterator[F]:
+    """For each query, where all stable models have it with the evidence, and where some model has the
+    evidence without it. Then the same for its negation.
+    """
+    conjoin, negate = models.diagrams.conjoin, models.diagrams.negate
+    observed, read = _observed(models, questions.evidence)
+    all_fit = conjoin(models.consistent, negate(models.in_some(negate(observed), read)))
+    for _, atom in questions.queries:
+        for literal in (-atom, atom):
+            some = models.in_some(conjoin(observed, models.holds(literal)), [*read, atom])
+            yield from (conjoin(all_fit, negate(some)), some)
+
+
+def _shared(models: Models[F], questions: GroundProgram) -> Iterator[F]:
+    """For each query, the stable models, those that fit the evidence, and those that have the query too."""
+    observed, read = _observed(models, questions.evidence)
+    for _, atom in questions.queries:
+        yield (stable := models.stable([*read, atom]))
+        yield (fitting := models.diagrams.conjoin(stable, observed))
+        yield models.diagrams.conjoin(fitting, models.holds(atom))
+
+
+def _focal_regions(models: Models[F], program: GroundProgram) -> dict[FocalSet, F]:
+    """The total choices whose stable models give the queries just these joint values.
+
+    Each query splits the regions further, so the work follows the result's size.
+    """
+    observed, read = _observed(models, program.evidence)
+    cubes: dict[Values, F] = {(): observed}
+    regions = {frozenset(cubes): models.in_some(observed, read)}
+    for _, atom in program.queries:
+        read.append(atom)
+        cubes = {
+            (*values, value): models.diagrams.conjoin(cubes[values], models.holds(atom if value else -atom))
+            for values in set().union(*regions)
+            for value in (True, False)
         }
-        return least_odds(layers_of(self._manager, [(first, second)]), ranges)
+        regions = _refined(models, regions, {v: models.in_some(cube, read) for v, cube in cubes.items()})
+    return regions
 
-    def _share(self, query: Sdd, observed: Sdd) -> Marginal | None:
-        manager, stable = self._manager, self._diagram.stable
-        fitting = manager.conjoin(stable, observed)
-        layers = layers_of(manager, [(stable,), (fitting,), (manager.conjoin(fitting, query),)])
-        budget = COUNTS_FOR_AN_ELEMENT * (self._settings.budget or inf)
-        _, evidence, joint = mean_shares(layers, self._biases, set(self._diagram.guesses), budget)
-        return conditional(joint, evidence)
+
+def _refined(
+    models: Models[F], regions: Mapping[FocalSet, F], possible: Mapping[Values, F]
+) -> dict[FocalSet, F]:
+    """Split each focal set's total choices by which extensions of its members some stable model has."""
+    diagrams, refined = models.diagrams, dict[FocalSet, F]()
+    for coarse, whole in regions.items():
+        parts: dict[FocalSet, F] = {frozenset(): whole}
+        for values in ((*member, value) for member in coarse for value in (True, False)):
+            sides = ([values], possible[values]), (list[Values](), diagrams.negate(possible[values]))
+            split = (
+                (f.union(more), diagrams.conjoin(r, side)) for f, r in parts.items() for more, side in sides
+            )
+            parts = {focal: region for focal, region in split if region != diagrams.false}
+            if len(refined) + len(parts) > MAX_FOCAL_SETS:
+                raise LimitError(f"there are over {MAX_FOCAL_SETS:,} focal sets: ask for fewer atoms")
+        refined |= parts
+    return refined
+
+
+def _biases(program: GroundProgram, coins: Sequence[Coin]) -> dict[int, Fraction]:
+    """By variable. The guesses have none."""
+    biases = Biases(program.choices)
+    return {variable: biases[coin] for variable, coin in enumerate(coins) if coin[0] < len(program.choices)}
+
+
+def _weights(request: Request, regions: Regions, monitor: Monitor) -> list[Fraction]:
+    biases = _biases(request.program, regions.coins)
+    tosses = {bias: Distribution([bias]) for bias in {*biases.values()}}
+    draft, leaves = Draft(2 * len(biases), 0), np.full((len(regions.coins), 2), ONE)
+    leaves[list(biases)] = draft.weights.reshape(-1, 2)
+    roots = regions.sums.circuit(leaves, draft)
+    circuit = draft.finish(Outputs(roots, None, np.full(len(roots), ONE), ONE))
+    circuit.announce(request, monitor)
+    found = circuit.marginals(
+        [tosses[b] for b in biases.values()], np.zeros(0, np.int8), request.settings.exact
+    )
+    return [Fraction(probability) for probability, _ in found]
+
+
+def _least_odds(program: GroundProgram, regions: Regions, monitor: Monitor) -> list[Fraction]:
+    """For each pair of regions, numbers in the least ratio that their weights can have."""
+    graph = regions.graph
+    assert isinstance(graph, Graph)
+    ranges = {
+        variable: program.intervals.get(regions.coins[variable][0], (bias, bias))
+        for variable, bias in _biases(program, regions.coins).items()
+    }
+    pairs = layers_of(graph, graph.roots.reshape(-1, 2).tolist(), together=True)
+    return [weight for pair in pairs for weight in least_odds(pair, ranges, monitor)]
+
+
+def _mean_shares(program: GroundProgram, regions: Regions, monitor: Monitor) -> list[Fraction]:
+    """The weights of the first two regions. For each three after them, their mean shares of the first."""
+    graph = regions.graph
+    assert isinstance(graph, Graph)
+    roots, biases = graph.roots.tolist(), _biases(program, regions.coins)
+    groups = layers_of(graph, [[TRUE, *roots[:2]], *graph.roots[2:].reshape(-1, 3).tolist()], together=False)
+    return [share for group in groups for share in mean_shares(group, biases, monitor)][1:]

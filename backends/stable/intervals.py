@@ -14,8 +14,10 @@ from typing import NamedTuple
 
 from backends.stable.layers import Layer, Layers
 from compile.errors import LimitError
+from compile.monitor import Monitor
 
 MAX_STEPS = 20_000_000  # nodes visited, in all passes
+STEP_SECONDS = 4e-7
 LAYERS_FOR_A_STEP = 100  # the integers grow with the layers, and so does the cost of a visit
 
 
@@ -24,12 +26,14 @@ class _Coin(NamedTuple):
     total: int
 
 
-def least_odds(diagram: Layers, biases: Mapping[int, tuple[Fraction, Fraction]]) -> tuple[Fraction, Fraction]:
+def least_odds(
+    diagram: Layers, biases: Mapping[int, tuple[Fraction, Fraction]], monitor: Monitor
+) -> tuple[Fraction, Fraction]:
     """Numbers in the least ratio that the two events' probabilities can have, while the second is not 0.
 
     The second number is 0 only if the second event can never happen.
     """
-    search = _Search(diagram, [_coin(*biases[layer.variable]) for layer in diagram.layers])
+    search = _Search(diagram, [_coin(*biases[layer.variable]) for layer in diagram.layers], monitor)
     events = [[int(leaf[event]) for leaf in diagram.leaves] for event in (0, 1)]
     best, pending = (1, 0), [dict[int, int]()]
     while pending:
@@ -61,15 +65,13 @@ def _commute(upper: Layer, lower: Layer) -> bool:
 class _Search:
     """A corner gives each layer an end of its coin's interval: 0 for the lower, and 1 for the upper."""
 
-    def __init__(self, diagram: Layers, coins: list[_Coin]) -> None:
-        self._layers, self._coins = diagram.layers, coins
+    def __init__(self, diagram: Layers, coins: list[_Coin], monitor: Monitor) -> None:
+        self._layers, self._coins, self._monitor = diagram.layers, coins, monitor
         self._size = sum(len(layer.high) + 3 for layer in self._layers) * (
             1 + len(coins) // LAYERS_FOR_A_STEP
         )
         self._steps = 0
-        self._groups: list[
-            list[int]
-        ] = []  # for each layer, the run of those that are interchangeable with it
+        self._groups: list[list[int]] = []  # for each layer, the run of those interchangeable with it
         for index, layer in enumerate(self._layers):
             is_like = index and coins[index - 1] == coins[index] and _commute(self._layers[index - 1], layer)
             self._groups.append(self._groups[-1] if is_like else [])
@@ -88,9 +90,9 @@ class _Search:
         if self._steps > MAX_STEPS:
             count = sum(coin.ends[0] < coin.ends[1] for coin in self._coins)
             raise LimitError(
-                f"the search among the ends of {count:,} intervals is too long\n"
-                "It grows with the facts that raise the answer in some worlds and lower it in others."
+                f"too many of {count:,} intervals raise the answer in some worlds and lower it in others"
             )
+        self._monitor.spend(STEP_SECONDS * self._size)
         values = [leaves]
         for index in reversed(range(len(self._layers))):
             (lower, upper), total = self._ends(index, fixed), self._coins[index].total

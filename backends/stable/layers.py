@@ -1,11 +1,16 @@
-"""Ordered diagrams as layers of arrays, for the passes that keep more than one number for a node."""
+"""Ordered diagrams as sums, and as layers for the passes that keep more than one number for a node."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from math import inf
+from typing import NamedTuple
 
-from backends.sdd.manager import Manager, Sdd
+import numpy as np
 
-Nodes: TypeAlias = tuple[Sdd, ...]  # a node of each of several diagrams, which are walked together
+from backends.circuit.layers import ONE, ZERO, Terms
+from backends.sdd.bdd import FALSE, TRUE, Graph
+from backends.sdd.manager import FIRST_LITERAL, Sums
+from compile.program.ragged import Ragged
+from compile.program.searches import reachable
 
 
 class Layer(NamedTuple):
@@ -21,38 +26,32 @@ class Layers(NamedTuple):
     leaves: list[tuple[bool, ...]]
 
 
-def layers_of(manager: Manager, roots: Sequence[Nodes]) -> Layers:
-    """The vtree must be right-linear, with the variables in their order. Unread variables get no layer."""
-    decisions: dict[int, tuple[int, Sdd, Sdd]] = {}
-
-    def decision(node: Sdd) -> tuple[int, Sdd, Sdd]:
-        if node.id not in decisions:
-            decisions[node.id] = _decision(manager, node)
-        return decisions[node.id]
-
-    def children(nodes: Nodes, variable: int, side: int) -> Iterator[Sdd]:
-        return (found[side] if (found := decision(node))[0] == variable else node for node in nodes)
-
-    current, layers, end = list(roots), [], manager.variable_count + 1
-    while (variable := min((decision(node)[0] for nodes in current for node in nodes), default=end)) < end:
-        places, following = dict[tuple[int, ...], int](), list[Nodes]()
-        layers.append(layer := Layer(variable, [], []))
-        for side, indices in ((1, layer.high), (2, layer.low)):
-            for nodes in current:
-                child = tuple(children(nodes, variable, side))
-                indices.append(places.setdefault(tuple([node.id for node in child]), len(places)))
-                if len(places) > len(following):
-                    following.append(child)
-        current = following
-    return Layers(layers, [tuple(bool(node.is_true()) for node in nodes) for nodes in current])
+def as_sums(graph: Graph) -> Sums:
+    inner = np.flatnonzero(
+        reachable(Ragged.from_matrix(graph.children.T), graph.roots) & (graph.variables >= 0)
+    )
+    names = np.zeros(len(graph.variables), np.int32)
+    names[[FALSE, TRUE]], names[inner] = (ZERO, ONE), ~np.arange(len(inner))
+    values, owners = np.nonzero(graph.children[:, inner] != FALSE)
+    literals = FIRST_LITERAL + 2 * graph.variables[inner[owners]] + 1 - values
+    return Sums(Terms(owners, literals, names[graph.children[values, inner[owners]]]), names[graph.roots])
 
 
-def _decision(manager: Manager, node: Sdd) -> tuple[int, Sdd, Sdd]:
-    if node.is_decision():
-        (prime, first), (_, second) = node.elements()
-        literal = prime.literal
-    elif node.is_literal():
-        literal, first, second = node.literal, manager.true, manager.false
-    else:
-        return manager.variable_count + 1, node, node
-    return (literal, first, second) if literal > 0 else (-literal, second, first)
+def layers_of(graph: Graph, groups: Iterable[Sequence[int]], together: bool) -> Iterator[Layers]:
+    """The layers under each group of nodes. Unread variables get none.
+
+    If the group is walked `together`, then each node of a layer stands for a node of each member.
+    """
+    tested, (lows, highs) = [inf, inf, *graph.variables[2:].tolist()], graph.children.tolist()
+    for group in groups:
+        current, layers = [tuple(group)] if together else [(node,) for node in group], []
+        while (variable := min(tested[node] for nodes in current for node in nodes)) < inf:
+            places: dict[tuple[int, ...], int] = {}
+            sides = (
+                [tuple([side[n] if tested[n] == variable else n for n in nodes]) for nodes in current]
+                for side in (highs, lows)
+            )
+            high, low = ([places.setdefault(child, len(places)) for child in side] for side in sides)
+            layers.append(Layer(int(variable), high, low))
+            current = list(places)
+        yield Layers(layers, [tuple([node == TRUE for node in nodes]) for nodes in current])

@@ -4,31 +4,34 @@ A pass from the bottom up keeps, for each way that the coins below a layer can f
 each of the layer's nodes. Only the ratios of the counts matter, so the ways that agree in those are merged.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from math import gcd
 
 from backends.stable.layers import Layers
 from compile.errors import LimitError
+from compile.monitor import Monitor
+
+MAX_COUNTS = 30_000_000  # in one layer
+COUNT_SECONDS = 3e-7
 
 Counts = tuple[int, ...]
 
 
-def mean_shares(
-    diagram: Layers, biases: Mapping[int, Fraction], guesses: Collection[int], budget: float
-) -> list[Fraction]:
+def mean_shares(diagram: Layers, biases: Mapping[int, Fraction], monitor: Monitor) -> list[Fraction]:
     """For each root, the mean of its count over the first root's. A total choice with no model adds 0.
 
-    The budget is in counts that are computed.
+    The variables that have no bias are the guesses.
     """
     ways, scale = {tuple([int(leaf[0]) for leaf in diagram.leaves]): 1}, 1
     for variable, high, low in reversed(diagram.layers):
-        if (budget := budget - len(ways) * len(high)) < 0:
+        if len(ways) * len(high) > MAX_COUNTS:
             raise LimitError(f"the total choices have over {len(ways):,} patterns of counts of stable models")
+        monitor.spend(COUNT_SECONDS * len(ways) * len(high))
         merged: dict[Counts, int] = {}
-        heads, total = (1, 1) if variable in guesses else biases[variable].as_integer_ratio()
+        heads, total = biases.get(variable, 1).as_integer_ratio()
         for counts, weight in ways.items():
-            if variable in guesses:
+            if variable not in biases:
                 _add(merged, [counts[h] + counts[t] for h, t in zip(high, low, strict=True)], weight)
             else:
                 _add(merged, [counts[index] for index in high], weight * heads)

@@ -17,12 +17,12 @@ class Vtree(NamedTuple):
 
 
 def vtree(decomposition: Decomposition, variables: Mapping[int, int]) -> Vtree:
-    """`variables` numbers, from 1, the vertices that are variables."""
+    """`variables` numbers, from 0, the vertices that are variables."""
     lines: list[str] = []
     heights: list[int] = []
 
     def leaf(variable: int) -> Subtree:
-        lines.append(f"L {len(lines)} {variable}")
+        lines.append(f"L {len(lines)} {variable + 1}")
         heights.append(1)
         return 1, len(lines) - 1
 
@@ -43,5 +43,5 @@ def vtree(decomposition: Decomposition, variables: Mapping[int, int]) -> Vtree:
         own = [leaf(variables[vertex])] if vertex in variables else []
         if subtrees := own + below.pop(vertex, []):
             below.setdefault(decomposition.parent[vertex], []).append(join(subtrees))
-    join(below.get(ROOT) or [leaf(1)])
+    join(below.get(ROOT) or [leaf(0)])
     return Vtree("\n".join([f"vtree {len(lines)}", *lines, ""]), heights[-1])

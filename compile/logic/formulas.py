@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Generic
 
 from compile.graphs.components import strong_components
-from compile.logic.algebra import Algebra, F, agreement, all_of, any_of
+from compile.logic.algebra import Algebra, F, all_of, any_of
 from compile.logic.fixpoint import Equations, least_solution, rounds_needed
 from compile.program.ground import GroundProgram, Rule
 from compile.program.structure import body_atoms, is_cyclic, negated_within
@@ -42,18 +42,6 @@ class Formulas(Generic[F]):
             possible = self._least(component, wanted, self.possible, self.true)
         self.true |= true
         self.possible |= possible
-
-    def define_given(self, component: list[int], guesses: Mapping[int, F]) -> F:
-        """Define a component from guesses at its negated atoms, and give where those are a stable model."""
-        for atom, guess in guesses.items():
-            self.possible[atom] = guess
-        for loop in self._positive_loops(component):
-            self.true |= self._least(loop, loop, self.true, self.possible)
-        self.possible |= {atom: self.true[atom] for atom in component}
-        algebra = self._algebra
-        return all_of(
-            algebra, [agreement(algebra, guess, self.true[atom]) for atom, guess in guesses.items()]
-        )
 
     def assume(self, atom: int, true: F, possible: F) -> None:
         """Let later components read these formulas for an atom."""

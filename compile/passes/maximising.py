@@ -2,19 +2,17 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
 from compile.program.choices import is_fact
-from compile.program.columns import NO_CHOICE
+from compile.program.columns import EVEN, NO_CHOICE
 from compile.program.dependency import dependencies
 from compile.program.ground import Distribution, GroundProgram, Observation, Rule
 from compile.program.ragged import Ints
 from compile.program.searches import components, reachable, reverse
 
-EVEN = Distribution([Fraction(1, 2)])
 HOLDS = 0  # the outcome in which a probabilistic fact is true
 
 

@@ -1,12 +1,14 @@
-"""Weight rules as normal rules, with the same stable and well-founded models."""
+"""Rewritings between the kinds of rule, which keep a program's stable models."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 from itertools import count
 
 from compile.logic.counters import at_least
-from compile.program.extended import weight_rules
-from compile.program.ground import GroundProgram, Rule, WeightRule
+from compile.program.extended import skeleton, weight_rules
+from compile.program.ground import ChoiceRule, DisjunctiveRule, ExtendedRule, GroundProgram, Rule, WeightRule
+from compile.program.structure import is_stratified
 
 
 def without_weight_rules(program: GroundProgram) -> GroundProgram:
@@ -29,3 +31,33 @@ def without_weight_rules(program: GroundProgram) -> GroundProgram:
         rules += [Rule(rule.heads, (reached[rule.bound],)) for rule in group]
     others = [rule for rule in program.extended if type(rule) is not WeightRule]
     return replace(program, atom_count=next(fresh) - 1, rules=rules, extended=others)
+
+
+def with_choice_rules(program: GroundProgram) -> GroundProgram:
+    """Make a choice rule of each free choice that is spelt otherwise, and so a cycle through negation less.
+
+    If `b` has no other rule, then `a ; b :- B.` means `{a} :- B. b :- B, not a.`, and so do the two rules
+    `a :- B, not b. b :- B, not a.`
+    """
+    if is_stratified(skeleton(program)):
+        return program
+    sources = Counter(head for rule in (*program.rules, *program.extended) for head in rule.heads)
+    bodies = {r.heads[0]: r.body for r in program.rules if r.choice is None and sources[r.heads[0]] == 1}
+    rules, extended = list[Rule](), list[ExtendedRule]()
+    for rule in program.rules:
+        head = rule.heads[0]
+        opposites = {goal for goal in rule.body if goal != -head and -head in bodies.get(-goal, ())}
+        if rule.choice is None and any({*rule.body, -head} - {g} >= set(bodies[-g]) for g in opposites):
+            extended.append(ChoiceRule((head,), tuple([goal for goal in rule.body if goal not in opposites])))
+            bodies.pop(head, None)
+        else:
+            rules.append(rule)
+    for other in program.extended:
+        heads = sorted(other.heads, key=lambda head: sources[head] == 1)
+        if type(other) is not DisjunctiveRule or sources[heads[1]] > 1:
+            extended.append(other)
+            continue
+        *open_to, last = (Rule((h,), (*other.body, *(-x for x in heads[:i]))) for i, h in enumerate(heads))
+        extended += [ChoiceRule(rule.heads, rule.body) for rule in open_to]
+        rules.append(last)
+    return replace(program, rules=rules, extended=extended)

@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from itertools import accumulate, count
 from typing import NamedTuple
 
-from compile.program.ground import NO_HEAD, Distribution, GroundProgram, Observation, Rule
+from compile.program.columns import EVEN
+from compile.program.ground import NO_HEAD, GroundProgram, Observation, Rule
 
 UNWEIGHTED = -1
-EVEN = Distribution([Fraction(1, 2)])
 
 
 class OneHot(NamedTuple):

@@ -48,6 +48,9 @@ class Distribution:
         return f"Distribution({', '.join(map(str, self.probabilities))})"
 
 
+EVEN = Distribution([Fraction(1, 2)])
+
+
 class Rule(NamedTuple):
     """When the body holds, so does the head for the outcome of the choice.
 

@@ -5,7 +5,16 @@ from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from compile.graphs.components import strong_components
-from compile.program.ground import ChoiceRule, DisjunctiveRule, GroundProgram, Rule, WeightRule
+from compile.program.ground import (
+    NO_HEAD,
+    ChoiceRule,
+    DisjunctiveRule,
+    GroundProgram,
+    Observation,
+    Query,
+    Rule,
+    WeightRule,
+)
 from compile.program.structure import components, cycles, has_odd_cycle, negated_within, restrict
 
 # What must be kept: all that can change which answers some stable model gives to the questions; also all
@@ -38,9 +47,16 @@ def relevant_part(program: GroundProgram, scope: Scope = "questions") -> GroundP
     outline = skeleton(program)
     matters = negated_within if scope == "counts" else has_odd_cycle
     roots = [*program.targets, *(cycle[0] for cycle in cycles(outline) if matters(outline, cycle))]
+    return below(program, roots, outline)
+
+
+def below(
+    program: GroundProgram, roots: Iterable[int], outline: GroundProgram | None = None
+) -> GroundProgram:
+    """Only the rules that the roots depend on. The `outline` is the skeleton, if that is at hand."""
     if not program.extended:
         return restrict(program, roots)
-    needed = set(restrict(outline, roots).definitions)
+    needed = set(restrict(outline or skeleton(program), roots).table.heads.values.tolist()) - {NO_HEAD}
     extended = [
         ChoiceRule(tuple(filter(needed.__contains__, rule.heads)), rule.body)
         if type(rule) is ChoiceRule
@@ -50,6 +66,15 @@ def relevant_part(program: GroundProgram, scope: Scope = "questions") -> GroundP
     ]
     rules = restrict(replace(program, extended=()), [a for a in needed if a <= program.atom_count]).rules
     return replace(program, rules=rules, extended=extended)
+
+
+def by_evidence(program: GroundProgram) -> Iterator[GroundProgram]:
+    """The queries that have the same evidence of their own together, with that as the program's."""
+    groups: dict[tuple[Observation, ...], list[Query]] = {}
+    for query in program.queries:
+        groups.setdefault(tuple(program.conditions.get(query.name, ())), []).append(query)
+    for own, queries in (groups or {(): []}).items():
+        yield replace(program, queries=queries, evidence=[*program.evidence, *own], conditions={})
 
 
 def loops(outline: GroundProgram, component: list[int]) -> Iterator[list[int]]:

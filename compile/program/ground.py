@@ -82,7 +82,7 @@ class GroundProgram:
     `choices` and the range of atoms may have entries that no rule uses. Auxiliary atoms have no name.
     Rules and choices may be given as any sequences, and are held as the tables of `columns`.
 
-    Only answer-set programs have the last three fields, and only `backends.stable` reads them. Everything
+    Only answer-set programs have the last three fields, and only the credal planner takes them. Everything
     else takes a program that `is_normal`.
     """
 

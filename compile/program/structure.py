@@ -21,6 +21,14 @@ def components(program: GroundProgram, roots: Iterable[int] | None = None) -> It
     )
 
 
+def read_from_outside(program: GroundProgram, parts: Iterable[list[int]]) -> set[int]:
+    """The atoms that a question reads, or one of these components other than their own."""
+    wanted = set(program.targets)
+    for component in parts:
+        wanted |= {other for atom in component for other in body_atoms(program, atom)}.difference(component)
+    return wanted
+
+
 def is_cyclic(program: GroundProgram, component: list[int]) -> bool:
     atom = component[0]
     for rule in program.definitions.get(atom, ()):

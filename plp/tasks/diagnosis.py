@@ -19,8 +19,7 @@ FEW_SAMPLES = Settings(samples=2_000)
 
 
 def explain_impossible(program: GroundProgram, settings: Settings) -> ImpossibleEvidence:
-    can_plan = program.is_normal and not settings.condition
-    return impossible(_conflict(program, settings) if can_plan else program.evidence)
+    return impossible(_conflict(program, settings))
 
 
 def impossible(conflict: Sequence[Observation]) -> ImpossibleEvidence:
@@ -42,7 +41,10 @@ def _conflict(program: GroundProgram, settings: Settings) -> list[Observation]:
     while run:
         for start in reversed(range(0, len(conflict), run)):
             trial = replace(program, queries=(), evidence=conflict[:start] + conflict[start + run :])
-            trial = trial if settings.semantics == "credal" else restrict(trial, trial.targets)
+            if settings.semantics == "credal":  # under which the evidence is weighed only for a query
+                trial = replace(trial, queries=[Query(e.name, e.atom) for e in trial.evidence[:1]])
+            else:
+                trial = restrict(trial, trial.targets)
             allowance -= len(trial.rules) + SEARCH_RULES // 400
             if allowance < 0:
                 return conflict

@@ -1,16 +1,12 @@
 """A program as a Dempster-Shafer mass function: each total choice weighs on its set of stable models."""
 
 from dataclasses import replace
-from fractions import Fraction
 
 import bn
+from backends import planner
 from backends.protocol import Settings
-from backends.sdd.credal import FocalSet, StableModels
-from backends.sdd.stack import on_large_stack
-from backends.stable import solving
 from compile.errors import ImpossibleEvidence, InputError, LimitError
 from compile.monitor import Monitor
-from compile.program.ground import GroundProgram
 from plp.grounding.options import GroundingOptions
 from plp.language.program import Program
 from plp.tasks.diagnosis import explain_impossible
@@ -44,7 +40,7 @@ def mass_function(
             f"{len(grounded.queries):,} atoms are too many for a joint mass function: {MAX_ATOMS} at most"
         )
     try:
-        masses = _masses(grounded, settings, monitor)
+        masses = planner.masses(grounded, settings, monitor)
     except ImpossibleEvidence:
         raise explain_impossible(grounded, settings) from None
     focal_sets = [
@@ -57,18 +53,3 @@ def mass_function(
     variables = {query.name: list(VALUES.values()) for query in grounded.queries}
     about = "Conditioned on the program's evidence by Dempster's rule." if grounded.evidence else ""
     return bn.BasicAssignment(variables, focal_sets, about)
-
-
-def _masses(program: GroundProgram, settings: Settings, monitor: Monitor) -> dict[FocalSet, Fraction]:
-    atoms = [query.atom for query in program.queries]
-    if not program.is_normal or settings.condition:
-        return solving.masses(program, atoms, settings, monitor)
-
-    def compiled() -> dict[FocalSet, Fraction]:
-        models = StableModels(program, settings, monitor)
-        with monitor.stage("sdd: count") as details:
-            masses = models.masses(atoms)
-            details.update(focal_sets=len(masses))
-        return masses
-
-    return on_large_stack(compiled)

@@ -1,15 +1,14 @@
-"""Queries that go beyond the planner's normal programs: the asp dialect, maxent and inconsistent choices."""
+"""Queries that go beyond normal programs: the asp dialect, maxent and inconsistent choices."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from backends.protocol import Bounds, Marginal, Result, Settings, Unsuitable
+from backends import planner
+from backends.protocol import Result, Settings, Solution, Unsuitable
 from compile.monitor import Monitor
 from compile.passes.simplify import simplify
-from compile.program.extended import Scope, skeleton
-from compile.program.ground import GroundProgram, Observation, Query
-from compile.program.structure import is_stratified
+from compile.program.extended import Scope, by_evidence
+from compile.program.ground import GroundProgram, Query
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
 from plp.language.asking import with_instances
@@ -33,17 +32,22 @@ def infer_stable(
     grounded = ground_stable(program, replace(options, merge=True), monitor, scope)
     if not grounded.queries:
         monitor.warn("no instance of any query can be true, so there is nothing to list")
-    if settings.semantics == "well-founded" or _has_one_model(grounded):
-        method, results = _by_planner(grounded, settings, method, monitor)
-        lost = Fraction(0)
-    else:
-        method, results, lost = _by_stable_models(grounded, settings, method, monitor)
+    solve = _well_founded if settings.semantics == "well-founded" else planner.solve_stable
+    method, (results, lost) = solve(grounded, settings, monitor, method)
+    found = {}
+    for query, result in zip(grounded.queries, results, strict=True):
+        if result is None:
+            from plp.tasks.diagnosis import explain_impossible
+
+            (asked,) = by_evidence(replace(grounded, queries=[query]))
+            raise explain_impossible(asked, settings)
+        found[query.name] = result
     if lost:
         share = f"{'up to ' * bool(grounded.intervals)}{tidy(lost):.8g}"
         monitor.warn(
             f"with probability {share} there is no stable model: the answers are given that there is"
         )
-    answers = (to_answer(q.name, r, settings.exact) for q, r in zip(grounded.queries, results, strict=True))
+    answers = (to_answer(name, result, settings.exact) for name, result in found.items())
     reported = (lost if settings.exact else float(tidy(lost))) if settings.condition else None
     return Answers(answers, "maxent" if settings.maxent else settings.semantics, method, reported)
 
@@ -74,43 +78,15 @@ def ground_stable(
     return replace(wider, queries=[Query(name, atoms[name]) for name, _ in grounded.queries if name in atoms])
 
 
-def _has_one_model(program: GroundProgram) -> bool:
-    """Whether each total choice has exactly one stable model, and one probability."""
-    return not program.constraints and not program.intervals and is_stratified(skeleton(program))
+def _well_founded(
+    program: GroundProgram, settings: Settings, monitor: Monitor, method: str
+) -> tuple[str, Solution]:
+    from plp.grounding.asp.grounder import as_normal
 
-
-def _by_planner(
-    program: GroundProgram, settings: Settings, method: str, monitor: Monitor
-) -> tuple[str, Sequence[Result]]:
-    """The queries that have the same evidence of their own are asked together."""
-    groups: dict[tuple[Observation, ...], list[Query]] = {}
-    for query in program.queries:
-        groups.setdefault(tuple(program.conditions.get(query.name, ())), []).append(query)
-    normal = replace(program, conditions={})
-    if not normal.is_normal or normal.constraints:
-        from plp.grounding.asp.grounder import as_normal
-
-        normal = as_normal(normal, stable=False)
-    plain = replace(settings, maxent=False, condition=False)
-    plain = replace(plain, semantics="well-founded") if settings.maxent else plain
     methods, found = set(), dict[str, Result]()
-    for own, queries in (groups or {(): []}).items():
-        part = simplify(replace(normal, queries=queries, evidence=[*normal.evidence, *own]), merge=True)
-        name, results = solve_ground(part, plain, method, monitor)
+    for group in by_evidence(program):
+        part = simplify(as_normal(group, stable=False), merge=True)
+        name, results = solve_ground(part, settings, method, monitor)
         methods.update(name.split("+"))
-        found.update(zip((query.name for query in queries), results, strict=True))
-    return "+".join(sorted(methods)), [found[query.name] for query in program.queries]
-
-
-def _by_stable_models(
-    program: GroundProgram, settings: Settings, method: str, monitor: Monitor
-) -> tuple[str, Sequence[Marginal | Bounds], Fraction]:
-    from backends.stable.solving import solve
-
-    method, (results, lost) = solve(program, settings, method, monitor)
-    for query, result in zip(program.queries, results, strict=True):
-        if result is None:
-            from plp.tasks.diagnosis import impossible
-
-            raise impossible([*program.evidence, *program.conditions.get(query.name, ())])
-    return method, [result for result in results if result is not None], lost
+        found.update(zip((query.name for query in group.queries), results, strict=True))
+    return "+".join(sorted(methods)), Solution([found[query.name] for query in program.queries], Fraction(0))

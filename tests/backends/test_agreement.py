@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import plp
-from backends.planner.planning import PARTS
 from backends.protocol import Unsuitable
 from tests import generate, oracle
 from tests.backends.ways import FAVOURED, VTREES, forced
@@ -38,7 +37,7 @@ def test_well_founded_marginals(way, family, data):
         )
 
 
-@pytest.mark.parametrize("way", ["sdd", "clingo", "auto", f"auto, {PARTS} first"])
+@pytest.mark.parametrize("way", ["sdd", "clingo", "auto"])
 @pytest.mark.parametrize("family", UNSTRATIFIED)
 @seeded(15)
 @given(data=st.data())
@@ -63,7 +62,7 @@ def test_both_bounds_of_a_stratified_program_are_its_probability(backend, case):
         *product(
             ["jtree", "sweep", "independence"],
             ["credal"],
-            ["p :- a, \\+q. q :- \\+p.", "p :- a. :- p, \\+a."],
+            ["p :- a, \\+q. q :- \\+p. :- p, \\+a.", "p :- a, \\+q. q :- \\+a, \\+p."],
         ),
         *product(["sweep", "independence"], ["well-founded"], ["p :- a, \\+q. q :- \\+p."]),
     ],

@@ -62,8 +62,10 @@ def test_a_small_negative_cycle_does_not_take_the_rest_from_jtree():
     assert (answers["p"].probability, answers["p"].undefined) == pytest.approx((0, 0.5))
 
 
-def test_independent_parts_go_to_different_backends():
-    answers = plp.query(plp.parse(CHAIN + UNDECIDED), semantics="credal")
+def test_only_the_queries_that_need_it_are_compiled_with_guesses():
+    answers = plp.query(
+        plp.parse(CHAIN + UNDECIDED + "p :- r, \\+s. s :- \\+p. q :- r, s."), semantics="credal"
+    )
     assert answers.backend in ("jtree+sdd", "independence+sdd")
     assert [(a.lower, a.upper) for a in answers.values()] == [(0.5, 0.5), (0, 0.3)]
 

@@ -81,7 +81,7 @@ def test_a_step_of_the_library_that_stalls_does_not_hold_up_a_rival(monkeypatch)
 
     def stalling(monitor):
         bdds = Bdds(1, 1_000, monitor)
-        return stack.on_large_stack(lambda: bdds.conjoin(Stuck(), None), watch=bdds.notice_stall)
+        return stack.on_large_stack(lambda: bdds.conjoin(Stuck(), None), 0, watch=bdds.notice_stall)
 
     threads = threading.active_count()
     assert run(stalling, Worker(3)) == ("1", 3)

@@ -71,7 +71,7 @@ def test_ctrl_c_ends_the_solvers_thread():
 
         signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
-            on_large_stack(work)
+            on_large_stack(work, 0)
         except KeyboardInterrupt:
             print(threading.active_count())
     """

@@ -65,7 +65,29 @@ def random_case(seed):
     return case
 
 
+def layered_case(seed, free=2):
+    """Mostly stratified, apart from so many free choices in their several spellings."""
+    draw, case = Draw(seed), Case()
+    draw.atoms = ["f(1)", "f(2)", "f(3)", "f(4)"]
+    for atom in draw.atoms:
+        case.written.append(f"{(tenths := draw.choice(TENTHS[1:-1])) / 10}::{atom}.")
+        case.choose([f"{atom}."], (tenths,))
+    case.add(f"x :- {draw.body(2)}. x :- {draw.body(2)}. y :- {draw.body()}. y :- f(4), x.")
+    draw.atoms = ["x", "y", *draw.atoms[: draw.randint(0, 1)]]
+    layers = [draw.free_choice] * free + [draw.layer] * 3
+    for number, layer in enumerate(draw.sample(layers[:-2], free + 1) + layers[-2:]):
+        draw.atoms += layer(case, f"u({number})", f"v({number})")
+    if draw.random() < 0.3:
+        case.add(f":- {draw.body(2)}.")
+    queries = [((atom,), ()) for atom in draw.atoms[:1:-1]]
+    queries += [(draw.literals(1, 2), draw.literals(0, 1))] * bool(free)
+    case.queries, case.evidence = list(dict.fromkeys(queries)), draw.literals(0, 1)
+    return case
+
+
 class Draw(random.Random):
+    atoms = ATOMS
+
     def __init__(self, seed):
         super().__init__(seed)
         self.certain_rules = [
@@ -85,7 +107,7 @@ class Draw(random.Random):
         ]
 
     def atom(self):
-        return self.choice(ATOMS)
+        return self.choice(self.atoms)
 
     def unary(self):
         return self.choice("pq")
@@ -95,6 +117,41 @@ class Draw(random.Random):
 
     def body(self, least=1):
         return ", ".join(self.literals(least, 2))
+
+    def free_choice(self, case, u, v):
+        body = self.body()
+        if self.random() < 0.15:
+            lower, upper = sorted(self.choices(TENTHS, k=2))
+            case.written.append(f"[{lower}/10, {upper}/10]::{u} :- {body}.")
+            case.choose([f"{u} :- {body}."], (lower,), (upper,))
+            return [u]
+        spellings = [
+            *[f"{{ {u}; {v} }} :- {body}."] * 2,
+            f"{{ {u} }} :- {body}. {{ {v} }} :- {u}. {u} :- {v}, {self.body()}.",
+            f"{u} :- {body}, not {v}. {v} :- {self.choice([body, self.body()])}, not {u}.",
+            f"{u} ; {v} :- {body}.",
+            f"{u} ; -{u} ; {v} :- {body}.",
+            f"{u} :- not w{u}, not {v}. {v} :- not {u}, not w{u}. w{u} :- not {u}, not {v}.",
+        ]
+        case.add(self.choice(spellings))
+        for atom in self.sample([u, v], self.choice([0, 0, 0, 1, 1, 2])):
+            case.add(f"{atom} :- {self.body(2)}.")
+        return [u, v]
+
+    def layer(self, case, u, v):
+        elements = "; ".join(f"{self.randint(-1, 3)},{i} : {self.body()}" for i in range(3))
+        rules = [
+            f"{u} :- {self.body()}. {u} :- {self.body(2)}.",
+            f"{u} :- #sum {{ {elements} }} {self.choice(RELATIONS)} {self.randint(1, 3)}.",
+            f"{u} :- {self.body(2)}. {v} :- {self.body()}. {u} :- {v}, {self.body()}. {v} :- {u}.",
+            f"{u} :- {self.body(2)}. {v} :- {u}. {u} :- #count {{ 1 : {v}; 2 : {self.atom()}; 3 : y }} > 1.",
+        ]
+        if self.random() < 0.15:
+            case.written.append(f"0.2::{u}; 0.5::{v} :- {(body := self.body())}.")
+            case.choose([f"{u} :- {body}.", f"{v} :- {body}."], (2, 5))
+            return [u, v]
+        case.add(self.choice(rules))
+        return [u]
 
     def head_cycle(self):
         x, y = self.sample(ATOMS, 2)

@@ -7,24 +7,30 @@ import pytest
 
 import plp
 from backends.enumeration import credal as enumeration
+from backends.model import Request
+from backends.planner import credal
 from backends.protocol import Settings
+from backends.race import race
+from backends.stable import compiled, orders
 from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
+from compile.passes.extremes import Signs
 from compile.program.extended import head_cycles
 from plp.api.calling import asking
 from plp.grounding.asp.grounder import ground_answer_sets
 from plp.grounding.asp.writing import write_answer_sets
 from plp.grounding.options import GroundingOptions
-from tests.plp.asp.reference import BruteForce, name, random_case
+from tests.backends.ways import VTREES
+from tests.plp.asp.reference import BruteForce, layered_case, name, random_case
 
 pytestmark = pytest.mark.filterwarnings("ignore::plp.PlpWarning")
 
-SEEDS = range(120)
+SEEDS, LAYERED = range(120), range(10**6, 10**6 + 70)
 
 
 @cache
 def solved(seed):
-    case = random_case(seed)
+    case = layered_case(seed) if seed >= LAYERED[0] else random_case(seed)
     return case, BruteForce(case)
 
 
@@ -73,6 +79,47 @@ def test_credal_bounds(backend):
     assert kinds["answered"] >= 45 and kinds["conditioned"] >= 10 and kinds["impossible"] >= 5, kinds
 
 
+@pytest.mark.parametrize("vtree", [*VTREES, orders.LINE])
+def test_every_vtree(vtree, monkeypatch):
+    monkeypatch.setattr(
+        orders, "race", lambda ways, *rest: race([w for w in ways if w.name == vtree] or ways, *rest)
+    )
+    kinds = Counter(compare(seed, "credal", "sdd") for seed in SEEDS[:25])
+    assert kinds["answered"] >= 8 and kinds["conditioned"] >= 2, kinds
+
+
+@pytest.mark.parametrize("semantics", ["credal", "maxent"])
+def test_choices_that_take_their_extremes(semantics, monkeypatch):
+    taken, extreme = [], Signs.extreme
+
+    def counted(signs, *questions):
+        found = extreme(signs, *questions)
+        taken.extend(bool(signs.is_doubtful[query.atom]) for query in found)
+        return found
+
+    monkeypatch.setattr(Signs, "extreme", counted)
+    seeds = [seed for seed in LAYERED if semantics == "credal" or not solved(seed)[0].has_intervals]
+    kinds = Counter(compare(seed, semantics, "auto") for seed in seeds)
+    assert kinds["answered"] >= 25 and kinds["conditioned"] >= 2 and kinds["impossible"] >= 2, kinds
+    assert taken.count(False) >= 30 and taken.count(True) >= (100 if semantics == "credal" else 0)
+
+
+def test_regions_as_rules_above_an_ordinary_program(monkeypatch):
+    winners = Counter()
+
+    def projecting_first(ways, *rest):
+        name, result = race([w._replace(start=5 * (w.name != credal.PROJECTING)) for w in ways], *rest)
+        winners[name] += 1
+        return name, result
+
+    monkeypatch.setattr(credal, "race", projecting_first)
+    monkeypatch.setattr(Signs, "extreme", lambda *_: [])
+    for seed in LAYERED[:30]:
+        compare(seed, "credal", "auto")
+        compare_masses(seed, [query[0][0] for query in solved(seed)[0].queries[:2]])
+    assert winners[credal.PROJECTING] >= 25, winners
+
+
 @pytest.mark.parametrize("backend", ["sdd", "clingo"])
 def test_maxent(backend):
     kinds = Counter(
@@ -94,21 +141,26 @@ def test_the_ground_program_reads_back_to_the_same_answers(semantics, scope):
     assert kinds["answered"] >= 12, kinds
 
 
+def compare_masses(seed, atoms):
+    """Says whether there was a mass function to compare."""
+    case, reference = solved(seed)
+    if case.has_intervals or not (expected := reference.masses(atoms)):
+        return False
+    asked = asking(plp.parse(case.text, dialect="asp"), atoms, None)
+    program = ground_answer_sets(asked, GroundingOptions(), Monitor())
+    request = Request(program, Settings("credal", exact=True, condition=True))
+    assert compiled.masses(request, Monitor()) == enumeration.masses(request, Monitor()) == expected, (
+        case.text
+    )
+    found = plp.belief(
+        plp.parse(case.text, dialect="asp"), *atoms, exact=True, inconsistent="condition"
+    ).masses
+    assert {
+        frozenset(tuple(value == "true" for value in values) for values in focal): mass
+        for focal, mass in found.items()
+    } == expected, case.text
+    return True
+
+
 def test_masses():
-    compared = 0
-    for seed in SEEDS[:70]:
-        case, reference = solved(seed)
-        atoms = ["p(1)", "b", "q(2)"]
-        if case.has_intervals or not (expected := reference.masses(atoms)):
-            continue
-        program = plp.parse(case.text, dialect="asp")
-        found = plp.belief(program, *atoms, exact=True, inconsistent="condition").masses
-        assert {
-            frozenset(tuple(value == "true" for value in values) for values in focal): mass
-            for focal, mass in found.items()
-        } == expected, case.text
-        asked = ground_answer_sets(asking(program, atoms, None), GroundingOptions(), Monitor())
-        numbers, settings = [query.atom for query in asked.queries], Settings("credal", condition=True)
-        assert enumeration.masses(asked, numbers, settings, Monitor()) == expected, case.text
-        compared += 1
-    assert compared >= 30
+    assert sum(compare_masses(seed, ["p(1)", "b", "q(2)"]) for seed in SEEDS[:70]) >= 30
