@@ -8,6 +8,7 @@ DOMAIN = f"{MARK}domain"  # binds a free variable to each constant
 OPEN = f"{MARK}open"  # the same for a probabilistic fact's variable, with a warning
 NONE = control.NONE
 GOAL = f"{MARK}goal"
+GROUND = f"{MARK}ground"  # lets a clause be compiled only if this term is ground where it stands
 PARTIAL = f"{MARK}partial"  # as `is`, but an expression that is not of integers stays as it is
 BEFORE = f"{MARK}before"  # as `@<`, where any order would do
 

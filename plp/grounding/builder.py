@@ -83,6 +83,9 @@ class Builder:
             self._heads[choice] = [self.atom(substitute(head, bindings)) for head in clause.heads]
         return choice
 
+    def distribution(self, choice: int) -> Distribution:
+        return self._distributions[choice]
+
     def new_choice(self, chances: Distribution) -> int:
         self._distributions.append(chances)
         return len(self._distributions) - 1

@@ -1,17 +1,20 @@
 """The clauses of a rewritten program, by predicate and indexed on their arguments."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property
 from heapq import merge
+from itertools import count
 from typing import NamedTuple
 
 from compile.graphs.components import strong_components
+from plp.grounding.auxiliary import auxiliary, is_auxiliary, public_name
 from plp.grounding.herbrand import domain
 from plp.grounding.options import GroundingOptions
 from plp.grounding.rewrite import rewrite
 from plp.language.goals import calls
+from plp.language.libraries import DRAWS
 from plp.language.program import Clause, FactTable, Part, Program, in_written_order
 from plp.language.terms import Indicator, Term, arguments, indicator, is_ground
 
@@ -137,12 +140,55 @@ def _rewritten(program: Program, options: GroundingOptions) -> Iterator[Part]:
             yield replace(clause) if clause.row else clause
 
 
+class Uncertain:
+    """The predicates that depend on a probabilistic clause.
+
+    A goal that is a variable does not count. It is judged when it is called, by what it then stands for.
+    """
+
+    def __init__(self, own: Mapping[Indicator, Definition]) -> None:
+        self._own = own
+        self._known: dict[Indicator, bool] = {}
+        self._callees: dict[Indicator, set[Indicator]] = {}
+
+    def __contains__(self, predicate: Indicator) -> bool:
+        if predicate not in self._known:
+            for component in strong_components([predicate], self._undecided_callees):
+                called = (callee for member in component for callee in self._callees.pop(member))
+                verdict = any(map(self._has_choice, component)) or any(map(self._known.get, called))
+                self._known |= dict.fromkeys(component, verdict)
+        return self._known[predicate]
+
+    def is_called_by(self, goal: Term) -> bool:
+        return any(indicator(call.goal) in self for call in calls([goal]))
+
+    def note(self, new_predicate: Indicator, is_uncertain: bool) -> None:
+        self._known[new_predicate] = is_uncertain
+
+    def _has_choice(self, predicate: Indicator) -> bool:
+        return self._own[predicate].has_choice if predicate in self._own else predicate in DRAWS
+
+    def _undecided_callees(self, predicate: Indicator) -> list[Indicator]:
+        name, arity = predicate
+        found = self._callees[predicate] = set()
+        if predicate in self._own and not self._has_choice(predicate):
+            found.update(self._own[predicate].callees)
+            found.update([(public_name(name), arity)] if is_auxiliary(name) else [])
+        return [callee for callee in found if callee not in self._known]
+
+
 class Database:
     def __init__(self, program: Program, options: GroundingOptions) -> None:
         self.program = program
         self.options = options
         self.own = _by_predicate(_rewritten(program, options))
         self._cycles: dict[Indicator, frozenset[Indicator]] = {}
+        self.uncertain = Uncertain(self.own)
+        self._numbers = count()
+
+    def new_name(self, role: str) -> str:
+        """A name for a predicate that grounding adds. Grounders that share a builder must not share these."""
+        return auxiliary("", f"{role} {next(self._numbers)}")
 
     def cycle(self, predicate: Indicator) -> frozenset[Indicator]:
         """A predicate, and those that both call it and are called by it."""

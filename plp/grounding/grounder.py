@@ -30,7 +30,7 @@ from plp.grounding.herbrand import range_over_constants
 from plp.grounding.names import Printer
 from plp.grounding.options import GroundingOptions, Technique
 from plp.grounding.questions import Question
-from plp.grounding.relevance import Uncertain, relevant_part
+from plp.grounding.relevance import relevant_part
 from plp.grounding.rewrite import VIOLATED
 from plp.grounding.topdown.resolver import Resolver
 from plp.grounding.topdown.steps import Site, Steps
@@ -131,17 +131,17 @@ def _with_values(program: Program, options: GroundingOptions, monitor: Monitor) 
             return found._replace(program=intervals.with_written_names(found.program), required=required)
 
 
-def _by_quickest_route(database: Database, monitor: Monitor, uncertain: Uncertain | None = None) -> _Grounded:
+def _by_quickest_route(database: Database, monitor: Monitor, keeps_relevant: bool = False) -> _Grounded:
     """A failure is final only if the goals were reached as they are written."""
     techniques = database.options.techniques
     while True:
-        grounder = _Grounder(Steps(database, monitor, uncertain), techniques)
+        grounder = _Grounder(Steps(database, monitor, keeps_relevant), techniques)
         try:
             return grounder.run()
         except (NeedsResolver, RecursionError):
             if Technique.COMPILING not in techniques:
                 raise
-            techniques &= ~Technique.COMPILING
+            techniques &= ~(grounder.suspects or Technique.COMPILING)
         except PlpError:
             if not grounder.suspects:
                 raise
@@ -151,13 +151,13 @@ def _by_quickest_route(database: Database, monitor: Monitor, uncertain: Uncertai
 def _keeping_relevant(database: Database, monitor: Monitor) -> _Grounded:
     """A negation that is false in every world may guard a fault, or a recursion without end."""
     try:
-        return _by_quickest_route(database, monitor, Uncertain(database.own))
+        return _by_quickest_route(database, monitor, keeps_relevant=True)
     except PlpError as error:
         is_fault = isinstance(error, InputError)
     pruned = _by_quickest_route(database, monitor)  # this raises any error that some world comes to
     if is_fault:
         with suppress(PlpError):
-            forgiving = Steps(database, monitor, Uncertain(database.own), forgives=True)
+            forgiving = Steps(database, monitor, keeps_relevant=True, forgives=True)
             return _Grounder(forgiving, Technique.COPYING).run()
     return pruned._replace(is_pruned=True)
 
@@ -175,7 +175,7 @@ class _Grounder:
         # Which questions there are, and which lists, does not depend on what is kept.
         self._pruning = (
             _Grounder(Steps(steps.database, steps.monitor), techniques, self._builder)
-            if steps.uncertain
+            if steps.keeps_relevant
             else None
         )
         collector = self._pruning._resolver if self._pruning else None
@@ -189,11 +189,7 @@ class _Grounder:
     @property
     def suspects(self) -> Technique:
         """What may have led it to goals that the resolver would never reach."""
-        own = Technique(0)
-        if self._engine and self._engine.has_projected:
-            own = Technique.PROJECTION | Technique.CHAINS
-        elif self._engine and self._engine.has_guessed:
-            own = Technique.COMPILING
+        own = self._engine.suspects if self._engine else Technique(0)
         return own | self._pruning.suspects if self._pruning else own
 
     def run(self) -> _Grounded:

@@ -26,8 +26,11 @@ class Technique(Flag):
     JOINS = auto()
     PROJECTION = auto()
     CHAINS = auto()
+    FUSION = auto()
 
-    REWRITINGS = CLOSURES | TAILS | OUTCOMES | JOINS | PROJECTION | CHAINS  # these change the derivations
+    REWRITINGS = (
+        CLOSURES | TAILS | OUTCOMES | JOINS | PROJECTION | CHAINS | FUSION
+    )  # these change the derivations
     ALL = COPYING | COMPILING | REWRITINGS
 
 

@@ -9,61 +9,17 @@ with `keep_relevant` it gives every answer of an uncertain predicate an atom and
 less, where it copies clauses or leaves a negation undecided, and `relevant_part` makes up for that.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from compile.graphs.components import strong_components
 from compile.passes.simplify import FALSE, constant_atoms
 from compile.program.columns import NO_CHOICE
 from compile.program.dependency import dependencies
 from compile.program.ground import GroundProgram
 from compile.program.ragged import Mask
 from compile.program.searches import reachable, reverse
-from plp.grounding.auxiliary import is_auxiliary, public_name
-from plp.grounding.database import Definition
-from plp.language.goals import calls
-from plp.language.libraries import DRAWS
-from plp.language.terms import Indicator, Term, indicator
-
-
-class Uncertain:
-    """The predicates that depend on a probabilistic clause.
-
-    A goal that is a variable does not count. It is judged when it is called, by what it then stands for.
-    """
-
-    def __init__(self, own: Mapping[Indicator, Definition]) -> None:
-        self._own = own
-        self._known: dict[Indicator, bool] = {}
-        self._callees: dict[Indicator, set[Indicator]] = {}
-
-    def __contains__(self, predicate: Indicator) -> bool:
-        if predicate not in self._known:
-            for component in strong_components([predicate], self._undecided_callees):
-                called = (callee for member in component for callee in self._callees.pop(member))
-                verdict = any(map(self._has_choice, component)) or any(map(self._known.get, called))
-                self._known |= dict.fromkeys(component, verdict)
-        return self._known[predicate]
-
-    def is_called_by(self, goal: Term) -> bool:
-        return any(indicator(call.goal) in self for call in calls([goal]))
-
-    def define(self, predicate: Indicator, goal: Term) -> None:
-        """Note a new predicate, which stands for a goal."""
-        self._known[predicate] = self.is_called_by(goal)
-
-    def _has_choice(self, predicate: Indicator) -> bool:
-        return self._own[predicate].has_choice if predicate in self._own else predicate in DRAWS
-
-    def _undecided_callees(self, predicate: Indicator) -> list[Indicator]:
-        name, arity = predicate
-        found = self._callees[predicate] = set()
-        if predicate in self._own and not self._has_choice(predicate):
-            found.update(self._own[predicate].callees)
-            found.update([(public_name(name), arity)] if is_auxiliary(name) else [])
-        return [callee for callee in found if callee not in self._known]
 
 
 def relevant_part(program: GroundProgram, uncertain: Sequence[int]) -> GroundProgram:

@@ -120,7 +120,7 @@ def outer_variables(goals: Sequence[Term]) -> list[Var]:
         predicate = indicator(goal)
         if predicate in ((",", 2), (";", 2), ("->", 2), ("*->", 2), ("call", 1)):
             pending += arguments(goal)[::-1]
-        elif predicate in (("findall", 3), (collecting.FOLD, 5)):
+        elif predicate in (("findall", 3), (collecting.FOLD, 5), (collecting.ITEMS, 3)):
             outer.append(arguments(goal)[-1])
         elif predicate not in ((NOT, 1), (control.NONE, 1), ("forall", 2)):
             outer.append(goal)

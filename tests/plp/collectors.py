@@ -51,6 +51,7 @@ ORDERLESS = [
     "L = [], X = 0",
     "L \\= [], X = 1",
     "L = [_,_|_], X = 2",
+    "L = [_|T], length(T,A), (1 >= A, X = 1 ; A >= 2, A =< 2, X = 2)",
 ]
 # ProbLog has no `->`, its `once` is `call`, and its lists may have another order.
 BEYOND = [

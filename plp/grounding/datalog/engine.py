@@ -8,12 +8,11 @@ from operator import itemgetter
 from typing import Any
 
 from compile.graphs.components import strong_components
-from plp.grounding.auxiliary import auxiliary
 from plp.grounding.builder import Builder
 from plp.grounding.datalog.patterns import Call, Clauses, Pattern, call_for_outcome, call_of
 from plp.grounding.datalog.plans import Method, Plan, Planner, Step
 from plp.grounding.datalog.projection import Projector
-from plp.grounding.datalog.tables import Agenda, Table, Tables, packed, unpacked
+from plp.grounding.datalog.tables import Agenda, NeedsResolver, Table, Tables, packed, unpacked
 from plp.grounding.datalog.tails import Forward, forward_plans
 from plp.grounding.datalog.writer import Context, write_facts, write_plan
 from plp.grounding.facts import Facts
@@ -29,7 +28,7 @@ MAX_PATTERNS = 5_000  # further calls are delegated, since each pattern costs a 
 
 class Engine:
     def __init__(self, resolver: Resolver, builder: Builder, techniques: Technique) -> None:
-        database = resolver.steps.database
+        self._database = database = resolver.steps.database
         # Whether it has let a body go on past a literal that may turn out false in every world. Then an
         # error, or a recursion without end, may lie where the resolver would never come.
         self.has_guessed = False
@@ -42,7 +41,7 @@ class Engine:
         self._facts = cache(lambda p: builder.facts(database.own[p]) if p in database.own else [])
         self._keeps = resolver.steps.keeps
         self._context = Context(builder, resolver, resolver.steps.growth, self._tables, self._only_facts, [])
-        self._projector = Projector(database, self._only_facts, techniques)
+        self._projector = Projector(database, self._only_facts, techniques, self._planner.fused)
         self._forward: dict[Pattern, list[Plan]] = {}  # the plans that `tails` has added
 
     def literals(self, predicate: Indicator, rows: Sequence[Row]) -> list[int | None] | None:
@@ -73,9 +72,11 @@ class Engine:
         ]
 
     @property
-    def has_projected(self) -> bool:
-        """Then a goal may have been called without a test that came before it."""
-        return bool(self._projector.added)
+    def suspects(self) -> Technique:
+        """The techniques that may have led it to a goal that the written clauses never reach."""
+        if self._planner.fused or self._projector.added:
+            return Technique.FUSION if self._planner.fused else Technique.PROJECTION | Technique.CHAINS
+        return Technique.COMPILING if self.has_guessed else Technique(0)
 
     def finish(self) -> None:
         """Add the last rules. Free the tables: they refer to each other, and the collector may be paused."""
@@ -125,6 +126,8 @@ class Engine:
 
     def _feasible(self, step: Step) -> Step:
         if step.method in (Method.CALL, Method.NEGATE) and not (step.call and self._takes(step.call)):
+            if indicator(step.goal) in self._planner.fused:
+                raise NeedsResolver  # which knows only the clauses that are written
             return step._replace(method=Method.DELEGATE, call=None)
         return step
 
@@ -162,7 +165,7 @@ class Engine:
             self._add_shortcut(component[0])
 
     def _add_shortcut(self, pattern: Pattern) -> None:
-        added = forward_plans(pattern, self._plans[pattern], len(self._plans))
+        added = forward_plans(pattern, self._plans[pattern], self._database.new_name("reached"))
         if added and pattern.clauses is Clauses.ALL and len(self._plans) + len(added) < MAX_PATTERNS:
             self._forward.update(added)
             answers, reached, _ = added
@@ -179,7 +182,9 @@ class Engine:
         if facts := self._scanned(step):
             return facts.is_certain
         known = (self._tables[callee] for callee in step.callees if callee in self._tables)
-        return step.method is not Method.DELEGATE and all(tables.is_certain for tables in known)
+        return step.method not in (Method.DELEGATE, Method.ASSUME) and all(
+            tables.is_certain for tables in known
+        )
 
     def _write(self, pattern: Pattern) -> None:
         tables, plans, (name, arity) = self._tables[pattern], self._plans[pattern], pattern.predicate
@@ -188,7 +193,7 @@ class Engine:
             tables.clauses.append(write_facts(facts, pattern, self._context, site))
         # Atoms of their own keep the exits out of the recursion's cycles. But a choice is known by its head.
         if pattern.clauses is Clauses.EXITS and not any(plan.entry.clause.labels for plan in plans):
-            name = auxiliary(name, f"exit {len(self._tables)}")
+            name = self._database.new_name("exit")
         is_part = pattern in self._projector.added
         atoms = defaultdict(self._builder.new_intermediate) if is_part else self._builder.atoms((name, arity))
         for plan in plans:

@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from plp.grounding.auxiliary import DOMAIN, NONE, OPEN, auxiliary
+from plp.grounding.auxiliary import DOMAIN, GROUND, NONE, OPEN
 from plp.grounding.database import Entry
 from plp.grounding.datalog.branches import branches
 from plp.grounding.datalog.closure import STEP, closure_of, from_common_end
+from plp.grounding.datalog.fusion import Fuser, Rule
 from plp.grounding.datalog.heads import Head, Outcomes, merged_heads, shared_outcomes
 from plp.grounding.datalog.joins import without_products
 from plp.grounding.datalog.patterns import (
@@ -26,6 +27,7 @@ from plp.grounding.datalog.patterns import (
 from plp.grounding.options import Technique
 from plp.grounding.rewrite import instance_variables
 from plp.grounding.topdown.steps import Site, Steps
+from plp.language.builtins.collecting import HOLDS
 from plp.language.goals import ARITHMETIC_TESTS, compared_variables, outer_variables
 from plp.language.program import Clause
 from plp.language.tables.memo import Memo
@@ -57,6 +59,7 @@ class Method(Enum):
     EVALUATE = auto()
     COUNT = auto()  # `between`
     MEMBER = auto()  # of a ground list
+    ASSUME = auto()  # a literal that is given as a number
     SEARCH = auto()  # of a chain
     DELEGATE = auto()
 
@@ -121,10 +124,13 @@ class Plan(NamedTuple):
 class Planner:
     def __init__(self, steps: Steps, techniques: Technique) -> None:
         database = steps.database
-        self._own, self._redefined, self._uncertain = database.own, database.redefined, steps.uncertain
+        self._database, self._own, self._redefined = database, database.own, database.redefined
+        self._keeps_relevant, self._keeps = steps.keeps_relevant, steps.keeps
         self._techniques = techniques
         self._has_lists = not database.program.unknown_fails or "lists" in database.program.libraries
-        self._goals: dict[Indicator, tuple[Head, Site]] = {}  # the predicates that `define` has added
+        self._added: dict[Indicator, tuple[list[Head], Site]] = {}  # the clauses of new predicates
+        self._fuser = Fuser(database)
+        self.fused = self._fuser.added
         self._has_many_rules = Memo[Indicator, bool](
             lambda p: len({e.clause for e in database.own[p].rules}) > MAX_RULES
         )
@@ -133,16 +139,20 @@ class Planner:
 
     def define(self, goal: Term, args: Sequence[Var], site: Site) -> Term:
         """An atom of a new predicate, with these arguments, that holds just when a goal does."""
-        head = compound(auxiliary("", f"goal {len(self._goals)}"), args)
-        clause = Clause((head,), (goal,), site.location, tuple(variables(goal)))
-        self._goals[indicator(head)] = Head(Entry(0, clause, 0, head)), site
-        if self._uncertain:
-            self._uncertain.define(indicator(head), goal)
+        head = compound(self._database.new_name("goal"), args)
+        self._add(indicator(head), [(head, [goal])], site)
+        self._database.uncertain.note(indicator(head), self._database.uncertain.is_called_by(goal))
         return head
+
+    def _add(self, predicate: Indicator, rules: Sequence[Rule], site: Site) -> None:
+        clauses = [
+            Clause((head,), tuple(body), site.location, tuple(variables(head, *body))) for head, body in rules
+        ]
+        self._added[predicate] = [Head(Entry(0, clause, 0, clause.heads[0])) for clause in clauses], site
 
     def may_split(self, predicate: Indicator, technique: Technique) -> bool:
         """Whether a recursion may be parted from its exits. Their heads then lack the recursive rules."""
-        shows_heads = self._uncertain and predicate in self._own and self._own[predicate].has_choice
+        shows_heads = self._keeps_relevant and predicate in self._own and self._own[predicate].has_choice
         return technique in self._techniques and not shows_heads
 
     def _outcomes(self, predicate: Indicator) -> Outcomes | None:
@@ -159,13 +169,17 @@ class Planner:
 
     def _plans(self, pattern: Pattern) -> list[Plan] | None:
         """A plan for each branch of each rule, or None if some rule cannot be compiled."""
-        if pattern.predicate in self._goals:
-            return self._clause(*self._goals[pattern.predicate], pattern)
-        if pattern.predicate not in self._own or self._has_many_rules[pattern.predicate]:
+        if pattern.predicate in self._added:
+            heads, site = self._added[pattern.predicate]
+            clauses = [(head, site) for head in heads]
+        elif pattern.predicate in self._own and not self._has_many_rules[pattern.predicate]:
+            heads = merged_heads(self._rules(pattern), pattern.free)
+            clauses = [(head, Site(head.entry.head, head.entry.clause.location)) for head in heads]
+        else:
             return None
         plans = []
-        for head in merged_heads(self._rules(pattern), pattern.free):
-            found = self._clause(head, Site(head.entry.head, head.entry.clause.location), pattern)
+        for head, site in clauses:
+            found = self._clause(head, site, pattern)
             if found is None:
                 return None
             plans += found
@@ -216,10 +230,26 @@ class Planner:
         own = substitute(entry.head, bindings)
         among = instances(head.variables), [tuple(instances(values)) for values in head.values]
         plan = Plan(entry, site, instances(inputs), instances(outputs), own, heads, chosen, [], among)
-        plan = plan._replace(is_kept=self._uncertain is not None and pattern.predicate in self._uncertain)
-        found = [self._joined(plan, goals) for goals in branches(body) or ()]
+        plan = plan._replace(is_kept=self._keeps(pattern.predicate))
+        plain, hopeful = branches(body), branches(body, on_any_condition=True)
+        return (hopeful != plain and self._branches(plan, hopeful)) or self._branches(plan, plain)
+
+    def _branches(self, plan: Plan, bodies: list[list[Term]] | None) -> list[Plan] | None:
+        found = [self._fused(plan, goals) for goals in bodies or ()]
         plans = [plan._replace(steps=steps) for steps in found if steps is not None]
         return plans if plans and len(plans) == len(found) else None
+
+    def _fused(self, plan: Plan, goals: list[Term]) -> list[Step] | None:
+        """The steps of a conjunction, without the lists that it can do without."""
+        steps = self._joined(plan, goals)
+        if steps is None or plan.entry.clause.labels or Technique.FUSION not in self._techniques:
+            return steps
+        known = len(self.fused)
+        if (changed := self._fuser.rewritten(goals, plan.head, variables(*plan.inputs))) is None:
+            return steps
+        for predicate in list(self.fused)[known:]:
+            self._add(predicate, self.fused[predicate], plan.site)
+        return self._fused(plan, changed) or steps
 
     def _joined(self, plan: Plan, goals: list[Term]) -> list[Step] | None:
         """The steps of a conjunction, reordered where they would pair each row of a table with all before."""
@@ -240,6 +270,10 @@ class Planner:
         steps = []
         for goal in goals:
             inputs = [variable for variable in variables(goal) if variable in bound]
+            if indicator(goal) == (GROUND, 1):
+                if not bound.issuperset(variables(goal)):
+                    return None
+                continue
             binding = [] if indicator(goal) == (NONE, 1) else [goal]
             outputs = [variable for variable in outer_variables(binding) if variable not in bound]
             if visible.intersection(variables(goal)).difference(inputs, outputs):
@@ -264,6 +298,10 @@ class Planner:
             )
         if predicate in self._own:
             return step._replace(method=Method.CALL, call=self._call(step))
+        if predicate in self.fused:
+            return step._replace(method=Method.CALL, call=call_of(goal, step.inputs))
+        if predicate == (HOLDS, 1):
+            return step._replace(method=Method.ASSUME)
         if predicate in self._redefined:
             return step
         if predicate == ("forall", 2):

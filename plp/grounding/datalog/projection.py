@@ -9,12 +9,11 @@ Each goal is still called with the same variables bound. A probabilistic clause 
 a choice for each instance of all its variables.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import count
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from math import inf
 from typing import NamedTuple
 
-from plp.grounding.auxiliary import PARTIAL, auxiliary
+from plp.grounding.auxiliary import PARTIAL
 from plp.grounding.database import Database
 from plp.grounding.datalog.comparisons import compared_pairs, comparisons_of, with_fewest_comparisons
 from plp.grounding.datalog.patterns import Call, Pattern, call_of
@@ -53,13 +52,17 @@ class Projector:
     """Rewrites plans. The plans of the predicates that it makes are `added`."""
 
     def __init__(
-        self, database: Database, only_facts: Callable[[Indicator], Facts | None], techniques: Technique
+        self,
+        database: Database,
+        only_facts: Callable[[Indicator], Facts | None],
+        techniques: Technique,
+        fused: Container[Indicator],
     ) -> None:
         self.added: dict[Pattern, list[Plan]] = {}
         self._database, self._only_facts, self._techniques = database, only_facts, techniques
         self._names: dict[object, str] = {}
-        self._chains = count()
         self._recursive: set[str] = set()  # the added predicates that lead back to their clause's head
+        self._fused = fused  # any of which may
 
     def rewritten(self, plan: Plan) -> Plan:
         is_open = any(v not in variables(plan.head) for step in plan.steps for v in step.outputs)
@@ -104,7 +107,11 @@ class Projector:
         is_joined = not own.issuperset(variables(*plan.inputs)) or any(set(s.outputs) for s in others)
         if Technique.PROJECTION not in self._techniques or not (is_joined or (has_changed and others)):
             return False
-        if not self._keeps_guards(bucket, plan):
+        last = bucket.members[-1]
+        is_tail_call = (
+            last is plan.steps[-1] and last.outputs == plan.outputs != [] and self._is_recursive(last, plan)
+        )
+        if is_tail_call or not self._keeps_guards(bucket, plan):  # `tails` does more for such a call
             return False
         if len(compared_pairs(plan.steps)) > 2 and not compared_pairs(bucket.members):
             return True  # the compared variables may then prove interchangeable
@@ -125,7 +132,7 @@ class Projector:
     def _is_recursive(self, step: Step, plan: Plan) -> bool:
         cycle = self._database.cycle(indicator(plan.site.head))
         called = (indicator(call.goal) for call in calls([step.goal]))
-        return any(predicate in cycle or predicate[0] in self._recursive for predicate in called)
+        return any(p in cycle or p in self._fused or p[0] in self._recursive for p in called)
 
     def _chain(self, bucket: _Bucket, plan: Plan) -> list[Step] | None:
         """The bucket as a search of sorted rows, if it reads some inputs only to compare its own values."""
@@ -158,7 +165,7 @@ class Projector:
             bool(rest),
         )
         read = variables(*inputs, *others)
-        goal = Struct(auxiliary("", f"chain {next(self._chains)}"), (*read, *bucket.outputs))
+        goal = Struct(self._database.new_name("chain"), (*read, *bucket.outputs))
         return [*other_steps, Step(Method.SEARCH, goal, read, bucket.outputs, rows, search)]
 
     def _call(self, steps: list[Step], inputs: list[Var], outputs: list[Var], plan: Plan) -> Step:
@@ -175,7 +182,7 @@ class Projector:
             plan.is_kept,
             *(step.call and step.call.pattern.clauses for step in steps),
         )
-        name = self._names.setdefault(key, auxiliary("", f"part {len(self._names)}"))
+        name = self._names.setdefault(key, self._database.new_name("part"))
         call = call_of(compound(name, [*inputs, *(Var("_") for _ in outputs)]), inputs)
         assert call
         head = compound(name, [*inputs, *outputs])

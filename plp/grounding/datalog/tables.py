@@ -158,7 +158,7 @@ class Delegated(dict[Any, Table]):
 
     def __init__(self, step: Step, site: Site, resolver: Resolver, is_kept: bool) -> None:
         # A meta-call may bring chance into a predicate that seemed certain, and whose rules are not kept.
-        self._must_be_certain = resolver.steps.uncertain is not None and not is_kept
+        self._must_be_certain = resolver.steps.keeps_relevant and not is_kept
         self._step, self._site, self._resolver = step, site, resolver
         predicate = indicator(step.goal)  # the resolver needs no table for arithmetic
         self._is_arithmetic = predicate in ARITHMETIC and predicate not in resolver.steps.database.redefined

@@ -8,7 +8,6 @@ other clauses give for any of them. That takes a rule for each call, and not for
 from collections.abc import Sequence
 from typing import Any
 
-from plp.grounding.auxiliary import auxiliary
 from plp.grounding.datalog.patterns import Call, Clauses, Pattern, call_of
 from plp.grounding.datalog.plans import Method, Plan, Step
 from plp.grounding.datalog.tables import Table, Tables
@@ -17,16 +16,16 @@ from plp.language.terms import Struct, Term, Var, variables
 FREE_CALLS = 10_000  # so many may be reached before it matters which way is cheaper
 
 
-def forward_plans(pattern: Pattern, plans: Sequence[Plan], number: int) -> dict[Pattern, list[Plan]] | None:
+def forward_plans(pattern: Pattern, plans: Sequence[Plan], name: str) -> dict[Pattern, list[Plan]] | None:
     """Plans for the answers, the calls reached and the exits, in that order. None if a recursion is no tail.
 
-    `number` tells this pattern's atoms of `reached` from those of others.
+    `name` is that of the predicate `reached`.
     """
     tails = [plan for plan in plans if any(step.call and step.call.pattern == pattern for step in plan.steps)]
     head, first, outputs = pattern.example()
     if not (first and outputs and tails and all(_is_tail(plan, pattern) for plan in tails)):
         return None
-    name, current = auxiliary("", f"reached {number}"), [Var("_") for _ in first]
+    current = [Var("_") for _ in first]
     reached = Struct(name, (*first, *current))
     lookup = Step(Method.CALL, reached, first, current, call_of(reached, first))
     assert lookup.call

@@ -98,6 +98,8 @@ class _Writer:
                 self._negate(call)
             case Method.SEARCH, Call() as call if step.search:
                 self._search(step.search, call, step.outputs)
+            case Method.ASSUME, _:
+                self._literals.append(self.source.build(arguments(step.goal)[0]))
             case Method.MATCH, _:
                 left, right = arguments(step.goal)
                 wanted, given = (left, right) if set(step.outputs) & set(variables(left)) else (right, left)

@@ -171,6 +171,9 @@ class Engine:
                 found.append(Found(rename(instance), ()))
         return found
 
+    def is_exhaustive(self, cases: Sequence[Literals]) -> bool:
+        return not self._steps.database.options.keep_choices and self._rules.are_all_outcomes(cases)
+
     def draw(
         self, identifier: Term, values: Sequence[Term], weights: Sequence[Fraction]
     ) -> dict[int, Literals]:

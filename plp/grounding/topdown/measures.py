@@ -13,7 +13,7 @@ from functools import cached_property
 from plp.grounding.topdown.sums import is_sum
 from plp.language.builtins.collecting import COLLECTORS, FOLD, MEASURING, SORTED
 from plp.language.builtins.drawing import UNREAD
-from plp.language.builtins.folds import LENGTH_UP_TO
+from plp.language.builtins.folds import length_between, length_bounds
 from plp.language.goals import ARITHMETIC_TESTS, OUTPUT, map_goals, outer_variables
 from plp.language.libraries import DRAWS
 from plp.language.program import Clause
@@ -38,7 +38,8 @@ MAPLIST = ("maplist", 3)
 WHOLE = frozenset({"items"})
 _OF_SET = frozenset({"any", "max_list", "min_list", "max_member", "min_member"})  # repeats and order aside
 _SELECTORS = ("select_uniform", "select_weighted")
-_AFTER_MSORT = {"first": "min_member", "last": "max_member"}
+_BEFORE_SORTING = {"first": "min_member", "last": "max_member"}
+_BEFORE_REVERSING = {"first": "last", "last": "first"}
 
 
 def with_folds(clauses: Sequence[Clause]) -> Iterator[Clause]:
@@ -64,15 +65,18 @@ class _Flow:
 
     def folded(self, clause: Clause) -> Clause:
         def fold(goal: Term) -> Term:
-            if not _collects(goal) or indicator(goal) in self._own or type(arguments(goal)[2]) is not Var:
+            if not _collects(goal) or indicator(goal) in self._own:
                 return goal
-            result = arguments(goal)[2]
-            assert type(result) is Var
-            written = next(g for g in _goals(clause) if _collects(g) and arguments(g)[2] is result)
-            names = _measures(self._of_variable(result, clause, written, may_return=True))
-            if names is None:
+            *collected, pattern = arguments(goal)
+            if type(pattern) is Var:
+                written = next(g for g in _goals(clause) if _collects(g) and arguments(g)[2] is pattern)
+                result, uses = pattern, self._of_variable(pattern, clause, written, may_return=True)
+            else:
+                result, uses = Var("_"), WHOLE if clause.labels else self._of_pattern(pattern, clause, None)
+            if (names := _measures(uses)) is None:
                 return goal
-            return Struct(FOLD, (indicator(goal)[0], make_list(names), *arguments(goal)))
+            folding = Struct(FOLD, (indicator(goal)[0], make_list(names), *collected, result))
+            return folding if result is pattern else Struct(",", (folding, Struct("=", (result, pattern))))
 
         goals = (self._without_rest(self._summed(goal, clause), clause) for goal in clause.body)
         return replace(clause, body=tuple(map_goals(goal, fold) for goal in goals))
@@ -126,14 +130,18 @@ class _Flow:
             and type(args[1 - position]) is not Var
         ):
             return self._of_pattern(args[1 - position], clause, goal)
-        if position == 0 and predicate == ("length", 2) and (bound := _bound(args[1], clause)) is not None:
-            return frozenset({f"{LENGTH_UP_TO}{bound}"})
+        if position == 0 and predicate == ("length", 2) and (bounds := _bounds(args[1], clause)):
+            return frozenset({length_between(*bounds)})
+        if position == 0 and predicate == ("reverse", 2):
+            return frozenset(
+                _BEFORE_REVERSING.get(use, use) for use in self._of_pattern(args[1], clause, goal)
+            )
         if position == 0 and predicate in MEASURING:
             return frozenset(MEASURING[predicate])
         if position == 0 and predicate in (("sort", 2), ("msort", 2), ("list_to_set", 2)):
             inner = self._of_pattern(args[1], clause, goal)
-            if predicate[0] == "msort":
-                inner = frozenset(_AFTER_MSORT.get(name, name) for name in inner)
+            if predicate[0] != "list_to_set":
+                inner = frozenset(_BEFORE_SORTING.get(name, name) for name in inner)
             if predicate[0] == "sort" or _unbounded(inner) <= _OF_SET | {"length", "sum"}:
                 prefix = "" if predicate[0] == "msort" else SORTED
                 return frozenset(prefix + name.removeprefix(SORTED) for name in {"any", *inner})
@@ -150,9 +158,11 @@ class _Flow:
         of_others = self._of_pattern(others, clause, source)
         if type(first) is not Var or _occurrences(first, clause) > 1:
             return WHOLE if of_others else frozenset({"first"})
-        if _unbounded(of_others) <= {"any", "length"}:
-            return frozenset({"length" if of_others else "any"})
-        return WHOLE
+        if not _unbounded(of_others) <= {"any", "length"}:
+            return WHOLE
+        if self._assumed and of_others:  # a recursion would raise the bounds for ever
+            return frozenset({"length"})
+        return frozenset({"any", *map(_with_one_more, of_others)})
 
     def _of_parameter(self, predicate: Indicator, position: int) -> Uses:
         """The least uses that explain a predicate's clauses, if its recursive calls have them too."""
@@ -215,17 +225,26 @@ def _occurrences(variable: Var, clause: Clause) -> int:
     return sum(part is variable for part in subterms(*clause.labels, *clause.heads, *clause.body))
 
 
-def _bound(length: Term, clause: Clause) -> int | None:
-    """A length that the clause treats as it does all greater ones, if it only compares it with integers."""
+def _bounds(length: Term, clause: Clause) -> tuple[int, int] | None:
+    """If a length is only compared with integers, all below one bound are alike, and all from another on."""
     if type(length) is not Var:
-        return length + 1 if type(length) is int else None
+        return (length, length + 1) if type(length) is int else None
     tests = (arguments(goal) for goal in _goals(clause) if indicator(goal) in ARITHMETIC_TESTS)
     limits = [other for sides in tests if length in sides for other in sides if type(other) is int]
-    return max([0, *limits]) + 1 if len(limits) + 1 == _occurrences(length, clause) else None
+    is_only_compared = len(limits) + 1 == _occurrences(length, clause)
+    return (max(0, min(limits, default=0)), max([0, *limits]) + 1) if is_only_compared else None
+
+
+def _with_one_more(length: str) -> str:
+    """What must be known of a list's length, to know this of its tail's."""
+    if length == "length":
+        return length
+    low, high = length_bounds(length) or (0, 1)
+    return length_between(low + 1, high + 1)
 
 
 def _unbounded(uses: Uses) -> Uses:
-    return frozenset("length" if name.startswith(LENGTH_UP_TO) else name for name in uses)
+    return frozenset("length" if length_bounds(name) else name for name in uses)
 
 
 def _union(uses: Iterable[Uses]) -> Uses:

@@ -37,7 +37,7 @@ class Resolver:
     def __init__(self, steps: Steps, builder: Builder, pruning: "Resolver | None" = None) -> None:
         self.steps = steps
         self._builder = builder
-        self._rules = Rules(builder, keeps_all=steps.uncertain is not None)
+        self._rules = Rules(builder, keeps_all=steps.keeps_relevant)
         self.draws: Draws = pruning.draws if pruning else Draws(builder)
         self._engine = Engine(steps, self._rules, self.draws, pruning.collect if pruning else None)
         self._meaning = self._engine.predicates.meaning
@@ -67,8 +67,9 @@ class Resolver:
         return found
 
     def _job_of(self, table: Table) -> Job:
-        if uncertain := self.steps.uncertain:
-            table.is_kept = uncertain.is_called_by(table.call if table.goal is None else table.goal)
+        if self.steps.keeps_relevant:
+            goal = table.call if table.goal is None else table.goal
+            table.is_kept = self.steps.database.uncertain.is_called_by(goal)
         if table.goal is None:
             return self._resolve(table, table.call)
         if table.counting != "answers":

@@ -92,6 +92,14 @@ class Rules:
                 return {abs(literal): literal > 0 for literal in literals}  # they contradict each other
         return found
 
+    def are_all_outcomes(self, cases: Sequence[Literals]) -> bool:
+        """Whether some cases that exclude each other are all the outcomes of a choice with no rest."""
+        match list({variable for case in cases for variable in self.assumptions(case)}):
+            case [("choice", int(choice))]:
+                chances = self.builder.distribution(choice)
+                return not chances.rest and len(chances.probabilities) == len(cases)
+        return False
+
     def _number_answers(self, table: Table) -> None:
         """An answer is the atom of its name if it holds just when a call of that very atom succeeds.
 

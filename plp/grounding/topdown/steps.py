@@ -8,7 +8,6 @@ from compile.monitor import Monitor
 from compile.source import Location
 from plp.grounding.database import Database
 from plp.grounding.growth import Growth
-from plp.grounding.relevance import Uncertain
 from plp.language.dialect import problog_order
 from plp.language.goals import outer_variables
 from plp.language.printing import show
@@ -75,23 +74,23 @@ class TermOrder:
 
 
 class Steps:
-    """With `uncertain` predicates, their answers keep their rules even if they hold in every world.
+    """If it `keeps_relevant`, an uncertain predicate's answer keeps its rules even if it always holds.
 
     If it `forgives`, a built-in that rejects its arguments just fails.
     """
 
     def __init__(
-        self, database: Database, monitor: Monitor, uncertain: Uncertain | None = None, forgives: bool = False
+        self, database: Database, monitor: Monitor, keeps_relevant: bool = False, forgives: bool = False
     ) -> None:
         self.database = database
         self.monitor = monitor
-        self.uncertain = uncertain
+        self.keeps_relevant = keeps_relevant
         self.forgives = forgives
         self.order = TermOrder(monitor)
         self.growth = Growth(database.program, database.options.max_growth)
 
     def keeps(self, predicate: Indicator) -> bool:
-        return self.uncertain is not None and predicate in self.uncertain
+        return self.keeps_relevant and predicate in self.database.uncertain
 
     def check_negation(self, written: Term, site: Site, bindings: Bindings) -> None:
         """Warn of each named variable that a negation reads while it is unbound."""

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from compile.errors import InputError
 from plp.language.builtins.folds import measure_named, possible_lists
-from plp.language.builtins.registry import Engine, Found, Solution, Topic
+from plp.language.builtins.registry import Engine, Found, Solution, Topic, equal
 from plp.language.printing import show
 from plp.language.terms import (
     NIL,
@@ -21,6 +21,8 @@ from plp.language.terms import (
 from plp.language.unification import standard_order, variant_key
 
 FOLD = "$fold"  # a collector, with the names of the measures that are taken of its list
+ITEMS = "$items"  # as `findall`, but it lists every solution, with the literals that it is in and is out
+HOLDS = "$holds"  # one of those literals. Only compiled clauses have these two goals
 SORTED = "sorted"  # among those names: they are taken of the list once it is sorted, without repeats
 COLLECTORS = ("findall", "all", "all_or_none")
 # The predicates of plp's own that depend on their first argument, a list, only through these measures.
@@ -72,6 +74,15 @@ def _fold(
     else:
         items = _instances(engine, template, goal)
     return _lists(engine, items, names, result, may_be_empty=collector != "all")
+
+
+@COLLECTING.builtin(ITEMS, "@^?")
+def _items(engine: Engine, template: Term, goal: Term, result: Term) -> list[Solution]:
+    items = [
+        Struct("maybe", (term, literals[0], -literals[0])) if literals else Struct("sure", (term,))
+        for term, literals in engine.solutions(template, goal, "proofs")
+    ]
+    return equal(result, engine.data_list(items))
 
 
 def _instances(engine: Engine, template: Term, goal: Term) -> list[Found]:

@@ -76,6 +76,9 @@ class Engine(Protocol):
     def exclusive(self, cases: Iterable[Literals]) -> None:
         """Note that no two of these results of `any_of` hold together."""
 
+    def is_exhaustive(self, cases: Sequence[Literals]) -> bool:
+        """Whether one of these cases, which exclude each other, is known to hold in every world."""
+
     def assumptions(self, literals: Literals) -> Mapping[Hashable, object]:
         """Values of variables, such as the outcomes of choices, that hold just when the literals do."""
 

@@ -13,6 +13,7 @@ maplist(Goal, [A|As], [B|Bs], [C|Cs], [D|Ds]) :- call(Goal, A, B, C, D), maplist
 % What maplist/3 becomes where its results are only summed: n coins have n + 1 sums, and 2^n lists.
 summed(Goal, Items, Results) :-
     (ground(Items) -> foldl('$apply.adding'(Goal), Items, 0, Sum), Results = [Sum] ; maplist(Goal, Items, Results)).
+stepwise_summed(Goal, Items, Results) :- maplist(Goal, Items, Results).
 adding(Goal, A, Before, After) :- call(Goal, A, B), After is Before + B.
 
 convlist(_, [], []).
@@ -23,11 +24,11 @@ convlist(Goal, [A|As], Bs) :- \+ call(Goal, A, _), convlist(Goal, As, Bs).
 % one for each item and running value.
 foldl(Goal, Items, Start, End) :-
     (ground(Items) -> reverse(Items, Backwards), after(Backwards, Goal, Start, Last), End = Last
-    ; onwards(Items, Goal, Start, End)).
+    ; stepwise_foldl(Goal, Items, Start, End)).
+stepwise_foldl(_, [], End, End).
+stepwise_foldl(Goal, [A|As], Start, End) :- call(Goal, A, Start, Next), stepwise_foldl(Goal, As, Next, End).
 after([], _, Start, Start).
 after([A|Earlier], Goal, Start, End) :- after(Earlier, Goal, Start, Before), call(Goal, A, Before, End).
-onwards([], _, End, End).
-onwards([A|As], Goal, Start, End) :- call(Goal, A, Start, Next), onwards(As, Goal, Next, End).
 
 foldl(_, [], [], End, End).
 foldl(Goal, [A|As], [B|Bs], Start, End) :- call(Goal, A, B, Start, Next), foldl(Goal, As, Bs, Next, End).

@@ -103,3 +103,23 @@ union(A, B, Either) :- split(A, B, _, Only), append(Only, B, Either).
 split([], _, [], []).
 split([X|Tail], Set, [X|In], Out) :- memberchk(X, Set), split(Tail, Set, In, Out).
 split([X|Tail], Set, In, [X|Out]) :- \+ memberchk(X, Set), split(Tail, Set, In, Out).
+
+% The grounder unfolds a stepwise predicate in place of its namesake, where it can then do without the list.
+stepwise_length([], 0).
+stepwise_length([_|Tail], Length) :- stepwise_length(Tail, Shorter), Length is Shorter + 1.
+stepwise_member(X, List) :- open_member(X, List).
+stepwise_sum_list(List, Sum) :- added(List, 0, Sum).
+stepwise_sumlist(List, Sum) :- added(List, 0, Sum).
+added([], Sum, Sum).
+added([X|Tail], Before, Sum) :- After is Before + X, added(Tail, After, Sum).
+stepwise_max_list([X|Tail], Most) :- greatest(Tail, X, Most).
+greatest([], Most, Most).
+greatest([X|Tail], Leader, Most) :- (X >= Leader -> Next = X ; Next = Leader), greatest(Tail, Next, Most).
+stepwise_min_list([X|Tail], Least) :- least(Tail, X, Least).
+least([], Least, Least).
+least([X|Tail], Leader, Least) :- (X =< Leader -> Next = X ; Next = Leader), least(Tail, Next, Least).
+stepwise_findall(Template, Goal, List) :- '$items'(Template, Goal, Items), picked(Items, List).
+picked([], []).
+picked([sure(X)|Items], [X|List]) :- picked(Items, List).
+picked([maybe(X,In,_)|Items], [X|List]) :- '$holds'(In), picked(Items, List).
+picked([maybe(_,_,Out)|Items], List) :- '$holds'(Out), picked(Items, List).

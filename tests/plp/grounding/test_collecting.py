@@ -1,7 +1,9 @@
 """Lists of uncertain solutions, and conditions that are decided in each world."""
 
+from functools import reduce
 from math import comb
 
+import numpy as np
 import pytest
 
 import plp
@@ -36,6 +38,12 @@ def test_each_world_gets_what_prolog_finds_in_it(seed):
         ("q :- all(2,comes(_),L), sum_list(L,S), length(L,N), S + N >= 54.", at_least(18)),
         ("q :- findall(G,(comes(G) ; comes(G)),L), sort(L,S), \\+ (length(S,N), N < 18).", at_least(18)),
         ("q :- guests(L), L = [_,_|_].", at_least(2)),
+        ("q :- findall(G,comes(G),[_,_,_|_]).", at_least(3)),
+        ("q :- findall(G,comes(G),[_]).", at_least(1) - at_least(2)),
+        ("q :- findall(G,comes(G),[F|_]), F =:= 3.", 0.6**2 * 0.4),
+        ("q :- guests(L), length(L,N), N > 17, N =< 20.", at_least(18) - at_least(21)),
+        ("q :- guests(L), L = [_|T], length(T,N), N < 17.", at_least(1) - at_least(18)),
+        ("q :- guests(L), sort(L,S), reverse(S,[39|_]).", 0.6 * 0.4),
         ("q :- guests(L), max_list(L,39).", 0.6 * 0.4),
         ("q :- guests(L), sort(L,[2|_]).", 0.6 * 0.4),
         ("n(length<G>) :- comes(G). q :- n(N), N >= 18.", at_least(18)),
@@ -74,6 +82,22 @@ def test_a_count_is_kept_only_as_far_as_it_is_compared():
     )
     assert len(ground(program).rules) < 10 * 2000
     assert plp.query(program)["q"].probability == pytest.approx(1 - 0.999**2000 - 2 * 0.999**1999)
+
+
+@pytest.mark.parametrize(
+    "use", ["length(L,1998)", "length(L,N), N >= 1997", "L = [_,_]", "sort(L,S), last(S,X), X > 5"]
+)
+def test_a_fold_drops_what_can_no_longer_matter(use):
+    program = plp.parse(f"0.5::p(X) :- between(1,2000,X). q :- findall(X,p(X),L), {use}. query(q).")
+    assert len(ground(program).rules) < 15 * 2000
+
+
+@pytest.mark.parametrize(("chance", "faces"), [("1/3", [1, 1, 1]), ("1/4", [1, 1, 1, 1])])
+def test_the_outcomes_of_a_choice_are_one_step_of_a_sum(chance, faces):
+    heads = "; ".join(f"{chance}::die(D,{face})" for face in (1, 2, 3))
+    text = f"{heads} :- between(1,12,D). q(S) :- findall(F,die(_,F),L), sum_list(L,S). query(q(_))."
+    ways = reduce(np.convolve, [np.array(faces) / len(faces)] * 12)
+    assert plp_answers(text) == close_to({f"q({36 - k})": p for k, p in enumerate(ways[::-1])})
 
 
 def test_too_many_lists_are_refused_with_advice():
