@@ -3,12 +3,12 @@
 `beaten(X) :- bid(_,Y), Y > X` has an instance for each pair of bids. But the bids above X are a span of the
 sorted bids, and "one of this span holds" is "its first holds, or one of the next span does". So each call
 takes a binary search and one atom, and all the calls together take a rule for each bid and each call.
-A test that two values differ cuts rows out of the span.
+A test that two values differ cuts rows out of the span. The numbers of `between(1,K,X)` are a span too.
 """
 
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from math import isnan
 from typing import Any, NamedTuple, TypeAlias
@@ -66,19 +66,12 @@ class Chain:
                 spans[-1:] = (start, position), (position + 1, end)
         for span in spans if self._search.is_lazy else [(0, len(rows.rows))]:
             rows.complete(span, self._rest)
-        return {
-            answer: literal
-            for answer, links in rows.links.items()
-            if (literal := links.literal(spans, self._builder.new_intermediate)) is not None
-        }
+        return _answers(rows.links, spans, self._builder)
 
     def finish(self) -> None:
         """Give the atoms their rules, now that it is known which spans there are."""
-        emit = self._builder.batch(self._site.location, 1, 2, has_choice=False).values.extend
-        for rows in (rows for parts in self._sorted.values() for rows in parts.values()):
-            for links in rows.links.values():
-                for rule in links.rules(self._builder.new_intermediate):
-                    emit(rule)
+        sorted_rows = (rows for parts in self._sorted.values() for rows in parts.values())
+        _add_rules((rows.links for rows in sorted_rows), self._builder, self._site)
         self._steps.order.check(self._compared, self._site.location)
         self._sorted.clear()
 
@@ -108,6 +101,46 @@ class Chain:
             cut = (bisect_left if relation in ("<", ">=") else bisect_right)(rows.keys, bounds[n])
             start, end = (max(start, cut), end) if ">" in relation else (start, min(end, cut))
         return start, end
+
+
+class NumberChain:
+    """Answers one step that solves the `rest` for each number of a range, of which one end never moves."""
+
+    def __init__(self, rest: Tables, builder: Builder, steps: Steps, site: Site) -> None:
+        self._rest, self._builder, self._growth, self._site = rest, builder, steps.growth, site
+        self._solved: dict[tuple[Term, ...], Span] = {}
+        self._links: dict[tuple[Term, ...], dict[Any, _Links]] = defaultdict(lambda: defaultdict(_Links))
+
+    def answers(self, inputs: tuple[Term, ...], low: Term, high: Term) -> Table:
+        if type(low) is not int or type(high) is not int:
+            raise InputError("a bound is no integer")  # so the clause is grounded again, as it is written
+        if low > high:
+            return {}
+        links, (start, end) = self._links[inputs], self._solved.get(inputs, (low, low))
+        self._solved[inputs] = min(start, low), max(end, high + 1)
+        for first, last in (low, start - 1), (end, high):
+            if (numbers := self._growth.between(first, last)) is None:
+                raise InputError("there are too many numbers")  # likewise
+            for number in numbers:
+                for answer, literal in self._rest[packed((*inputs, number))].items():
+                    links[answer].add(number, (literal, CERTAIN))
+        return _answers(links, [(low, high + 1)], self._builder)
+
+    def finish(self) -> None:
+        _add_rules(self._links.values(), self._builder, self._site)
+        self._links.clear()
+
+
+def _answers(links: Mapping[Any, "_Links"], spans: Sequence[Span], builder: Builder) -> Table:
+    literals = ((answer, own.literal(spans, builder.new_intermediate)) for answer, own in links.items())
+    return {answer: literal for answer, literal in literals if literal is not None}
+
+
+def _add_rules(chains: Iterable[Mapping[Any, "_Links"]], builder: Builder, site: Site) -> None:
+    emit = builder.batch(site.location, 1, 2, has_choice=False).values.extend
+    for links in (links for by_answer in chains for links in by_answer.values()):
+        for rule in links.rules(builder.new_intermediate):
+            emit(rule)
 
 
 def _number(term: Term) -> float:

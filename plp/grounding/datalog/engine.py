@@ -43,6 +43,9 @@ class Engine:
         self._context = Context(builder, resolver, resolver.steps.growth, self._tables, self._only_facts, [])
         self._projector = Projector(database, self._only_facts, techniques, self._planner.fused)
         self._forward: dict[Pattern, list[Plan]] = {}  # the plans that `tails` has added
+        # The components that may be calling the resolver, or may leave undecided what it would decide.
+        self._unaskable: set[Agenda] = set()
+        resolver.ask_first(self._truth)
 
     def literals(self, predicate: Indicator, rows: Sequence[Row]) -> list[int | None] | None:
         """The literals of ground atoms, with None for each that cannot hold. None if it cannot say."""
@@ -88,6 +91,14 @@ class Engine:
             tables.clear()
         self._facts.cache_clear()
         self._context.growth.release()
+
+    def _truth(self, atom: Term) -> bool | int | None:
+        """As the resolver's own, or None if that must find it."""
+        tables = self._ground[indicator(atom), None]
+        if tables is None or tables.agenda in self._unaskable:
+            return None
+        literal = tables[packed(arguments(atom))].get(())
+        return literal is not None and (literal or True)
 
     def _compiled(self, call: Call | None) -> Tables | None:
         if call is None or not self._takes(call):
@@ -154,6 +165,10 @@ class Engine:
         is_certain = is_certain and all(map(self._is_certain, steps))
         self.has_guessed |= negates_itself
         agenda = Agenda(self._builder, self._context.growth)
+        below = (self._tables[p].agenda for step in steps for p in step.callees if p in self._tables)
+        delegates = any(step.method is Method.DELEGATE for step in steps)
+        if delegates or negates_itself or not self._unaskable.isdisjoint(below):
+            self._unaskable.add(agenda)
         self._tables.update((pattern, Tables(agenda, bool(within), is_certain)) for pattern in component)
         for pattern in component:
             self._write(pattern)

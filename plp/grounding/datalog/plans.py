@@ -61,6 +61,7 @@ class Method(Enum):
     MEMBER = auto()  # of a ground list
     ASSUME = auto()  # a literal that is given as a number
     SEARCH = auto()  # of a chain
+    RANGE = auto()  # `between`, with a call for each number, as a chain
     DELEGATE = auto()
 
 

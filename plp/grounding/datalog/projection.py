@@ -90,7 +90,7 @@ class Projector:
             compares = may_chain and compared_pairs(bucket.members)
             if compares and (fewer := with_fewest_comparisons(plan.steps, needed)) is not plan.steps:
                 return fewer
-            if may_chain and (chain := self._chain(bucket, plan)):
+            if may_chain and (chain := self._chain(bucket, plan) or self._range(bucket, plan)):
                 return [*bucket.before, *chain, *bucket.after]
             for part in _with_sources(bucket, plan.steps, given, needed), bucket:
                 if self._is_worth_projecting(part, plan, has_changed):
@@ -139,11 +139,8 @@ class Projector:
         tests = comparisons_of(bucket.members, bucket.inputs)
         if not tests or not self._keeps_guards(bucket, plan):
             return None
-        last = max(tests)
-        first, rest = (
-            [s for n, s in enumerate(bucket.members[:last]) if n not in tests],
-            bucket.members[last + 1 :],
-        )
+        first = [step for n, step in enumerate(bucket.members[: max(tests)]) if n not in tests]
+        rest = bucket.members[max(tests) + 1 :]
         inputs = [v for v in bucket.inputs if any(v in step.inputs for step in first + rest)]
         if (
             any(self._is_recursive(step, plan) for step in first + rest)  # its rows must all be known
@@ -154,19 +151,32 @@ class Projector:
         comparisons = list(tests.values())
         own_steps, own = _values(comparisons, [comparison.own for comparison in comparisons])
         other_steps, others = _values(comparisons, [comparison.other for comparison in comparisons])
-        carried = list(dict.fromkeys([*(v for step in rest for v in step.inputs), *bucket.outputs]))
-        carried = [v for v in carried if not any(v in step.outputs for step in rest)]
+        wanted = dict.fromkeys([*(v for step in rest for v in step.inputs), *bucket.outputs])
+        carried = [v for v in wanted if not any(v in step.outputs for step in rest)]
         rows = self._define(first + own_steps, inputs, [*own, *carried], plan)
-        search = Search(
-            comparisons,
-            others,
-            len(own) + len(carried),
-            self._define(rest, carried, bucket.outputs, plan),
-            bool(rest),
-        )
+        answers = self._define(rest, carried, bucket.outputs, plan)
+        search = Search(comparisons, others, len(own) + len(carried), answers, is_lazy=bool(rest))
         read = variables(*inputs, *others)
         goal = Struct(self._database.new_name("chain"), (*read, *bucket.outputs))
         return [*other_steps, Step(Method.SEARCH, goal, read, bucket.outputs, rows, search)]
+
+    def _range(self, bucket: _Bucket, plan: Plan) -> list[Step] | None:
+        """Likewise if it starts with `between`, and reads an input only as one end of that."""
+        count, *rest = bucket.members
+        if count.method is not Method.COUNT or not rest or count.outputs[0] in bucket.outputs:
+            return None
+        ends, inputs = (
+            arguments(count.goal)[:2],
+            [v for v in bucket.inputs if any(v in s.inputs for s in rest)],
+        )
+        is_anchored = sorted(type(end) is Var and end not in inputs for end in ends) == [False, True]
+        if not is_anchored or set(variables(*ends)) - set(inputs) - set(ends):
+            return None
+        if any(self._is_recursive(step, plan) for step in rest) or not self._keeps_guards(bucket, plan):
+            return None
+        goal = Struct(self._database.new_name("chain"), (*ends, *inputs, *bucket.outputs))
+        call = self._define(rest, inputs + count.outputs, bucket.outputs, plan)
+        return [Step(Method.RANGE, goal, bucket.inputs, bucket.outputs, call)]
 
     def _call(self, steps: list[Step], inputs: list[Var], outputs: list[Var], plan: Plan) -> Step:
         call = self._define(steps, inputs, outputs, plan)

@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 
 from plp.grounding.auxiliary import BEFORE, PARTIAL
 from plp.grounding.builder import Builder
-from plp.grounding.datalog.chains import Chain
+from plp.grounding.datalog.chains import Chain, NumberChain
 from plp.grounding.datalog.integers import comparison_or, value_or
 from plp.grounding.datalog.patterns import Call, Pattern
 from plp.grounding.datalog.plans import IDENTITY, ORDER, Method, Plan, Search, Step
@@ -44,7 +44,7 @@ class Context(NamedTuple):
     growth: Growth
     tables: Mapping[Pattern, Tables]
     only_facts: Callable[[Indicator], Facts | None]  # a predicate's facts, if they are all that it has
-    chains: list[Chain]  # which are to be finished
+    chains: list[Chain | NumberChain]  # which are to be finished
 
 
 def write_facts(facts: Facts, pattern: Pattern, context: Context, site: Site) -> Start:
@@ -98,6 +98,8 @@ class _Writer:
                 self._negate(call)
             case Method.SEARCH, Call() as call if step.search:
                 self._search(step.search, call, step.outputs)
+            case Method.RANGE, Call() as call:
+                self._range(step, call)
             case Method.ASSUME, _:
                 self._literals.append(self.source.build(arguments(step.goal)[0]))
             case Method.MATCH, _:
@@ -154,6 +156,14 @@ class _Writer:
         others = as_tuple([source.build(term) for term in search.others])
         table = f"{source.refer(context.chains[-1].answers)}({self.key(call.inputs)}, {others})"
         self._answers(table, outputs, rows.is_certain and rest.is_certain)
+
+    def _range(self, step: Step, call: Call) -> None:
+        source, context, rest = self.source, self._context, self._context.tables[call.pattern]
+        context.chains.append(NumberChain(rest, context.builder, context.resolver.steps, self._site))
+        inputs = as_tuple([source.build(term) for term in call.inputs[:-1]])
+        low, high = map(source.build, arguments(step.goal)[:2])
+        table = f"{source.refer(context.chains[-1].answers)}({inputs}, {low}, {high})"
+        self._answers(table, step.outputs, rest.is_certain)
 
     def _answers(self, table: str, outputs: list[Var], is_certain: bool, only: Term | None = None) -> None:
         """Loop over a complete table. With no outputs, look up its one answer, or `only` this one."""

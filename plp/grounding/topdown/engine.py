@@ -58,6 +58,7 @@ class Engine:
         self.memory: dict[Hashable, Any] = {}
         self.predicates = Predicates(steps)
         self.tables: dict[Counting, dict[Term, Table]] = {"answers": {}, "proofs": {}, "first": {}}
+        self.compiled: Callable[[Term], bool | int | None] = lambda _: None  # a quicker `truth` of atoms
         self.inspected: list[Term] = []  # the open arguments that the last built-in took as they stood
         self.open_table_read: Table | None = None  # by the last built-in, which therefore depends on it
         self.any_of, self.exclusive, self.assumptions = rules.any_of, rules.exclusive, rules.assumptions
@@ -122,6 +123,8 @@ class Engine:
         if (found := self._directly(goal, goal, "first")) is not None:
             return bool(found)
         is_atom = is_ground(goal) and indicator(goal) in self._steps.database.own
+        if is_atom and (known := self.compiled(goal)) is not None:
+            return known
         if not is_atom or indicator(goal) in CONTROL:
             table = self.goal_table(goal, (), self._site, "answers")
         elif goal in self.tables["answers"]:

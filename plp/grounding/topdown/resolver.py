@@ -8,7 +8,7 @@ ground program if it is uncertain or on a cycle.
 get a second table of it that keeps those apart.
 """
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 from compile.errors import InputError
@@ -51,6 +51,10 @@ class Resolver:
         except Suspended as suspended:
             self._agenda.run(suspended.table)
             return suspended.table
+
+    def ask_first(self, compiled: Callable[[Term], bool | int | None]) -> None:
+        """Let compiled clauses decide the ground atoms of negations and conditions, where they can."""
+        self._engine.compiled = compiled
 
     def collect(self, template: Term, goal: Term, site: Site, counting: Counting) -> list[Found]:
         return self.solve(goal, [template], site, counting).found()

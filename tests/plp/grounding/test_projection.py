@@ -27,7 +27,11 @@ def random_body(rng, given, callees):
     goals, bound = [], list(given)
     for _ in range(rng.randint(2, 7)):
         new, kind = f"V{len(bound)}", rng.random()
-        if kind < 0.5 or len(bound) < 2:
+        if kind < 0.1 and bound:
+            low, high = rng.sample([rng.choice(bound), rng.choice([bound[0], "1", "4"])], 2)
+            goals.append(f"between({low},{high},{new})")
+            bound.append(new)
+        elif kind < 0.5 or len(bound) < 2:
             name, arity = rng.choice(callees)
             args = [rng.choice([f"{new}{n}"] * 3 + bound[-3:]) for n in range(arity)]
             goals.append(f"{name}({','.join(args)})")
@@ -115,6 +119,9 @@ BIDS = " ".join(f"0.1::bid(b{n % 150},{n * 37 % 300}). 0.2::f({n})." for n in ra
         ("q(X) :- f(X), f(Y), X \\= Y.", 9),
         ("q(B) :- bid(B,X), \\+ (bid(C,Y), C \\= B, Y >= X).", 16),
         ("q(X) :- f(X), f(Y), X - 100 < Y, Y < X.", 10),
+        ("q(X) :- f(X), W is X-1, \\+ (between(0,W,Y), f(Y)).", 6),
+        ("q(X) :- f(X), forall(between(X,299,Y), f(Y)).", 6),
+        ("q(X) :- call(f(X)), call(\\+ beaten(X)). beaten(X) :- f(Y), Y > X.", 7),
         ("q(0) :- f(A), f(B), A < B, f(C), B < C.", 9),
         ("q(0) :- f(A), f(B), f(C), A < B, A < C, B < C.", 9),
         ("q(0) :- f(A), f(B), f(C), f(D), A \\= B, A \\= C, A \\= D, B \\= C, B \\= D, C \\= D.", 12),
