@@ -44,6 +44,7 @@ class Request:
     observable: Sequence[int] = ()  # the atoms on which each row may add evidence of its own
     varying: bool = False  # the weights may differ from the program's, so their values decide nothing
     sampled: bool = False  # the model must give samples
+    circuit: bool = False  # the model must be a `CircuitModel`, whose layers another library can run
     # The variables of a maximum: the values of the queries, with the rest summed out, or all the choices.
     maximised: Literal["queries", "choices"] | None = None
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
-from backends.circuit.layers import Builder
+from backends.circuit.layers import ONE, ZERO, Builder
 from backends.circuit.passes import Pass
 from backends.kernels import Array
 from backends.model import Evaluation, Request
@@ -146,6 +146,17 @@ class CircuitModel:
         values[start + 1 : end : 2] = numbers.encode((evidence != 0).astype(float))
         self.forward.run(values, numbers)
         return values
+
+    def copy_to(self, builder: Builder, weights: Ints, allows: Ints) -> Outputs:
+        """Add the layers to another circuit, where these nodes stand for the inputs of a `Draft`."""
+        nodes, inputs = np.empty(self.size, np.int32), np.concatenate([[ZERO, ONE], weights, allows.ravel()])
+        nodes[: len(inputs)] = inputs
+        for layer in self.forward.layers:
+            nodes[layer.nodes] = builder.layer(layer.starts, nodes[layer.left], nodes[layer.right])
+        true, undefined, totals, whole = self.outputs
+        return Outputs(
+            nodes[true], None if undefined is None else nodes[undefined], nodes[totals], nodes[whole]
+        )
 
     @cached_property
     def _derivatives(self) -> Derivatives:

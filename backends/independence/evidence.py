@@ -33,8 +33,9 @@ class Ratios(NamedTuple):
 
 def ratios(request: Request) -> Ratios:
     program, observable = request.program, np.array(request.observable, np.int64)
-    if request.needs_worlds and len(observable):
-        raise Unsuitable("the independence backend gives no worlds under evidence that changes")
+    is_plain = request.needs_worlds or request.circuit  # a circuit alone, with no `ConditionedModel` round it
+    if is_plain and len(observable):
+        raise Unsuitable("the independence backend gives no worlds or circuit under evidence that changes")
     columns = program.choice_table.weights.offsets
     # What a row says of an observable atom is the outcome of a further choice.
     readings = columns[-1] + len(READINGS) * np.arange(len(observable) + 1)
@@ -44,7 +45,7 @@ def ratios(request: Request) -> Ratios:
     seen ^= np.array([not e.value for e in program.evidence], np.int64)
     watched = literals[observable]
     is_seen_direct, is_direct = definitions.is_outcome(seen >> 1), definitions.is_outcome(watched >> 1)
-    is_seen_direct &= not request.needs_worlds  # a descent must meet the outcomes that are seen
+    is_seen_direct &= not is_plain  # a descent must meet the outcomes that are seen
     direct = np.append(seen[is_seen_direct], watched[is_direct]) - 2 * FIRST_OUTCOME
     observations = Observations.of(columns, direct, np.flatnonzero(is_direct))
     agreements = _agreements(watched[~is_direct], FIRST_OUTCOME + readings[:-1][~is_direct])

@@ -54,6 +54,8 @@ class Tree(NamedTuple):
 
 def build(request: Request, monitor: Monitor) -> TreeModel:
     """The cost is known before any table is made, from the translation and the order of elimination."""
+    if request.circuit:
+        raise Unsuitable("a junction tree is no circuit")
     monitor.spend(TRANSLATION_SECONDS * request.program.literal_count)
     with monitor.stage("jtree: translate") as details:
         translator, is_three_valued = _translator(request)

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from backends.circuit.layers import ONE, ZERO
+from backends.circuit.model import CircuitModel, Draft, Outputs
 from backends.model import UNMADE, Evaluation, Model, Optimum
 from backends.planner.splitting import Share
 from backends.protocol import Marginal, Result
@@ -38,7 +40,21 @@ def model(whole: GroundProgram, shares: Sequence[Share], models: Sequence[Model]
     for (part, _, weighs_evidence), own in zip(shares, models, strict=True):
         columns = ranges(outcomes.offsets[part.choices], outcomes.lengths[part.choices])
         found.append(Piece(own, part.queries, part.observed, part.choices, columns, weighs_evidence))
+    if shares[0].request.circuit:
+        return _one_circuit(found, len(outcomes.values), len(whole.queries))
     return Pieced(found, len(whole.queries), len(whole.choices))
+
+
+def _one_circuit(pieces: Sequence[Piece], columns: int, queries: int) -> CircuitModel:
+    draft = Draft(columns, 1 + max(piece.observed.max(initial=-1) for piece in pieces))
+    nodes, evidence = np.full((3, queries), ZERO), []
+    for piece in pieces:
+        own = piece.model.copy_to(draft, draft.weights[piece.columns], draft.allows[piece.observed])
+        for row, found in zip(nodes, (own.true, own.undefined, own.totals), strict=True):
+            row[piece.queries] = ZERO if found is None else found
+        evidence.append(own.evidence if piece.weighs_evidence else ONE)
+    true, undefined, totals = nodes
+    return draft.finish(Outputs(true, undefined, totals, draft.product(np.array(evidence))))
 
 
 class Piece(NamedTuple):

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 import plp
 from backends import planner, registry
+from backends.circuit.model import CircuitModel
 from backends.model import UNMADE, UNOBSERVED, Evaluation, Request
 from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
@@ -278,3 +279,23 @@ def test_threads_share_a_model(method):
 
     with ThreadPoolExecutor(4) as pool:
         assert np.array(list(pool.map(answers, chances))) == pytest.approx(chances.prod(axis=2))
+
+
+@pytest.mark.parametrize("way", FAVOURED)
+@seeded(10)
+@given(cases(*STRATIFIED), randoms)
+def test_a_request_for_a_circuit_gets_one(way, case, random):
+    program = ground(plp.parse(generate.source(case)), GroundingOptions(keep_choices=True))
+    observable = random.sample(
+        sorted(program.definitions), min(len(program.definitions), random.choice([0, 2]))
+    )
+    with forced(way):
+        model = planner.build(Request(program, observable=observable, varying=True, circuit=True), Monitor())
+    assert isinstance(model, CircuitModel)
+    weights, evidence = program.choice_table.weights.values, np.ones(len(observable), np.int8)
+    whole, true, _ = Listed(program, observable).sums(weights, evidence)
+    assume(whole)
+    found = model.evaluate(weights[None], evidence[None])
+    assert [*found.probabilities[0], *found.log_evidence] == pytest.approx(
+        [*np.divide(true, whole), log(whole)]
+    )
