@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from backends.model import Model, Request
 from backends.planner import named_model
@@ -179,10 +179,27 @@ class CompiledProgram:
         return list(places), model
 
     def _compile(self, places: Sequence[int], monitor: Monitor) -> tuple[str, Model]:
+        return named_model(self._request(places), monitor, self._method)
+
+    def _request(self, places: Sequence[int]) -> Request:
         observable = [self._observables.atoms[place] for place in places]
         program = replace(self._program, evidence=self._observables.fixed(set(places)))
         program = restrict(program, [*program.targets, *observable])
-        return named_model(Request(program, observable=observable, varying=True), monitor, self._method)
+        return Request(program, observable=observable, varying=True)
+
+
+class Insides(NamedTuple):
+    """What `plp.torch` needs of a compiled program. The model observes all of its `observables`."""
+
+    model: Model
+    request: Request
+    backend: str  # as the user asked for it
+    evidence: Sequence[Observation]  # the program's own
+
+
+def insides(compiled: CompiledProgram) -> Insides:
+    places, model = compiled._model(range(len(compiled.observables)))
+    return Insides(model, compiled._request(places), compiled._method, compiled._observables.in_force({}))
 
 
 def _with_few_others(places: Sequence[int], alike: range) -> Sequence[int]:
