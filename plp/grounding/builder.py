@@ -1,25 +1,193 @@
 """The ground program while it grows. Every grounder adds to one builder, so they share atoms and choices."""
 
+from abc import ABC, abstractmethod
+from array import array
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from itertools import count
+from math import isfinite
 
 import numpy as np
 
-from compile.program.columns import ChoiceTable, RuleTable
+from compile.errors import PlpError
+from compile.program.columns import NO_CHOICE, ChoiceTable, RuleTable
 from compile.program.ground import NO_HEAD, Distribution, GroundProgram, Rule
 from compile.program.ragged import Ragged, offsets_of
-from compile.source import Location
-from plp.grounding.batches import Batch
-from plp.grounding.choices import Choices
+from compile.source import Location, Spans
+from plp.grounding.auxiliary import is_auxiliary
 from plp.grounding.database import Definition, Entry
-from plp.grounding.facts import Facts, TableFacts, WrittenFacts
 from plp.grounding.names import Names
+from plp.grounding.rewrite import instance_variables
+from plp.language.printing import show
+from plp.language.probabilities import distribution, probability
 from plp.language.program import Clause, FactTable
-from plp.language.tables.facts import Row
-from plp.language.terms import NOT, Indicator, Struct, Term, Var, indicator
+from plp.language.tables.facts import Chance, Index, Row, index_of
+from plp.language.terms import NOT, Indicator, Real, Struct, Term, Var, arguments, indicator, variables
 from plp.language.unification import substitute
+
+CERTAIN = 0  # in place of a literal, for what holds in every world
+
+
+@dataclass(eq=False)
+class RuleBatch:
+    """For each rule in turn, `values` has the heads, the literals, and then any choice.
+
+    The instances of a clause share its location. A rule from a table ends with the number of its row.
+    """
+
+    place: Location | Spans
+    heads: int
+    goals: int
+    has_choice: bool
+    values: "array[int]" = field(default_factory=lambda: array("i"))
+
+    @property
+    def _width(self) -> int:
+        return self.heads + self.goals + self.has_choice + self._has_places
+
+    @property
+    def _has_places(self) -> bool:
+        return isinstance(self.place, Spans)
+
+    def __len__(self) -> int:
+        return len(self.values) // self._width
+
+    def drain(self) -> RuleTable:
+        """The rules as a table. The batch is left empty."""
+        rows = np.array(self.values, np.int32).reshape(-1, self._width)
+        del self.values[:]
+        end = self.heads + self.goals
+        bodies = Ragged.from_matrix(rows[:, self.heads : end])
+        return RuleTable(
+            Ragged.from_matrix(rows[:, : self.heads]),
+            bodies if bodies.values.all() else bodies.keep(bodies.values != CERTAIN),
+            rows[:, end] if self.has_choice else np.full(len(rows), NO_CHOICE, np.int32),
+            rows[:, -1] if self._has_places else np.zeros(len(rows), np.int32),
+            self.place if isinstance(self.place, Spans) else [self.place],
+        )
+
+
+class Choices(dict[Row, int]):
+    """Choices by the values of the clause's `variables`. A new one is added to `distributions`."""
+
+    def __init__(self, clause: Clause, distributions: list[Distribution]) -> None:
+        self.variables = instance_variables(clause)
+        self.emitted: set[object] = set()  # the instances that have their rule, if there are several heads
+        self._clause, self._distributions = clause, distributions
+        self._labelled = len(variables(*clause.labels))  # the labels' variables come first
+        self._computed: dict[Row, Distribution] = {}
+
+    def __missing__(self, values: Row, location: Location | None = None) -> int:
+        chances = self._clause.distribution or self._computed.get(values[: self._labelled])
+        self._distributions.append(chances or self._compute(values, location or self._clause.location))
+        self[values] = choice = len(self._distributions) - 1
+        return choice
+
+    def find(self, values: Row, location: Location) -> int:
+        """As a lookup, but a fault in the probabilities is reported at this place."""
+        return self[values] if values in self else self.__missing__(values, location)
+
+    def _compute(self, values: Row, location: Location) -> Distribution:
+        clause, bindings = self._clause, dict(zip(self.variables, values, strict=True))
+        chances: Distribution
+        try:
+            match clause.labels, values:
+                case (Var(),), (Real(value, digits), *_) if isfinite(value):
+                    chances = Chance(*Decimal(digits or repr(value)).as_integer_ratio())
+                case _:
+                    chances = distribution(
+                        [probability(substitute(label, bindings)) for label in clause.labels]
+                    )
+        except PlpError as error:
+            cause, _, advice = error.message.partition("\n")
+            instance = show(substitute(clause.heads[0], bindings))
+            where = f", for {instance}" if clause.variables and not is_auxiliary(instance) else ""
+            raise type(error)(f"{cause}{where}\n{advice}".rstrip(), location) from None
+        self._computed[values[: self._labelled]] = chances
+        return chances
+
+
+class Facts(ABC):
+    def __init__(self, rows: Sequence[Row], is_certain: bool, location: Location) -> None:
+        self.rows = rows
+        self.is_certain = is_certain
+        self.location = location
+        self.atoms = [0] * len(rows)  # of the rows that have been reached
+
+    @abstractmethod
+    def index(self, columns: tuple[int, ...]) -> Index:
+        """The numbers of the rows, by their values in these columns."""
+
+    @abstractmethod
+    def atom(self, row: int) -> int:
+        """Add a row's rule to the ground program, and give its head."""
+
+    @abstractmethod
+    def literal(self, row: int) -> int:
+        """For a row that has no atom yet: `CERTAIN` if it has no probability, and otherwise its `atom`."""
+
+
+class TableFacts(Facts):
+    def __init__(self, table: FactTable, numbers: Mapping[Row, int], choices: list[Distribution]) -> None:
+        super().__init__(table.rows, table.is_certain, table.location)
+        self.batch = RuleBatch(table.locations, heads=1, goals=0, has_choice=True)
+        self._table, self._chances, self._numbers, self._distributions = (
+            table,
+            table.chances,
+            numbers,
+            choices,
+        )
+        self._choices = array("i", [NO_CHOICE]) * len(table)
+        self._emit = self.batch.values.fromlist
+
+    def index(self, columns: tuple[int, ...]) -> Index:
+        return self._table.index(columns)
+
+    def atom(self, row: int) -> int:
+        return self.atoms[row] or self.literal(row, named=True)
+
+    def literal(self, row: int, named: bool = False) -> int:
+        chance, choice = self._chances[row], self._choices[row]
+        if chance is None:
+            if not named:
+                return CERTAIN
+        elif choice == NO_CHOICE:  # as in `choice`, whose call would cost a fifth of the time here
+            self._choices[row] = choice = len(self._distributions)
+            self._distributions.append(chance)
+        self.atoms[row] = atom = self._numbers[self.rows[row]]
+        self._emit([atom, choice, row])
+        return atom
+
+    def choice(self, row: int) -> int:
+        choice = self._choices[row]
+        if choice == NO_CHOICE and (chance := self._chances[row]) is not None:
+            self._choices[row] = choice = len(self._distributions)
+            self._distributions.append(chance)
+        return choice
+
+
+class WrittenFacts(Facts):
+    """Facts that are in no table, among them the heads of disjunctions. `add` gives an entry its rule."""
+
+    def __init__(self, entries: Sequence[Entry], add: Callable[[Entry], int]) -> None:
+        is_certain = not any(entry.clause.labels for entry in entries)
+        super().__init__([arguments(entry.head) for entry in entries], is_certain, entries[0].clause.location)
+        self._entries, self._add = entries, add
+        self._indexes: dict[tuple[int, ...], Index] = {}
+
+    def index(self, columns: tuple[int, ...]) -> Index:
+        if columns not in self._indexes:
+            self._indexes[columns] = index_of(self.rows, columns)
+        return self._indexes[columns]
+
+    def atom(self, row: int) -> int:
+        self.atoms[row] = atom = self._add(self._entries[row])
+        return atom
+
+    def literal(self, row: int) -> int:
+        return self.atom(row) if self._entries[row].clause.labels else CERTAIN
 
 
 class Builder:
@@ -31,7 +199,7 @@ class Builder:
         self.new_atom = count(1).__next__
         self._atoms: dict[Indicator, dict[Row, int]] = defaultdict(lambda: defaultdict(self.new_atom))
         self._intermediates: list[int] = []
-        self._batches: list[Batch] = []
+        self._batches: list[RuleBatch] = []
         self._distributions: list[Distribution] = []
         self._choices: dict[Clause, Choices] = {}
         self._ground_choices: dict[Clause, int] = {}
@@ -109,8 +277,8 @@ class Builder:
         written: list[Facts] = [WrittenFacts(definition.facts, self._add_fact)] if definition.facts else []
         return [*written, *map(self.table, definition.tables)]
 
-    def batch(self, location: Location, heads: int, goals: int, has_choice: bool) -> Batch:
-        self._batches.append(Batch(location, heads, goals, has_choice))
+    def batch(self, location: Location, heads: int, goals: int, has_choice: bool) -> RuleBatch:
+        self._batches.append(RuleBatch(location, heads, goals, has_choice))
         return self._batches[-1]
 
     def add_ground_clause(self, clause: Clause, bodies: Sequence[Sequence[Term]] | None = None) -> None:

@@ -18,7 +18,7 @@ from plp.language.libraries import DRAWS
 from plp.language.program import Clause, FactTable, Part, Program, in_written_order
 from plp.language.terms import Indicator, Term, arguments, indicator, is_ground
 
-SCANNED = 8  # so few clauses need no index
+MAX_UNINDEXED = 8  # so few clauses need no index
 
 
 class Entry(NamedTuple):
@@ -86,7 +86,7 @@ class Definition:
             columns = tuple([position for position, arg in enumerate(args) if is_ground(arg)])
             key = args[columns[0]] if len(columns) == 1 else tuple([args[column] for column in columns])
             return list(map(self._row, self.tables[0].index(columns).get(key, ())))
-        if len(self.entries) <= SCANNED:
+        if len(self.entries) <= MAX_UNINDEXED:
             return self.entries
         positions = tuple([position for position in self._selective if is_ground(args[position])])
         keyed, others = self._indexes.get(positions) or self._index(positions)

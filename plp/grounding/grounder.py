@@ -1,6 +1,6 @@
 """Ground what the queries and the evidence need, each goal by the cheapest means that can take it.
 
-1. Rules that are ground as written are copied (`ground_part`).
+1. Rules that are ground as written are copied (`copying`).
 2. Pure predicates with ground answers are compiled to Python loops (`datalog`).
 3. The rest is resolved top-down (`topdown`), on its own or for one goal of a compiled clause.
 """
@@ -20,12 +20,12 @@ from compile.program.ground import GroundProgram, Observation, Query, Rule
 from compile.program.structure import derivable
 from compile.source import Location
 from plp.grounding import questions
-from plp.grounding.batches import CERTAIN
-from plp.grounding.builder import Builder
+from plp.grounding.builder import CERTAIN, Builder
+from plp.grounding.context import Context, Site
+from plp.grounding.copying import Copier
 from plp.grounding.database import Database
-from plp.grounding.datalog.engine import Engine
+from plp.grounding.datalog.compiler import Compiler
 from plp.grounding.datalog.tables import NeedsResolver
-from plp.grounding.ground_part import GroundPart
 from plp.grounding.herbrand import range_over_constants
 from plp.grounding.names import Printer
 from plp.grounding.options import GroundingOptions, Technique
@@ -33,7 +33,6 @@ from plp.grounding.questions import Question
 from plp.grounding.relevance import relevant_part
 from plp.grounding.rewrite import VIOLATED
 from plp.grounding.topdown.resolver import Resolver
-from plp.grounding.topdown.steps import Site, Steps
 from plp.language.asp.program import AnswerSetProgram
 from plp.language.dependencies import on_odd_cycles
 from plp.language.goals import CONTROL, outer_variables
@@ -135,7 +134,7 @@ def _by_quickest_route(database: Database, monitor: Monitor, keeps_relevant: boo
     """A failure is final only if the goals were reached as they are written."""
     techniques = database.options.techniques
     while True:
-        grounder = _Grounder(Steps(database, monitor, keeps_relevant), techniques)
+        grounder = _Grounder(Context(database, monitor, keeps_relevant), techniques)
         try:
             return grounder.run()
         except (NeedsResolver, RecursionError):
@@ -157,7 +156,7 @@ def _keeping_relevant(database: Database, monitor: Monitor) -> _Grounded:
     pruned = _by_quickest_route(database, monitor)  # this raises any error that some world comes to
     if is_fault:
         with suppress(PlpError):
-            forgiving = Steps(database, monitor, keeps_relevant=True, forgives=True)
+            forgiving = Context(database, monitor, keeps_relevant=True, forgives=True)
             return _Grounder(forgiving, Technique.COPYING).run()
     return pruned._replace(is_pruned=True)
 
@@ -169,33 +168,33 @@ def _ground_predicate(query: Question) -> Indicator | None:
 
 
 class _Grounder:
-    def __init__(self, steps: Steps, techniques: Technique, builder: Builder | None = None) -> None:
-        self._database, self._steps = steps.database, steps
-        self._builder = builder or Builder(steps.database.options.all_heads)
+    def __init__(self, context: Context, techniques: Technique, builder: Builder | None = None) -> None:
+        self._database, self._context = context.database, context
+        self._builder = builder or Builder(context.database.options.all_heads)
         # Which questions there are, and which lists, does not depend on what is kept.
         self._pruning = (
-            _Grounder(Steps(steps.database, steps.monitor), techniques, self._builder)
-            if steps.keeps_relevant
+            _Grounder(Context(context.database, context.monitor), techniques, self._builder)
+            if context.keeps_relevant
             else None
         )
         collector = self._pruning._resolver if self._pruning else None
-        self._resolver: Resolver = Resolver(steps, self._builder, collector)
-        self._written = GroundPart(self._database, self._builder)
+        self._resolver: Resolver = Resolver(context, self._builder, collector)
+        self._copier = Copier(self._database, self._builder)
         self._copies = Technique.COPYING in techniques
         compiles = Technique.COMPILING in techniques
-        self._engine = Engine(self._resolver, self._builder, techniques) if compiles else None
+        self._compiler = Compiler(self._resolver, self._builder, techniques) if compiles else None
         self._printer = Printer()
 
     @property
     def suspects(self) -> Technique:
         """What may have led it to goals that the resolver would never reach."""
-        own = self._engine.suspects if self._engine else Technique(0)
+        own = self._compiler.suspects if self._compiler else Technique(0)
         return own | self._pruning.suspects if self._pruning else own
 
     def run(self) -> _Grounded:
         solve = (self._pruning or self)._solve
         asked = questions.queries(self._database, solve)
-        seen = questions.evidence(self._database, solve, self._steps.monitor)
+        seen = questions.evidence(self._database, solve, self._context.monitor)
         queries: dict[str, int] = {}
         required: set[str] = set()
         for predicate, run in groupby(asked, _ground_predicate):
@@ -214,12 +213,12 @@ class _Grounder:
             goals, locations, values = zip(*run, strict=True)
             evidence += map(Observation, *self._singles(observed, goals, locations), values, locations)
         violations = self._violations() if self._database.options.stable else []
-        self._written.finish()
+        self._copier.finish()
         self._resolver.draws.finish()
         for grounder in self, self._pruning:
-            if grounder and grounder._engine:
-                grounder._engine.finish()
-        for predicate in filter(self._steps.keeps, self._builder.predicates):
+            if grounder and grounder._compiler:
+                grounder._compiler.finish()
+        for predicate in filter(self._context.keeps, self._builder.predicates):
             self._builder.uncertain += self._builder.atoms(predicate).values()
         listed = list(map(tuple.__new__, repeat(Query), queries.items()))  # as `Query._make`, but all in C
         program = replace(self._builder.program(), queries=listed, evidence=evidence, constraints=violations)
@@ -246,10 +245,10 @@ class _Grounder:
         """The names and the atoms of ground goals of one predicate."""
         rows = list(map(arguments, goals))
         literals: Sequence[int | None] | None = None
-        if self._copies and self._written.takes(predicate):
-            literals = self._written.atoms(predicate, rows)
-        elif self._engine:
-            literals = self._engine.literals(predicate, rows)
+        if self._copies and self._copier.takes(predicate):
+            literals = self._copier.atoms(predicate, rows)
+        elif self._compiler:
+            literals = self._compiler.literals(predicate, rows)
         if literals is None:
             literals = [self._resolved(*asked) for asked in zip(goals, locations, strict=True)]
         atoms = [
@@ -297,9 +296,9 @@ class _Grounder:
         return violations
 
     def _answer(self, goal: Term, location: Location) -> Answers:
-        if self._copies and self._written.takes(indicator(goal)):
-            return self._written.answers(goal)
-        answers = self._engine.answers(goal) if self._engine else None
+        if self._copies and self._copier.takes(indicator(goal)):
+            return self._copier.answers(goal)
+        answers = self._compiler.answers(goal) if self._compiler else None
         if answers is None:
             return list(self._resolve(goal, location))
         if all(map(itemgetter(1), answers)):
@@ -321,7 +320,7 @@ class _Grounder:
 
     def _solve(self, goal: Term, outputs: Sequence[Var], site: Site) -> Answers:
         """The values for which the body of a query's or of evidence's rule may hold, and their literals."""
-        found = self._engine.solutions(goal, outputs, site) if self._engine and outputs else None
+        found = self._compiler.solutions(goal, outputs, site) if self._compiler and outputs else None
         if found is None:
             answers = self._resolver.solve(goal, outputs, site).answers.values()
             return [(arguments(answer.term), answer.atom) for answer in answers]

@@ -25,14 +25,14 @@ from plp.language.printing import show_indicator
 from plp.language.program import Clause, FactTable, Program
 from plp.language.terms import Indicator, Struct, Term, Var, arguments, indicator, split_sign
 
-NEW_TERM = 10  # what a new term costs, where computing a known number again costs 1
-COPIES = 4
-LONG = 30  # a shorter list would add too little to the limit to be worth noting
-SLACK = 3  # calls wrap the text's terms a little, even in a finite program
-STEPS = 50  # of compiled clauses, for each new term that the limit allows
-DELEGATION = 15  # steps, for a goal that a compiled clause hands to the resolver
-NUMBERS = 100  # from one `between`, likewise: it always ends, so it may go much further than recursion
-PER_COUNT = 5  # new terms, for each step of a count towards a bound
+NEW_TERM_COST = 10  # what a new term costs, where computing a known number again costs 1
+COPY_COST = 4
+LONG_LIST = 30  # a shorter list would add too little to the limit to be worth noting
+DEPTH_SLACK = 3  # calls wrap the text's terms a little, even in a finite program
+STEPS_PER_TERM = 50  # of compiled clauses, for each new term that the limit allows
+DELEGATION_STEPS = 15  # steps, for a goal that a compiled clause hands to the resolver
+BOUNDED_FACTOR = 100  # from one `between`, likewise: it always ends, so it may go much further than recursion
+TERMS_PER_COUNT = 5  # new terms, for each step of a count towards a bound
 
 _ASCENDING = {
     ("<", 2): 1,
@@ -61,11 +61,11 @@ class Growth:
         size = number.bit_length() if type(number) is int else 0
         if size > MAX_BITS:
             raise LimitError(f"this computes a number of more than {MAX_BITS:,} bits", location)
-        self._spend((NEW_TERM if is_new else 1) * (1 + (size >> 10)), clause_head, location, "numbers")
+        self._spend((NEW_TERM_COST if is_new else 1) * (1 + (size >> 10)), clause_head, location, "numbers")
 
     def between(self, low: Term, high: Term) -> range | None:
         """The numbers from one to another, which are then no longer new. None unless they are few enough."""
-        if type(low) is not int or type(high) is not int or high - low > NUMBERS * self.limit:
+        if type(low) is not int or type(high) is not int or high - low > BOUNDED_FACTOR * self.limit:
             return None
         numbers = range(low, high + 1)
         self.work += len(numbers)
@@ -76,41 +76,49 @@ class Growth:
         """Add to the `structures` one that a clause has put together from a name and ground arguments."""
         term = self.structures[parts] = Struct(parts[0], parts[1:])
         self.made += 1
-        if term.depth >= SLACK:
+        if term.depth >= DEPTH_SLACK:
             self.constructed(clause_head, location)
             self.note_list(term.depth, clause_head)
         return term
 
     def note_list(self, length: int, clause_head: Term) -> None:
-        if length > max(self._longest, LONG) and self._is_bounded(_predicate(clause_head)):
+        if length > max(self._longest, LONG_LIST) and self._is_bounded(_predicate(clause_head)):
             self._longest = length
 
     def delegated(self, values: Iterable[Term]) -> None:
         """The resolver has given a compiled clause these values. It may have copied any deep ones."""
-        self.work += DELEGATION
+        self.work += DELEGATION_STEPS
         for value in values:
-            if type(value) is Struct and value.depth > SLACK and value.depth > self._written_depth + SLACK:
+            if (
+                type(value) is Struct
+                and value.depth > DEPTH_SLACK
+                and value.depth > self._written_depth + DEPTH_SLACK
+            ):
                 self.made += 1
-                self.work += COPIES * value.depth
+                self.work += COPY_COST * value.depth
 
     def check_work(self, steps: int, clause_head: Term, location: Location) -> None:
         """A recursion has taken so many steps, and is still making new terms."""
         predicate = _predicate(clause_head)
-        if steps <= STEPS * self._allowance or self._is_bounded(predicate):
+        if steps <= STEPS_PER_TERM * self._allowance or self._is_bounded(predicate):
             return
-        if steps > STEPS * (self._allowance + self._room(predicate)):
+        if steps > STEPS_PER_TERM * (self._allowance + self._room(predicate)):
             cause = f"{show_indicator(predicate)} keeps growing: it works ever longer on new terms"
             raise self.exceeded(cause, location)
 
     def constructed(self, clause_head: Term, location: Location) -> None:
         """A clause has made a new structure. Trees multiply so fast that their depth would show too late."""
-        self._spend(NEW_TERM, clause_head, location, "terms")
+        self._spend(NEW_TERM_COST, clause_head, location, "terms")
 
     def built(self, atom: Term, location: Location) -> None:
-        if type(atom) is Struct and atom.depth > SLACK and atom.depth > self._written_depth + SLACK:
-            is_copied = not atom.ground and atom.depth > self._longest + SLACK
-            copied = COPIES * atom.depth * is_copied  # an open term is copied at each step
-            self._spend(NEW_TERM + copied, atom, location, "terms")
+        if (
+            type(atom) is Struct
+            and atom.depth > DEPTH_SLACK
+            and atom.depth > self._written_depth + DEPTH_SLACK
+        ):
+            is_copied = not atom.ground and atom.depth > self._longest + DEPTH_SLACK
+            copied = COPY_COST * atom.depth * is_copied  # an open term is copied at each step
+            self._spend(NEW_TERM_COST + copied, atom, location, "terms")
 
     def release(self) -> None:
         self.numbers.clear()
@@ -126,7 +134,7 @@ class Growth:
     def _spend(self, cost: int, atom: Term, location: Location, what: str) -> None:
         predicate = _predicate(atom)
         self._spent[predicate] += cost
-        if self._spent[predicate] > NEW_TERM * (self._allowance + self._earned.get(predicate, 0)):
+        if self._spent[predicate] > NEW_TERM_COST * (self._allowance + self._earned.get(predicate, 0)):
             self._review(predicate, location, what)
 
     def _review(self, predicate: Indicator, location: Location, what: str) -> None:
@@ -150,10 +158,10 @@ class Growth:
 
     def _room(self, predicate: Indicator) -> int:
         """The further terms that the data allows. Taking each item out of a list makes its length squared."""
-        room = max(self._written_depth - SLACK, self._longest) ** 2
+        room = max(self._written_depth - DEPTH_SLACK, self._longest) ** 2
         if self._is_bounded(predicate):
-            room += PER_COUNT * max((abs(n) for n in self.numbers if type(n) is int), default=0)
-        return min(room, NUMBERS * self.limit)
+            room += TERMS_PER_COUNT * max((abs(n) for n in self.numbers if type(n) is int), default=0)
+        return min(room, BOUNDED_FACTOR * self.limit)
 
     def _is_bounded(self, predicate: Indicator) -> bool:
         """Whether it is the user's, and every recursion that leads to it counts towards a bound."""

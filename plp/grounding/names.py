@@ -11,7 +11,7 @@ from plp.language.printing import show, show_argument
 from plp.language.tables.facts import Row
 from plp.language.terms import Indicator, Term, compound
 
-MANY = 8
+MIN_COLUMN = 8
 
 _NAMES = re.compile(r"(?>(?:[a-z][A-Za-z0-9_]*+,)+)")
 
@@ -37,7 +37,7 @@ class Printer:
 
     def all(self, predicate: Indicator, rows: Sequence[Row]) -> list[str]:
         """The texts of a predicate's atoms. Many are printed a column at a time."""
-        if len(rows) < MANY or not _is_plain(predicate):
+        if len(rows) < MIN_COLUMN or not _is_plain(predicate):
             return list(map(self.of(predicate), rows))
         name, arity = predicate
         columns = (self._column(list(map(itemgetter(position), rows))) for position in range(arity))

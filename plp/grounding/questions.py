@@ -8,9 +8,9 @@ from compile.errors import InputError
 from compile.monitor import Monitor
 from compile.source import Location
 from plp.grounding.auxiliary import GOAL
-from plp.grounding.batches import CERTAIN
+from plp.grounding.builder import CERTAIN
+from plp.grounding.context import Site
 from plp.grounding.database import Database, Definition
-from plp.grounding.topdown.steps import Site
 from plp.language.asking import noisy_observation
 from plp.language.builtins.collecting import COLLECTORS
 from plp.language.builtins.reflection import CLAUSE_VARIABLE

@@ -7,8 +7,8 @@ from compile.errors import InputError
 from compile.source import Location
 from plp.grounding.auxiliary import DOMAIN, OPEN, auxiliary
 from plp.grounding.herbrand import range_over_constants
+from plp.grounding.measures import with_folds
 from plp.grounding.options import GroundingOptions
-from plp.grounding.topdown.measures import with_folds
 from plp.language.goals import outer_variables
 from plp.language.libraries import library_clauses
 from plp.language.printing import show

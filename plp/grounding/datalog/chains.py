@@ -14,11 +14,10 @@ from math import isnan
 from typing import Any, NamedTuple, TypeAlias
 
 from compile.errors import InputError
-from plp.grounding.batches import CERTAIN
-from plp.grounding.builder import Builder
+from plp.grounding.builder import CERTAIN, Builder
+from plp.grounding.context import Context, Site
 from plp.grounding.datalog.plans import Comparison, Search
 from plp.grounding.datalog.tables import Table, Tables, packed, unpacked
-from plp.grounding.topdown.steps import Site, Steps
 from plp.language.arithmetic import evaluate
 from plp.language.tables.memo import Memo
 from plp.language.terms import Term
@@ -39,10 +38,10 @@ class Chain:
     """Answers one step, whose `rows` are compared with values that each call brings."""
 
     def __init__(
-        self, search: Search, rows: Tables, rest: Tables, builder: Builder, steps: Steps, site: Site
+        self, search: Search, rows: Tables, rest: Tables, builder: Builder, context: Context, site: Site
     ) -> None:
         self._search, self._rows, self._rest = search, rows, rest
-        self._builder, self._steps, self._site = builder, steps, site
+        self._builder, self._context, self._site = builder, context, site
         self._compared = Memo(standard_order())  # the terms whose order the program asks about
         self._ranks = [self._rank(comparison) for comparison in search.comparisons]
         self._equal, self._unequal, self._ordered = (
@@ -72,7 +71,7 @@ class Chain:
         """Give the atoms their rules, now that it is known which spans there are."""
         sorted_rows = (rows for parts in self._sorted.values() for rows in parts.values())
         _add_rules((rows.links for rows in sorted_rows), self._builder, self._site)
-        self._steps.order.check(self._compared, self._site.location)
+        self._context.order.check(self._compared, self._site.location)
         self._sorted.clear()
 
     def _rank(self, comparison: Comparison) -> Callable[[Term], Any]:
@@ -106,8 +105,8 @@ class Chain:
 class NumberChain:
     """Answers one step that solves the `rest` for each number of a range, of which one end never moves."""
 
-    def __init__(self, rest: Tables, builder: Builder, steps: Steps, site: Site) -> None:
-        self._rest, self._builder, self._growth, self._site = rest, builder, steps.growth, site
+    def __init__(self, rest: Tables, builder: Builder, context: Context, site: Site) -> None:
+        self._rest, self._builder, self._growth, self._site = rest, builder, context.growth, site
         self._solved: dict[tuple[Term, ...], Span] = {}
         self._links: dict[tuple[Term, ...], dict[Any, _Links]] = defaultdict(lambda: defaultdict(_Links))
 

@@ -1,38 +1,17 @@
-"""Which clauses can be compiled, and how each of their goals is to be solved.
+"""What a clause is compiled from: the pattern of its call, and a plan of its steps.
 
-A clause can be compiled for a pattern if it has no cut and, read from left to right, it binds all its
-variables. A goal that is neither a call of such clauses nor a simple built-in is delegated to the resolver.
+A pattern is the shape of a call: which parts of it the caller supplies, and which the answers bind.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Container, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from plp.grounding.auxiliary import DOMAIN, GROUND, NONE, OPEN
+from plp.grounding.auxiliary import MARK
+from plp.grounding.context import Site
 from plp.grounding.database import Entry
-from plp.grounding.datalog.branches import branches
-from plp.grounding.datalog.closure import STEP, closure_of, from_common_end
-from plp.grounding.datalog.fusion import Fuser, Rule
-from plp.grounding.datalog.heads import Head, Outcomes, merged_heads, shared_outcomes
-from plp.grounding.datalog.joins import without_products
-from plp.grounding.datalog.patterns import (
-    MAX_OPEN_PARTS,
-    Call,
-    Clauses,
-    Pattern,
-    call_for_outcome,
-    call_of,
-    open_parts,
-)
-from plp.grounding.options import Technique
-from plp.grounding.rewrite import instance_variables
-from plp.grounding.topdown.steps import Site, Steps
-from plp.language.builtins.collecting import HOLDS
-from plp.language.goals import ARITHMETIC_TESTS, compared_variables, outer_variables
-from plp.language.program import Clause
-from plp.language.tables.memo import Memo
 from plp.language.terms import (
-    NOT,
     Indicator,
     Struct,
     Term,
@@ -43,12 +22,101 @@ from plp.language.terms import (
     subterms,
     variables,
 )
-from plp.language.unification import Bindings, substitute, unify
 
-MAX_RULES = 200  # for one predicate: a call tries each of them, where the resolver has an index
-MAX_GOALS = 100
+MAX_OPEN_PARTS = 40  # structures with an unbound variable in one call; a recursion could add them for ever
+
+_GIVEN = f"{MARK}given"
+_WANTED = f"{MARK}wanted"
+
 IDENTITY = {("=", 2): True, ("==", 2): True, ("\\=", 2): False, ("\\==", 2): False}  # on ground terms
 ORDER = {("@<", 2): "<", ("@=<", 2): "<=", ("@>", 2): ">", ("@>=", 2): ">="}
+
+
+class Clauses(Enum):
+    """Which of a predicate's clauses answer a call."""
+
+    ALL = auto()
+    EXITS = auto()  # those that do not recurse, if it is a closure or a tail recursion
+    FORWARD = auto()  # the one that `tails` puts in their place
+
+
+class Pattern(NamedTuple):
+    """A call with its ground parts blanked out and its variables numbered."""
+
+    shape: Term
+    clauses: Clauses = Clauses.ALL
+
+    @property
+    def predicate(self) -> Indicator:
+        return indicator(self.shape)
+
+    @property
+    def free(self) -> list[int]:
+        """The positions of the arguments that are variables, and occur nowhere else in the call."""
+        parts = Counter(subterms(self.shape))
+        args = enumerate(arguments(self.shape))
+        return [position for position, arg in args if indicator(arg)[0] == _WANTED and parts[arg] == 1]
+
+    def example(self) -> tuple[Term, list[Var], list[Var]]:
+        """A call of this shape in fresh variables, then those that it supplies, then those that it wants."""
+        inputs: list[Var] = []
+        outputs: dict[Term, Var] = {}
+
+        def filled(part: Term) -> Term:
+            if part == _GIVEN:
+                inputs.append(Var("_"))
+                return inputs[-1]
+            if indicator(part)[0] == _WANTED:
+                return outputs.setdefault(part, Var("_"))
+            return compound(indicator(part)[0], [filled(arg) for arg in arguments(part)])
+
+        return filled(self.shape), inputs, list(outputs.values())
+
+
+class Call(NamedTuple):
+    """A goal as its pattern, the terms that fill the blanks, and its variables in their order.
+
+    A ground goal may share the table of all its outcomes. It then wants only the answer `outcome`.
+    """
+
+    pattern: Pattern
+    inputs: list[Term]
+    outputs: list[Var]
+    outcome: Term | None = None
+
+
+def call_of(goal: Term, bound: Container[Var] = (), clauses: Clauses = Clauses.ALL) -> Call | None:
+    """The call that a goal makes once these variables have values. None if it has too many open parts."""
+    inputs: list[Term] = []
+    outputs: dict[Var, int] = {}
+
+    def blanked(part: Term) -> Term:
+        if all(variable in bound for variable in variables(part)):
+            inputs.append(part)
+            return _GIVEN
+        if type(part) is Var:
+            return Struct(_WANTED, (outputs.setdefault(part, len(outputs)),))
+        return Struct(indicator(part)[0], tuple(map(blanked, arguments(part))))
+
+    if open_parts(goal) > MAX_OPEN_PARTS:
+        return None
+    shape = compound(indicator(goal)[0], [blanked(arg) for arg in arguments(goal)])
+    return Call(Pattern(shape, clauses), inputs, list(outputs))
+
+
+def call_for_outcome(goal: Term, bound: Container[Var], position: int) -> Call | None:
+    """The call that leaves this argument of a ground goal open, and then picks the goal's own answer."""
+    args = arguments(goal)
+    call = call_of(Struct(indicator(goal)[0], (*args[:position], Var("_"), *args[position + 1 :])), bound)
+    return call and Call(call.pattern, call.inputs, [], args[position])
+
+
+def open_parts(term: Term) -> int:
+    """How many of the structures in a term have a variable."""
+    found = [term] if type(term) is Struct and not term.ground else []
+    for part in found:
+        found += [arg for arg in part.args if type(arg) is Struct and not arg.ground]
+    return len(found)
 
 
 class Method(Enum):
@@ -120,214 +188,3 @@ class Plan(NamedTuple):
         """Whether it has a merged head, and its call leaves that free to take each of the values."""
         terms, fixed = self.among[0], variables(*self.inputs, *self.heads, *self.chosen)
         return bool(terms) and list(terms) == [v for v in variables(*terms) if v not in fixed]
-
-
-class Planner:
-    def __init__(self, steps: Steps, techniques: Technique) -> None:
-        database = steps.database
-        self._database, self._own, self._redefined = database, database.own, database.redefined
-        self._keeps_relevant, self._keeps = steps.keeps_relevant, steps.keeps
-        self._techniques = techniques
-        self._has_lists = not database.program.unknown_fails or "lists" in database.program.libraries
-        self._added: dict[Indicator, tuple[list[Head], Site]] = {}  # the clauses of new predicates
-        self._fuser = Fuser(database)
-        self.fused = self._fuser.added
-        self._has_many_rules = Memo[Indicator, bool](
-            lambda p: len({e.clause for e in database.own[p].rules}) > MAX_RULES
-        )
-        self.plans = Memo(self._plans)
-        self.outcomes = Memo(self._outcomes)
-
-    def define(self, goal: Term, args: Sequence[Var], site: Site) -> Term:
-        """An atom of a new predicate, with these arguments, that holds just when a goal does."""
-        head = compound(self._database.new_name("goal"), args)
-        self._add(indicator(head), [(head, [goal])], site)
-        self._database.uncertain.note(indicator(head), self._database.uncertain.is_called_by(goal))
-        return head
-
-    def _add(self, predicate: Indicator, rules: Sequence[Rule], site: Site) -> None:
-        clauses = [
-            Clause((head,), tuple(body), site.location, tuple(variables(head, *body))) for head, body in rules
-        ]
-        self._added[predicate] = [Head(Entry(0, clause, 0, clause.heads[0])) for clause in clauses], site
-
-    def may_split(self, predicate: Indicator, technique: Technique) -> bool:
-        """Whether a recursion may be parted from its exits. Their heads then lack the recursive rules."""
-        shows_heads = self._keeps_relevant and predicate in self._own and self._own[predicate].has_choice
-        return technique in self._techniques and not shows_heads
-
-    def _outcomes(self, predicate: Indicator) -> Outcomes | None:
-        """The outcomes that share one table, so that a disjunction's body does not run once for each."""
-        if predicate not in self._own or self._has_many_rules[predicate]:
-            return None
-        return shared_outcomes(self._own[predicate].rules) if Technique.OUTCOMES in self._techniques else None
-
-    def _call(self, step: Step) -> Call | None:
-        outcomes = None if step.outputs else self.outcomes[indicator(step.goal)]
-        if outcomes and arguments(step.goal)[outcomes.position] in outcomes.values:
-            return call_for_outcome(step.goal, step.inputs, outcomes.position)
-        return call_of(step.goal, step.inputs)
-
-    def _plans(self, pattern: Pattern) -> list[Plan] | None:
-        """A plan for each branch of each rule, or None if some rule cannot be compiled."""
-        if pattern.predicate in self._added:
-            heads, site = self._added[pattern.predicate]
-            clauses = [(head, site) for head in heads]
-        elif pattern.predicate in self._own and not self._has_many_rules[pattern.predicate]:
-            heads = merged_heads(self._rules(pattern), pattern.free)
-            clauses = [(head, Site(head.entry.head, head.entry.clause.location)) for head in heads]
-        else:
-            return None
-        plans = []
-        for head, site in clauses:
-            found = self._clause(head, site, pattern)
-            if found is None:
-                return None
-            plans += found
-        return plans
-
-    def _rules(self, pattern: Pattern) -> list[Entry]:
-        definition = self._own[pattern.predicate]
-        has_facts = bool(definition.facts or definition.tables)
-        may_rewrite = self.may_split(pattern.predicate, Technique.CLOSURES)
-        closure = closure_of(definition.rules, has_facts) if may_rewrite else None
-        if closure is None:
-            return definition.rules
-        others = [entry for entry in definition.rules if entry is not closure.entry]
-        if pattern.clauses is Clauses.EXITS:
-            return others
-        call, inputs, _ = pattern.example()
-        given = [arg in inputs for arg in arguments(call)]
-        shared = from_common_end(closure, self._own) if all(given) else None
-        if shared and self._binds_all(closure.entry.head):
-            return [*others, shared]
-        if closure.suits(given):
-            return definition.rules
-        fixed = closure.start if given[closure.start] or not given[closure.end] else closure.end
-        is_reordered = closure.fixed is not None or fixed != closure.start
-        if is_reordered and not self._binds_all(closure.entry.head):
-            return definition.rules
-        return [*others, closure.extending(fixed)]
-
-    def _binds_all(self, head: Term) -> bool:
-        """Whether a closure's steps need no argument. Otherwise a negation could tell which are given."""
-        call = call_of(head, clauses=Clauses.EXITS)
-        return call is not None and self.plans[call.pattern] is not None
-
-    def _clause(self, head: Head, site: Site, pattern: Pattern) -> list[Plan] | None:
-        entry = head.entry
-        clause, (call, inputs, outputs) = entry.clause, pattern.example()
-        bindings: Bindings = {}
-        if not unify(call, entry.head, bindings):
-            return []
-
-        def instances(terms: Sequence[Term]) -> list[Term]:
-            return [substitute(term, bindings) for term in terms]
-
-        heads, body = instances(clause.heads), instances(clause.body)
-        if "!" in subterms(*body) or any(open_parts(term) > MAX_OPEN_PARTS for term in (*heads, *body)):
-            return None
-        chosen = instances(instance_variables(clause)) if clause.labels else []
-        own = substitute(entry.head, bindings)
-        among = instances(head.variables), [tuple(instances(values)) for values in head.values]
-        plan = Plan(entry, site, instances(inputs), instances(outputs), own, heads, chosen, [], among)
-        plan = plan._replace(is_kept=self._keeps(pattern.predicate))
-        plain, hopeful = branches(body), branches(body, on_any_condition=True)
-        return (hopeful != plain and self._branches(plan, hopeful)) or self._branches(plan, plain)
-
-    def _branches(self, plan: Plan, bodies: list[list[Term]] | None) -> list[Plan] | None:
-        found = [self._fused(plan, goals) for goals in bodies or ()]
-        plans = [plan._replace(steps=steps) for steps in found if steps is not None]
-        return plans if plans and len(plans) == len(found) else None
-
-    def _fused(self, plan: Plan, goals: list[Term]) -> list[Step] | None:
-        """The steps of a conjunction, without the lists that it can do without."""
-        steps = self._joined(plan, goals)
-        if steps is None or plan.entry.clause.labels or Technique.FUSION not in self._techniques:
-            return steps
-        known = len(self.fused)
-        if (changed := self._fuser.rewritten(goals, plan.head, variables(*plan.inputs))) is None:
-            return steps
-        for predicate in list(self.fused)[known:]:
-            self._add(predicate, self.fused[predicate], plan.site)
-        return self._fused(plan, changed) or steps
-
-    def _joined(self, plan: Plan, goals: list[Term]) -> list[Step] | None:
-        """The steps of a conjunction, reordered where they would pair each row of a table with all before."""
-        steps = self._steps(plan, goals)
-        if steps is None or Technique.JOINS not in self._techniques:
-            return steps
-        kept, bound = [step.goal for step in steps], variables(*plan.inputs)
-        ordered = without_products(kept, bound, self._is_table, _is_test)
-        return steps if ordered == kept else self._steps(plan, ordered) or steps
-
-    def _is_table(self, goal: Term) -> bool:
-        definition = self._own.get(indicator(goal))
-        return definition is not None and bool(definition.tables) and not definition.rules
-
-    def _steps(self, plan: Plan, goals: list[Term]) -> list[Step] | None:
-        bound, needed = set(variables(*plan.inputs)), variables(*plan.outputs, *plan.chosen)
-        visible = {*needed, *outer_variables(goals)}
-        steps = []
-        for goal in goals:
-            inputs = [variable for variable in variables(goal) if variable in bound]
-            if indicator(goal) == (GROUND, 1):
-                if not bound.issuperset(variables(goal)):
-                    return None
-                continue
-            binding = [] if indicator(goal) == (NONE, 1) else [goal]
-            outputs = [variable for variable in outer_variables(binding) if variable not in bound]
-            if visible.intersection(variables(goal)).difference(inputs, outputs):
-                return None  # a negation reads a variable that is bound only later
-            if not bound.issuperset(compared_variables(goal)):
-                return None
-            if indicator(goal) == ("=", 2) and all(set(variables(a)) - bound for a in arguments(goal)):
-                return None
-            if outputs or indicator(goal)[0] not in (DOMAIN, OPEN):
-                steps.append(self._step(Step(Method.DELEGATE, goal, inputs, outputs), plan.site))
-            bound.update(outputs)
-        bound.update(set(variables(*plan.among[0])).difference(variables(*plan.chosen)))
-        return steps if bound.issuperset(needed) and len(steps) <= MAX_GOALS else None
-
-    def _step(self, step: Step, site: Site) -> Step:
-        """The step with a quicker method than the resolver, if there is one."""
-        goal, predicate = step.goal, indicator(step.goal)
-        args = arguments(goal)
-        if predicate == (STEP, 1):
-            return Step(
-                Method.CALL, args[0], step.inputs, step.outputs, call_of(args[0], step.inputs, Clauses.EXITS)
-            )
-        if predicate in self._own:
-            return step._replace(method=Method.CALL, call=self._call(step))
-        if predicate in self.fused:
-            return step._replace(method=Method.CALL, call=call_of(goal, step.inputs))
-        if predicate == (HOLDS, 1):
-            return step._replace(method=Method.ASSUME)
-        if predicate in self._redefined:
-            return step
-        if predicate == ("forall", 2):
-            return self._negation(step, Struct(",", (args[0], Struct(NONE, args[1:]))), site)
-        if predicate in ((NOT, 1), (NONE, 1)):
-            return self._negation(step, args[0], site)
-        if predicate == ("=", 2):
-            return step._replace(method=Method.MATCH)
-        if predicate == ("is", 2):
-            return step._replace(method=Method.EVALUATE)
-        if predicate == ("between", 3) and step.outputs in ([], [args[2]]):
-            return step._replace(method=Method.COUNT) if args[2] not in variables(*args[:2]) else step
-        if predicate == ("member", 2) and self._has_lists and set(variables(args[1])).issubset(step.inputs):
-            return step._replace(method=Method.MEMBER)
-        return step._replace(method=Method.TEST) if _is_test(goal) else step
-
-    def _negation(self, step: Step, denied: Term, site: Site) -> Step:
-        is_ground = len(variables(denied)) == len(step.inputs)
-        if is_ground and _is_test(denied):
-            return step._replace(method=Method.TEST)
-        atom = (
-            denied if is_ground and indicator(denied) in self._own else self.define(denied, step.inputs, site)
-        )
-        return step._replace(method=Method.NEGATE, call=call_of(atom, step.inputs))
-
-
-def _is_test(goal: Term) -> bool:
-    return indicator(goal) in ARITHMETIC_TESTS or indicator(goal) in IDENTITY or indicator(goal) in ORDER

@@ -14,11 +14,10 @@ from math import inf
 from typing import NamedTuple
 
 from plp.grounding.auxiliary import PARTIAL
+from plp.grounding.builder import Facts
 from plp.grounding.database import Database
 from plp.grounding.datalog.comparisons import compared_pairs, comparisons_of, with_fewest_comparisons
-from plp.grounding.datalog.patterns import Call, Pattern, call_of
-from plp.grounding.datalog.plans import Comparison, Method, Plan, Search, Step
-from plp.grounding.facts import Facts
+from plp.grounding.datalog.plans import Call, Comparison, Method, Pattern, Plan, Search, Step, call_of
 from plp.grounding.options import Technique
 from plp.language.goals import ARITHMETIC_TESTS, calls
 from plp.language.terms import (
@@ -284,7 +283,7 @@ def _partial(expression: Term) -> Step:
 
 
 def _values(comparisons: Sequence[Comparison], sides: Sequence[Term]) -> tuple[list[Step], list[Term]]:
-    """Steps that work out those sides of some comparisons that are expressions, and a term for each side."""
+    """Context that work out those sides of some comparisons that are expressions, and a term for each side."""
     steps = {
         n: _partial(side) for n, side in enumerate(sides) if comparisons[n].is_numeric and arguments(side)
     }

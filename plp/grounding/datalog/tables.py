@@ -11,12 +11,11 @@ from typing import Any, TypeAlias
 
 from compile.errors import PlpError
 from compile.program.ground import Rule
-from plp.grounding.batches import CERTAIN, Batch
-from plp.grounding.builder import Builder
+from plp.grounding.builder import CERTAIN, Builder, RuleBatch
+from plp.grounding.context import Site
 from plp.grounding.datalog.plans import Step
 from plp.grounding.growth import Growth
 from plp.grounding.topdown.resolver import Resolver
-from plp.grounding.topdown.steps import Site
 from plp.language.arithmetic import compute, evaluate
 from plp.language.builtins.numbers import COMPARISONS
 from plp.language.goals import ARITHMETIC
@@ -48,7 +47,7 @@ class Agenda:
     """The unfinished work of one set of patterns that call each other."""
 
     def __init__(self, builder: Builder, growth: Growth) -> None:
-        self.batches: list[tuple[Batch, int]] = []  # each with the steps that one of its rules counts for
+        self.batches: list[tuple[RuleBatch, int]] = []  # each with the steps that one of its rules counts for
         self.blamed: Site | None = None
         self.waiting: dict[int, Consumers] = {}  # for each incomplete table, by its id
         self.steps = self.next_check = self._made = 0
@@ -158,16 +157,16 @@ class Delegated(dict[Any, Table]):
 
     def __init__(self, step: Step, site: Site, resolver: Resolver, is_kept: bool) -> None:
         # A meta-call may bring chance into a predicate that seemed certain, and whose rules are not kept.
-        self._must_be_certain = resolver.steps.keeps_relevant and not is_kept
+        self._must_be_certain = resolver.context.keeps_relevant and not is_kept
         self._step, self._site, self._resolver = step, site, resolver
         predicate = indicator(step.goal)  # the resolver needs no table for arithmetic
-        self._is_arithmetic = predicate in ARITHMETIC and predicate not in resolver.steps.database.redefined
+        self._is_arithmetic = predicate in ARITHMETIC and predicate not in resolver.context.database.redefined
 
     def __missing__(self, key: Any) -> Table:
         _, goal, inputs, outputs, *_ = self._step
         bindings = dict(zip(inputs, unpacked(key, len(inputs)), strict=True))
         if self._is_arithmetic and (table := self._calculated(bindings)) is not None:
-            self._resolver.steps.growth.delegated(())
+            self._resolver.context.growth.delegated(())
             self[key] = table
             return table
         if self._is_arithmetic:
@@ -180,7 +179,7 @@ class Delegated(dict[Any, Table]):
                 raise NeedsResolver
         if not all(is_ground(value) for values, _ in answers for value in values):
             raise NeedsResolver
-        self._resolver.steps.growth.delegated(value for values, _ in answers for value in values)
+        self._resolver.context.growth.delegated(value for values, _ in answers for value in values)
         table = self[key] = {packed(values): literal for values, literal in answers}
         return table
 

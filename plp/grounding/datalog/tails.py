@@ -8,8 +8,7 @@ other clauses give for any of them. That takes a rule for each call, and not for
 from collections.abc import Sequence
 from typing import Any
 
-from plp.grounding.datalog.patterns import Call, Clauses, Pattern, call_of
-from plp.grounding.datalog.plans import Method, Plan, Step
+from plp.grounding.datalog.plans import Call, Clauses, Method, Pattern, Plan, Step, call_of
 from plp.grounding.datalog.tables import Table, Tables
 from plp.language.terms import Struct, Term, Var, variables
 

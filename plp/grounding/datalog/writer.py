@@ -20,23 +20,20 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from plp.grounding.auxiliary import BEFORE, PARTIAL
-from plp.grounding.builder import Builder
+from plp.grounding.builder import Builder, Facts
+from plp.grounding.context import Site
 from plp.grounding.datalog.chains import Chain, NumberChain
-from plp.grounding.datalog.integers import comparison_or, value_or
-from plp.grounding.datalog.patterns import Call, Pattern
-from plp.grounding.datalog.plans import IDENTITY, ORDER, Method, Plan, Search, Step
-from plp.grounding.datalog.source import Source, as_key, as_tuple
+from plp.grounding.datalog.plans import IDENTITY, ORDER, Call, Method, Pattern, Plan, Search, Step
+from plp.grounding.datalog.python import PythonText, as_key, as_tuple, comparison_or, value_or
 from plp.grounding.datalog.tables import Delegated, Start, Tables, packed
-from plp.grounding.facts import Facts
 from plp.grounding.growth import Growth
 from plp.grounding.topdown.resolver import Resolver
-from plp.grounding.topdown.steps import Site
 from plp.language.goals import ARITHMETIC_TESTS
 from plp.language.terms import Indicator, Struct, Term, Var, arguments, indicator, split_list, variables
 from plp.language.unification import substitute
 
 
-class Context(NamedTuple):
+class Environment(NamedTuple):
     """What the functions of one grounding refer to."""
 
     builder: Builder
@@ -47,20 +44,20 @@ class Context(NamedTuple):
     chains: list[Chain | NumberChain]  # which are to be finished
 
 
-def write_facts(facts: Facts, pattern: Pattern, context: Context, site: Site) -> Start:
+def write_facts(facts: Facts, pattern: Pattern, environment: Environment, site: Site) -> Start:
     """The function that enters the facts that match a call in its table."""
     call, inputs, outputs = pattern.example()
-    writer = _Writer(context.tables[pattern], context, site)
+    writer = _Writer(environment.tables[pattern], environment, site)
     writer.source.unpack(inputs, "key")
-    literal = writer.scan(facts, call, inputs, context.resolver.steps.keeps(pattern.predicate))
+    literal = writer.scan(facts, call, inputs, environment.resolver.context.keeps(pattern.predicate))
     writer.source.add(f"{writer.enter}(table, consumers, {writer.key(outputs)}, {literal or 0})")
     start: Start = writer.source.function()
     return start
 
 
-def write_plan(plan: Plan, pattern: Pattern, context: Context, atoms: Mapping[Any, int]) -> Start:
+def write_plan(plan: Plan, pattern: Pattern, environment: Environment, atoms: Mapping[Any, int]) -> Start:
     """The function that enters a plan's answers in a call's table, and emits their rules for these atoms."""
-    writer = _Writer(context.tables[pattern], context, plan.site, plan.is_kept)
+    writer = _Writer(environment.tables[pattern], environment, plan.site, plan.is_kept)
     writer.source.unpack(plan.inputs, "key")
     terms, values = plan.among
     is_given = set(variables(*terms)).issubset(variables(*plan.inputs))
@@ -80,11 +77,11 @@ def write_plan(plan: Plan, pattern: Pattern, context: Context, atoms: Mapping[An
 
 
 class _Writer:
-    def __init__(self, tables: Tables, context: Context, site: Site, is_kept: bool = False) -> None:
-        growth, self._is_kept = context.growth, is_kept
-        self.source = Source(growth.structures, partial(growth.structure, site.head, site.location))
+    def __init__(self, tables: Tables, environment: Environment, site: Site, is_kept: bool = False) -> None:
+        growth, self._is_kept = environment.growth, is_kept
+        self.source = PythonText(growth.structures, partial(growth.structure, site.head, site.location))
         self.enter = self.source.refer(tables.agenda.enter)
-        self._tables, self._context, self._site = tables, context, site
+        self._tables, self._environment, self._site = tables, environment, site
         self._literals: list[str] = []  # expressions, so that a fact gets its atom only if the body succeeds
 
     def key(self, terms: Sequence[Term]) -> str:
@@ -134,13 +131,13 @@ class _Writer:
 
     def _call(self, step: Step, call: Call) -> None:
         source = self.source
-        if facts := self._context.only_facts(call.pattern.predicate):
+        if facts := self._environment.only_facts(call.pattern.predicate):
             # A certain fact may also be written with a probability, and their one atom needs both rules.
-            named = self._context.resolver.steps.keeps(call.pattern.predicate)
+            named = self._environment.resolver.context.keeps(call.pattern.predicate)
             literal = self.scan(facts, step.goal, step.inputs, named)
             self._literals += [literal] if literal else []
             return
-        callee, key = self._context.tables[call.pattern], self.key(call.inputs)
+        callee, key = self._environment.tables[call.pattern], self.key(call.inputs)
         if callee.agenda is not self._tables.agenda:
             self._answers(f"{source.refer(callee)}[{key}]", call.outputs, callee.is_certain, call.outcome)
             return
@@ -150,19 +147,23 @@ class _Writer:
         self._literals += [] if callee.is_certain else [source.assign("literal")]
 
     def _search(self, search: Search, call: Call, outputs: list[Var]) -> None:
-        source, context = self.source, self._context
-        rows, rest = context.tables[call.pattern], context.tables[search.rest.pattern]
-        context.chains.append(Chain(search, rows, rest, context.builder, context.resolver.steps, self._site))
+        source, environment = self.source, self._environment
+        rows, rest = environment.tables[call.pattern], environment.tables[search.rest.pattern]
+        environment.chains.append(
+            Chain(search, rows, rest, environment.builder, environment.resolver.context, self._site)
+        )
         others = as_tuple([source.build(term) for term in search.others])
-        table = f"{source.refer(context.chains[-1].answers)}({self.key(call.inputs)}, {others})"
+        table = f"{source.refer(environment.chains[-1].answers)}({self.key(call.inputs)}, {others})"
         self._answers(table, outputs, rows.is_certain and rest.is_certain)
 
     def _range(self, step: Step, call: Call) -> None:
-        source, context, rest = self.source, self._context, self._context.tables[call.pattern]
-        context.chains.append(NumberChain(rest, context.builder, context.resolver.steps, self._site))
+        source, environment, rest = self.source, self._environment, self._environment.tables[call.pattern]
+        environment.chains.append(
+            NumberChain(rest, environment.builder, environment.resolver.context, self._site)
+        )
         inputs = as_tuple([source.build(term) for term in call.inputs[:-1]])
         low, high = map(source.build, arguments(step.goal)[:2])
-        table = f"{source.refer(context.chains[-1].answers)}({inputs}, {low}, {high})"
+        table = f"{source.refer(environment.chains[-1].answers)}({inputs}, {low}, {high})"
         self._answers(table, step.outputs, rest.is_certain)
 
     def _answers(self, table: str, outputs: list[Var], is_certain: bool, only: Term | None = None) -> None:
@@ -179,10 +180,12 @@ class _Writer:
             self.source.loop(f"{answer}, {self._literals[-1]}", f"{table}.items()")
 
     def _negate(self, call: Call) -> None:
-        source, callee = self.source, self._context.tables[call.pattern]
+        source, callee = self.source, self._environment.tables[call.pattern]
         args = [source.build(arg) for arg in call.inputs]
         if callee.agenda is self._tables.agenda:
-            atom = f"{source.refer(self._context.builder.atoms(call.pattern.predicate))}[{as_tuple(args)}]"
+            atom = (
+                f"{source.refer(self._environment.builder.atoms(call.pattern.predicate))}[{as_tuple(args)}]"
+            )
             literal = source.assign(f"{source.refer(callee.suppose)}({as_key(args)}, {atom})")
         else:
             literal = source.assign(f"{source.refer(callee)}[{as_key(args)}].get(())")
@@ -191,7 +194,7 @@ class _Writer:
 
     def _delegated(self, step: Step) -> str:
         """Python for the resolver's table of a goal. It also words the errors of arithmetic."""
-        tables = Delegated(step, self._site, self._context.resolver, self._is_kept)
+        tables = Delegated(step, self._site, self._environment.resolver, self._is_kept)
         return f"{self.source.refer(tables)}[{self.key(step.inputs)}]"
 
     def _test(self, goal: Term, step: Step) -> str:
@@ -200,7 +203,7 @@ class _Writer:
             return f"(not {self._test(goal.args[0], step)})"
         if indicator(goal) in ARITHMETIC_TESTS:
             return comparison_or(goal, self._delegated(step._replace(goal=goal)), self.source)
-        (left, right), order = map(self.source.build, goal.args), self._context.resolver.steps.order
+        (left, right), order = map(self.source.build, goal.args), self._environment.resolver.context.order
         if indicator(goal) in IDENTITY:
             return f"({left} {'==' if IDENTITY[indicator(goal)] else '!='} {right})"
         if goal.name == BEFORE:
@@ -209,7 +212,7 @@ class _Writer:
         return f"({compare}({left}, {right}) {ORDER[indicator(goal)]} 0)"
 
     def _evaluate(self, step: Step) -> None:
-        source, growth, (target, expression) = self.source, self._context.growth, arguments(step.goal)
+        source, growth, (target, expression) = self.source, self._environment.growth, arguments(step.goal)
         if indicator(step.goal)[0] == PARTIAL:
             instance = source.refer(partial(_instance, expression, step.inputs))
             unevaluated = f"{instance}({', '.join(map(source.build, step.inputs))})"
@@ -223,7 +226,7 @@ class _Writer:
         source.match(target, value)
 
     def _count(self, step: Step) -> None:
-        source, growth = self.source, self._context.growth
+        source, growth = self.source, self._environment.growth
         if step.outputs:
             ends = ", ".join(map(source.build, arguments(step.goal)[:2]))
             numbers = source.assign(f"{source.refer(growth.between)}({ends})")
@@ -279,7 +282,7 @@ class _Writer:
             self.source.add(f"if {if_new}: table[answer] = head = {own}")
 
     def _emit(self, plan: Plan) -> None:
-        source, clause, builder = self.source, plan.entry.clause, self._context.builder
+        source, clause, builder = self.source, plan.entry.clause, self._environment.builder
         row = list(self._literals)
         if clause.labels:
             values = as_tuple([source.build(term) for term in plan.chosen])

@@ -7,12 +7,12 @@ from typing import Any
 
 from compile.errors import InputError, LimitError, PlpError
 from plp.grounding.auxiliary import GOAL, OPEN
+from plp.grounding.context import Context, Goals, Site, brief
+from plp.grounding.growth import BOUNDED_FACTOR
 from plp.grounding.options import Subquery
 from plp.grounding.topdown.draws import Draws
 from plp.grounding.topdown.predicates import Predicates
-from plp.grounding.topdown.rules import Rules
-from plp.grounding.topdown.steps import Goals, Site, Steps, brief
-from plp.grounding.topdown.tables import Suspended, Table
+from plp.grounding.topdown.tables import Rules, Suspended, Table
 from plp.grounding.topdown.unbound import check_comparison, unbound_argument
 from plp.language.builtins.registry import (
     INSPECTING_MODES,
@@ -42,7 +42,6 @@ from plp.language.terms import (
 )
 from plp.language.unification import Bindings, rename, substitute, unify, variant_key, walk
 
-TERMS_PER_GROWTH = 100  # `between` always ends, so it may go much further than recursion
 ITEMS_PER_TERM = 30  # a recursion that copies ever longer lists would take too long to reach the limit
 _Written = tuple[Term, Term, Term | None]
 
@@ -52,18 +51,18 @@ Collect = Callable[[Term, Term, Site, Counting], Sequence[Found]]
 
 
 class Engine:
-    def __init__(self, steps: Steps, rules: Rules, draws: Draws, collect: Collect | None) -> None:
+    def __init__(self, context: Context, rules: Rules, draws: Draws, collect: Collect | None) -> None:
         self._draws = draws
-        self.limit = steps.growth.limit
+        self.limit = context.growth.limit
         self.memory: dict[Hashable, Any] = {}
-        self.predicates = Predicates(steps)
+        self.predicates = Predicates(context)
         self.tables: dict[Counting, dict[Term, Table]] = {"answers": {}, "proofs": {}, "first": {}}
         self.compiled: Callable[[Term], bool | int | None] = lambda _: None  # a quicker `truth` of atoms
         self.inspected: list[Term] = []  # the open arguments that the last built-in took as they stood
         self.open_table_read: Table | None = None  # by the last built-in, which therefore depends on it
         self.any_of, self.exclusive, self.assumptions = rules.any_of, rules.exclusive, rules.assumptions
         self.is_defined, self.is_own = self.predicates.is_defined, self.predicates.is_own
-        self._steps = steps
+        self._context = context
         self._builder, self._rules, self._collect = rules.builder, rules, collect
         self._collected: Literals = ()  # what the running built-in's lists depend on, beside their items
         self._site: Site  # of the built-in that is running
@@ -99,13 +98,13 @@ class Engine:
 
     def _check_open(self, builtin: Builtin, written: Term, later: Goals, bindings: Bindings) -> None:
         if builtin.name == NOT:
-            self._steps.check_negation(written, self._site, bindings)
+            self._context.check_negation(written, self._site, bindings)
         elif builtin.predicate in TERM_COMPARISONS:
-            check_comparison(written, self._site, later, bindings, self._steps.monitor)
+            check_comparison(written, self._site, later, bindings, self._context.monitor)
         elif builtin.name == OPEN and type(walk(variable := arguments(written)[0], bindings)) is Var:
-            self._steps.monitor.warn(
+            self._context.monitor.warn(
                 f"{show(variable)} is unbound when this probabilistic fact is called, so it ranges over the "
-                f"program's {len(self._steps.database.constants):,} constants\n"
+                f"program's {len(self._context.database.constants):,} constants\n"
                 "Use --herbrand if this is meant.",
                 self._site.location.at(show(variable)),
             )
@@ -122,7 +121,7 @@ class Engine:
     def truth(self, goal: Term) -> bool | int:
         if (found := self._directly(goal, goal, "first")) is not None:
             return bool(found)
-        is_atom = is_ground(goal) and indicator(goal) in self._steps.database.own
+        is_atom = is_ground(goal) and indicator(goal) in self._context.database.own
         if is_atom and (known := self.compiled(goal)) is not None:
             return known
         if not is_atom or indicator(goal) in CONTROL:
@@ -175,7 +174,7 @@ class Engine:
         return found
 
     def is_exhaustive(self, cases: Sequence[Literals]) -> bool:
-        return not self._steps.database.options.keep_choices and self._rules.are_all_outcomes(cases)
+        return not self._context.database.options.keep_choices and self._rules.are_all_outcomes(cases)
 
     def draw(
         self, identifier: Term, values: Sequence[Term], weights: Sequence[Fraction]
@@ -189,7 +188,7 @@ class Engine:
         cases = [(atom,) for atom in self._draws.atoms(identifier, values, weights, self._site.location)]
         self.exclusive(cases)
         for _ in cases:
-            self._steps.growth.constructed(self._site.head, self._site.location)
+            self._context.growth.constructed(self._site.head, self._site.location)
         return dict(enumerate(cases))
 
     def probabilities(self, goal: Term, evidence: Sequence[Term]) -> Sequence[tuple[Term, float]]:
@@ -197,10 +196,10 @@ class Engine:
 
     @cached_property
     def _subquery(self) -> Subquery:
-        database = self._steps.database
+        database = self._context.database
         if database.options.subqueries is None:
             raise InputError("subquery is not available in this task")
-        return database.options.subqueries(database.program, database.options, self._steps.monitor)
+        return database.options.subqueries(database.program, database.options, self._context.monitor)
 
     def clauses(self, predicate: Indicator | None) -> Iterable[_Written]:
         return self._written.get(predicate, ())
@@ -208,7 +207,7 @@ class Engine:
     @cached_property
     def _written(self) -> dict[Indicator | None, list[_Written]]:
         found: dict[Indicator | None, list[_Written]] = {}
-        for clause in self._steps.database.program.clauses:
+        for clause in self._context.database.program.clauses:
             body = join(",", clause.body) if clause.body else "true"
             for position, head in enumerate(clause.heads):
                 for key in (None, indicator(head)):
@@ -218,23 +217,23 @@ class Engine:
         return found
 
     def count_number(self, number: Term) -> None:
-        if number not in self._steps.growth.numbers:
-            self._steps.growth.computed(number, self._site.head, self._site.location)
+        if number not in self._context.growth.numbers:
+            self._context.growth.computed(number, self._site.head, self._site.location)
 
     def new_list(self, items: Sequence[Term], tail: Term = NIL) -> Term:
         for _ in range(len(items) // ITEMS_PER_TERM):
-            self._steps.growth.constructed(self._site.head, self._site.location)
+            self._context.growth.constructed(self._site.head, self._site.location)
         return make_list(items, tail)
 
     def data_list(self, items: Sequence[Term]) -> Term:
-        self._steps.growth.note_list(len(items), self._site.head)
+        self._context.growth.note_list(len(items), self._site.head)
         return self.new_list(items)
 
     def count_terms(self, count: int) -> None:
-        if count > TERMS_PER_GROWTH * self.limit:
-            raise self._steps.growth.exceeded(
+        if count > BOUNDED_FACTOR * self.limit:
+            raise self._context.growth.exceeded(
                 "a goal of this clause makes too many terms", self._site.location
             )
 
     def check_order(self, terms: Iterable[Term]) -> None:
-        self._steps.order.check(terms, self._site.location)
+        self._context.order.check(terms, self._site.location)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from compile.errors import InputError
 from compile.monitor import Monitor
 from compile.source import Location
-from plp.grounding.topdown.steps import Goals, Site, unbound_in
+from plp.grounding.context import Goals, Site, unbound_in
 from plp.language.goals import (
     ARITHMETIC_TESTS,
     OUTPUT,

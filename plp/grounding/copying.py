@@ -15,7 +15,7 @@ from plp.language.terms import Indicator, Term, arguments, indicator, is_ground,
 from plp.language.unification import unify
 
 
-class GroundPart:
+class Copier:
     def __init__(self, database: Database, builder: Builder) -> None:
         self._own = database.own
         self._builder = builder

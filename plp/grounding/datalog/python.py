@@ -10,12 +10,25 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
-from plp.language.terms import Struct, Term, Var, is_ground
+from plp.language.terms import Struct, Term, Var, indicator, is_ground
 
 MAX_LOOPS = 16  # Python allows 20 nested blocks
 
 _LOCAL = re.compile(r"\bv([0-9]+)\b")
 _CARRIED = "<carried>"
+
+_FORMS = {
+    ("+", 2): "({} + {})",
+    ("-", 2): "({} - {})",
+    ("*", 2): "({} * {})",
+    ("//", 2): "({} // {})",
+    ("mod", 2): "({} % {})",
+    ("min", 2): "min({}, {})",
+    ("max", 2): "max({}, {})",
+    ("-", 1): "(-{})",
+    ("abs", 1): "abs({})",
+}
+_COMPARISONS = {"<": "<", ">": ">", "=<": "<=", ">=": ">=", "=:=": "==", "=\\=": "!="}
 
 
 def as_tuple(items: Sequence[str]) -> str:
@@ -26,7 +39,7 @@ def as_key(items: Sequence[str]) -> str:
     return items[0] if len(items) == 1 else as_tuple(items)
 
 
-class Source:
+class PythonText:
     """Every statement is inside all the loops before it, so a name, once set, can be read until the end."""
 
     def __init__(self, made: Mapping[Any, Term], make: Callable[[Any], Term]) -> None:
@@ -128,3 +141,37 @@ class Source:
 @lru_cache(maxsize=4096)
 def _compiled(text: str) -> CodeType:
     return compile(text, "<clause>", "exec")
+
+
+def value_or(expression: Term, otherwise: str, source: PythonText) -> str:
+    """Python for an expression's value. It evaluates `otherwise` for a float, or a divisor of zero."""
+    guards: list[str] = []
+    return _guarded(_written(expression, guards, source), guards, otherwise)
+
+
+def comparison_or(test: Struct, otherwise: str, source: PythonText) -> str:
+    guards: list[str] = []
+    left, right = (_written(side, guards, source) for side in test.args)
+    return _guarded(left and right and f"{left} {_COMPARISONS[test.name]} {right}", guards, otherwise)
+
+
+def _guarded(quick: str | None, guards: list[str], otherwise: str) -> str:
+    return (
+        f"({quick} if {' and '.join(dict.fromkeys(guards)) or True} else {otherwise})" if quick else otherwise
+    )
+
+
+def _written(term: Term, guards: list[str], source: PythonText) -> str | None:
+    if type(term) is int:
+        return source.build(term)
+    if type(term) is Var:
+        guards.append(f"type({source.build(term)}) is int")
+        return source.build(term)
+    if type(term) is not Struct or indicator(term) not in _FORMS or term.depth > 40:
+        return None
+    operands = [_written(arg, guards, source) for arg in term.args]
+    if None in operands:
+        return None
+    if term.name in ("//", "mod"):
+        guards.append(str(operands[1]))
+    return _FORMS[indicator(term)].format(*operands)

@@ -1,4 +1,4 @@
-"""Where a goal stands, and what every step of a grounding shares."""
+"""What the grounders of one attempt share, and where a goal stands."""
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -73,7 +73,7 @@ class TermOrder:
                 return
 
 
-class Steps:
+class Context:
     """If it `keeps_relevant`, an uncertain predicate's answer keeps its rules even if it always holds.
 
     If it `forgives`, a built-in that rejects its arguments just fails.

@@ -8,15 +8,16 @@ measure, the collector becomes a fold, which keeps one list for each value of th
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
-from plp.grounding.topdown.sums import is_sum
+from compile.source import Source
 from plp.language.builtins.collecting import COLLECTORS, FOLD, MEASURING, SORTED
 from plp.language.builtins.drawing import UNREAD
 from plp.language.builtins.folds import length_between, length_bounds
 from plp.language.goals import ARITHMETIC_TESTS, OUTPUT, map_goals, outer_variables
 from plp.language.libraries import DRAWS
 from plp.language.program import Clause
+from plp.language.reader import read_clauses
 from plp.language.terms import (
     CONS,
     NIL,
@@ -25,12 +26,14 @@ from plp.language.terms import (
     Term,
     Var,
     arguments,
+    compound,
     indicator,
     make_list,
     split_sign,
     subterms,
     variables,
 )
+from plp.language.unification import variant_key
 
 Uses = frozenset[str]  # the names of measures. Those that are taken after `sort` start with SORTED.
 
@@ -40,6 +43,14 @@ _OF_SET = frozenset({"any", "max_list", "min_list", "max_member", "min_member"})
 _SELECTORS = ("select_uniform", "select_weighted")
 _BEFORE_SORTING = {"first": "min_member", "last": "max_member"}
 _BEFORE_REVERSING = {"first": "last", "last": "first"}
+
+# The usual ways to write a sum, as `total` with the list first.
+_SUMS = """
+    total([], 0). total([H|T], S) :- total(T, R), S is R + H.
+    total([], 0). total([H|T], S) :- total(T, R), S is H + R.
+    total([], S, S). total([H|T], A, S) :- B is A + H, total(T, B, S).
+    total([], S, S). total([H|T], A, S) :- B is H + A, total(T, B, S).
+"""
 
 
 def with_folds(clauses: Sequence[Clause]) -> Iterator[Clause]:
@@ -171,7 +182,7 @@ class _Flow:
             return self._assumed[key]
         if any(clause.labels or clause.row for clause in clauses):
             return WHOLE  # a choice is told apart by the list itself
-        if position == 0 and is_sum(clauses, predicate):
+        if position == 0 and _is_sum(clauses, predicate):
             return frozenset({"sum"})
         self._assumed[key] = frozenset()
         patterns = [(arguments(split_sign(c.heads[0])[0])[position], c) for c in clauses]
@@ -257,3 +268,25 @@ def _measures(uses: Uses) -> list[str] | None:
     if direct == uses:
         return None if "items" in uses else sorted(uses)
     return [SORTED, *sorted({name.removeprefix(SORTED) for name in uses})] if direct <= _OF_SET else None
+
+
+def _is_sum(clauses: Sequence[Clause], predicate: Indicator) -> bool:
+    """Whether these clauses depend on their first argument, a list, only through its sum."""
+    return len(clauses) == 2 and _shape(clauses, predicate) in _sum_shapes()
+
+
+def _shape(clauses: Sequence[Clause], predicate: Indicator) -> frozenset[Term]:
+    """A definition, less the order of its clauses and the names of its variables and of its predicate."""
+
+    def anonymous(goal: Term) -> Term:
+        return compound("", arguments(goal)) if indicator(goal) == predicate else goal
+
+    return frozenset(variant_key(make_list(map(anonymous, (*c.heads, *c.body)))) for c in clauses)
+
+
+@cache
+def _sum_shapes() -> set[frozenset[Term]]:
+    clauses = list(read_clauses(Source("<sums>", _SUMS)))
+    return {
+        _shape(pair, indicator(pair[0].heads[0])) for pair in zip(clauses[::2], clauses[1::2], strict=True)
+    }

@@ -8,17 +8,16 @@ from operator import itemgetter
 from typing import Any
 
 from compile.graphs.components import strong_components
-from plp.grounding.builder import Builder
-from plp.grounding.datalog.patterns import Call, Clauses, Pattern, call_for_outcome, call_of
-from plp.grounding.datalog.plans import Method, Plan, Planner, Step
+from plp.grounding.builder import Builder, Facts
+from plp.grounding.context import Site
+from plp.grounding.datalog.planner import ClausePlanner
+from plp.grounding.datalog.plans import Call, Clauses, Method, Pattern, Plan, Step, call_for_outcome, call_of
 from plp.grounding.datalog.projection import Projector
 from plp.grounding.datalog.tables import Agenda, NeedsResolver, Table, Tables, packed, unpacked
 from plp.grounding.datalog.tails import Forward, forward_plans
-from plp.grounding.datalog.writer import Context, write_facts, write_plan
-from plp.grounding.facts import Facts
+from plp.grounding.datalog.writer import Environment, write_facts, write_plan
 from plp.grounding.options import Technique
 from plp.grounding.topdown.resolver import Resolver
-from plp.grounding.topdown.steps import Site
 from plp.language.tables.facts import Row
 from plp.language.tables.memo import Memo
 from plp.language.terms import NOT, Indicator, Struct, Term, Var, arguments, compound, indicator, is_ground
@@ -26,21 +25,23 @@ from plp.language.terms import NOT, Indicator, Struct, Term, Var, arguments, com
 MAX_PATTERNS = 5_000  # further calls are delegated, since each pattern costs a millisecond to compile
 
 
-class Engine:
+class Compiler:
     def __init__(self, resolver: Resolver, builder: Builder, techniques: Technique) -> None:
-        self._database = database = resolver.steps.database
+        self._database = database = resolver.context.database
         # Whether it has let a body go on past a literal that may turn out false in every world. Then an
         # error, or a recursion without end, may lie where the resolver would never come.
         self.has_guessed = False
         self._own, self._resolver, self._builder = database.own, resolver, builder
-        self._planner = Planner(resolver.steps, techniques)
+        self._planner = ClausePlanner(resolver.context, techniques)
         self._plans: dict[Pattern, list[Plan]] = {}
         self._tables: dict[Pattern, Tables] = {}
         self._ground = Memo(self._compiled_for_ground)
         self._structures = Memo[Any, Term](lambda parts: Struct(parts[0], parts[1:]))  # in the answers
         self._facts = cache(lambda p: builder.facts(database.own[p]) if p in database.own else [])
-        self._keeps = resolver.steps.keeps
-        self._context = Context(builder, resolver, resolver.steps.growth, self._tables, self._only_facts, [])
+        self._keeps = resolver.context.keeps
+        self._environment = Environment(
+            builder, resolver, resolver.context.growth, self._tables, self._only_facts, []
+        )
         self._projector = Projector(database, self._only_facts, techniques, self._planner.fused)
         self._forward: dict[Pattern, list[Plan]] = {}  # the plans that `tails` has added
         # The components that may be calling the resolver, or may leave undecided what it would decide.
@@ -83,14 +84,14 @@ class Engine:
 
     def finish(self) -> None:
         """Add the last rules. Free the tables: they refer to each other, and the collector may be paused."""
-        for chain in self._context.chains:
+        for chain in self._environment.chains:
             chain.finish()
         for tables in self._tables.values():
             for clause in tables.clauses:
                 clause.__globals__.clear()
             tables.clear()
         self._facts.cache_clear()
-        self._context.growth.release()
+        self._environment.growth.release()
 
     def _truth(self, atom: Term) -> bool | int | None:
         """As the resolver's own, or None if that must find it."""
@@ -164,7 +165,7 @@ class Engine:
         is_certain = not negates_itself and all(map(self._has_no_choice, component))
         is_certain = is_certain and all(map(self._is_certain, steps))
         self.has_guessed |= negates_itself
-        agenda = Agenda(self._builder, self._context.growth)
+        agenda = Agenda(self._builder, self._environment.growth)
         below = (self._tables[p].agenda for step in steps for p in step.callees if p in self._tables)
         delegates = any(step.method is Method.DELEGATE for step in steps)
         if delegates or negates_itself or not self._unaskable.isdisjoint(below):
@@ -205,14 +206,14 @@ class Engine:
         tables, plans, (name, arity) = self._tables[pattern], self._plans[pattern], pattern.predicate
         for facts in self._facts(pattern.predicate) if pattern.clauses is not Clauses.FORWARD else ():
             site = Site(pattern.shape, facts.location)
-            tables.clauses.append(write_facts(facts, pattern, self._context, site))
+            tables.clauses.append(write_facts(facts, pattern, self._environment, site))
         # Atoms of their own keep the exits out of the recursion's cycles. But a choice is known by its head.
         if pattern.clauses is Clauses.EXITS and not any(plan.entry.clause.labels for plan in plans):
             name = self._database.new_name("exit")
         is_part = pattern in self._projector.added
         atoms = defaultdict(self._builder.new_intermediate) if is_part else self._builder.atoms((name, arity))
         for plan in plans:
-            tables.clauses.append(write_plan(plan, pattern, self._context, atoms))
+            tables.clauses.append(write_plan(plan, pattern, self._environment, atoms))
             self._warn_of_negations(plan)
             callees = (self._tables.get(step.call.pattern) for step in plan.steps if step.call)
             if any(callee is not None and callee.agenda is tables.agenda for callee in callees):
@@ -221,7 +222,7 @@ class Engine:
     def _warn_of_negations(self, plan: Plan) -> None:
         for step in plan.steps:
             if step.method is Method.NEGATE and indicator(step.goal) == (NOT, 1):
-                self._resolver.steps.check_negation(step.goal, plan.site, dict.fromkeys(step.inputs, ""))
+                self._resolver.context.check_negation(step.goal, plan.site, dict.fromkeys(step.inputs, ""))
 
 
 def _instances(
