@@ -11,6 +11,7 @@ from pathlib import Path
 from compile.errors import PlpError
 from compile.graphical.cnf import weighted_cnf
 from compile.monitor import Monitor
+from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
 from plp.interchange import scope
 from plp.interchange.exporting import Subject, network_of, to_problog
@@ -20,7 +21,7 @@ from plp.language.loader import load_files
 def _cnf(subject: Subject) -> str:
     """The clauses of `plp export --to cnf`, with each query's variable."""
     scope.refuse_constraints(subject.program, "well-founded model to count")
-    cnf = weighted_cnf(grounded := subject.ground(simplified=True))
+    cnf = weighted_cnf(grounded := subject.ground(ground))
     weights = [pair for v, p in cnf.weights.items() for pair in ((v, float(p)), (-v, float(1 - p)))]
     formula = {"variables": cnf.variable_count, "clauses": cnf.clauses, "weights": weights}
     return json.dumps(formula | {"queries": cnf.queries, "has_evidence": bool(grounded.evidence)})

@@ -90,7 +90,7 @@ class Context:
         self.growth = Growth(database.program, database.options.max_growth)
 
     def keeps(self, predicate: Indicator) -> bool:
-        return self.keeps_relevant and predicate in self.database.uncertain
+        return self.keeps_relevant and self.database.graph.is_uncertain(predicate)
 
     def check_negation(self, written: Term, site: Site, bindings: Bindings) -> None:
         """Warn of each named variable that a negation reads while it is unbound."""

@@ -140,41 +140,47 @@ def _rewritten(program: Program, options: GroundingOptions) -> Iterator[Part]:
             yield replace(clause) if clause.row else clause
 
 
-class Uncertain:
-    """The predicates that depend on a probabilistic clause.
+class CallGraph:
+    """What is known of each predicate from the goals that are written, worked out when it is first asked.
 
     A goal that is a variable does not count. It is judged when it is called, by what it then stands for.
     """
 
     def __init__(self, own: Mapping[Indicator, Definition]) -> None:
         self._own = own
-        self._known: dict[Indicator, bool] = {}
-        self._callees: dict[Indicator, set[Indicator]] = {}
+        self._cycles: dict[Indicator, frozenset[Indicator]] = {}
+        self._uncertain: set[Indicator] = set(DRAWS.difference(own))
 
-    def __contains__(self, predicate: Indicator) -> bool:
-        if predicate not in self._known:
-            for component in strong_components([predicate], self._undecided_callees):
-                called = (callee for member in component for callee in self._callees.pop(member))
-                verdict = any(map(self._has_choice, component)) or any(map(self._known.get, called))
-                self._known |= dict.fromkeys(component, verdict)
-        return self._known[predicate]
+    def cycle(self, predicate: Indicator) -> frozenset[Indicator]:
+        """A predicate, and those that both call it and are called by it."""
+        if predicate not in self._cycles:
+            for component in strong_components([predicate], self._unvisited_callees):
+                self._cycles |= dict.fromkeys(component, frozenset(component))
+                has_choice = any(self._own[member].has_choice for member in component if member in self._own)
+                if has_choice or any(not self._uncertain.isdisjoint(self._callees(p)) for p in component):
+                    self._uncertain.update(component)
+        return self._cycles[predicate]
 
-    def is_called_by(self, goal: Term) -> bool:
-        return any(indicator(call.goal) in self for call in calls([goal]))
+    def is_uncertain(self, predicate: Indicator) -> bool:
+        """Whether a predicate depends on a probabilistic clause."""
+        self.cycle(predicate)
+        return predicate in self._uncertain
 
-    def note(self, new_predicate: Indicator, is_uncertain: bool) -> None:
-        self._known[new_predicate] = is_uncertain
+    def calls_uncertain(self, goal: Term) -> bool:
+        return any(self.is_uncertain(indicator(call.goal)) for call in calls([goal]))
 
-    def _has_choice(self, predicate: Indicator) -> bool:
-        return self._own[predicate].has_choice if predicate in self._own else predicate in DRAWS
+    def add_uncertain(self, new_predicates: Iterable[Indicator]) -> None:
+        self._uncertain.update(new_predicates)
 
-    def _undecided_callees(self, predicate: Indicator) -> list[Indicator]:
+    def _callees(self, predicate: Indicator) -> list[Indicator]:
+        """The causes and the inhibitors of an atom are as uncertain as it is."""
+        if predicate not in self._own:
+            return []
         name, arity = predicate
-        found = self._callees[predicate] = set()
-        if predicate in self._own and not self._has_choice(predicate):
-            found.update(self._own[predicate].callees)
-            found.update([(public_name(name), arity)] if is_auxiliary(name) else [])
-        return [callee for callee in found if callee not in self._known]
+        return self._own[predicate].callees + [(public_name(name), arity)] * is_auxiliary(name)
+
+    def _unvisited_callees(self, predicate: Indicator) -> list[Indicator]:
+        return [callee for callee in self._callees(predicate) if callee not in self._cycles]
 
 
 class Database:
@@ -182,26 +188,12 @@ class Database:
         self.program = program
         self.options = options
         self.own = _by_predicate(_rewritten(program, options))
-        self._cycles: dict[Indicator, frozenset[Indicator]] = {}
-        self.uncertain = Uncertain(self.own)
+        self.graph = CallGraph(self.own)
         self._numbers = count()
 
     def new_name(self, role: str) -> str:
         """A name for a predicate that grounding adds. Grounders that share a builder must not share these."""
         return auxiliary("", f"{role} {next(self._numbers)}")
-
-    def cycle(self, predicate: Indicator) -> frozenset[Indicator]:
-        """A predicate, and those that both call it and are called by it."""
-
-        def undecided(caller: Indicator) -> list[Indicator]:
-            return (
-                [p for p in self.own[caller].callees if p not in self._cycles] if caller in self.own else []
-            )
-
-        if predicate not in self._cycles:
-            for component in strong_components([predicate], undecided):
-                self._cycles |= dict.fromkeys(component, frozenset(component))
-        return self._cycles[predicate]
 
     @cached_property
     def redefined(self) -> set[Indicator]:

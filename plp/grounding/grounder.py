@@ -90,9 +90,15 @@ def ground_relevant(program: Program, options: GroundingOptions, monitor: Monito
     return _with_possible_queries(relevant_part(found.program, found.uncertain), found.required)
 
 
-def ground_as_written(program: Program, options: GroundingOptions, monitor: Monitor) -> GroundProgram:
-    """Not simplified, and with every derivation. It keeps the loops that nothing supports, too."""
-    techniques = options.techniques & ~Technique.REWRITINGS
+def ground_as_written(
+    program: Program, options: GroundingOptions, monitor: Monitor, in_parts: bool = False
+) -> GroundProgram:
+    """Not simplified, and with every derivation. It keeps the loops that nothing supports, too.
+
+    With `in_parts`, a body may still be split, so that its parts are not multiplied out.
+    """
+    allowed = Technique.PROJECTION | Technique.CHAINS if in_parts else Technique(0)
+    techniques = options.techniques & (~Technique.REWRITINGS | allowed)
     return _ground(program, replace(options, keep_relevant=True, techniques=techniques), monitor).program
 
 

@@ -11,6 +11,7 @@ from compile.errors import LimitError
 from compile.graphical.naming import AUXILIARY
 from compile.graphical.theory import BOOLEAN, TRUE, Theory, Variable
 from plp.analysis.graph import SignedGraph, of_ground_atoms, of_predicates
+from plp.grounding.grounder import ground_as_written
 from plp.interchange.exporting import Subject, chain_graph_of, network_of
 from plp.interchange.rendering import Drawing
 from plp.language.printing import show_atom, show_indicator
@@ -104,7 +105,7 @@ def draw_predicates(subject: Subject) -> Drawing:
 
 
 def draw_ground(subject: Subject) -> Drawing:
-    program = subject.ground(simplified=False, stable=True)
+    program = subject.ground(ground_as_written, stable=True)
     graph = of_ground_atoms(program, program.definitions).graph
     graph.add_nodes_from(program.targets)
     observed = {seen.atom: str(seen.value).lower() for seen in program.evidence}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from compile.graphical.chain import ChainGraph, chain_graph
 from compile.graphical.cnf import weighted_cnf
@@ -10,6 +11,7 @@ from compile.graphical.network import BayesianNetwork, bayesian_network
 from compile.graphical.theory import Theory, theory_of
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
+from plp.grounding.grounder import ground, ground_as_written
 from plp.grounding.options import GroundingOptions
 from plp.interchange import files, notation, scope
 from plp.language.asp.program import require_problog
@@ -28,16 +30,14 @@ class Subject:
     def __post_init__(self) -> None:
         require_problog(self.program, "exporting or drawing")
 
-    def ground(self, *, simplified: bool, stable: bool = False) -> GroundProgram:
+    def ground(self, grounder: scope.Grounder, stable: bool = False) -> GroundProgram:
         options = replace(self.options, stable=stable)
-        return scope.ground_scope(
-            self.program, options, self.monitor, whole=self.whole, simplified=simplified
-        )
+        return scope.ground_scope(self.program, options, self.monitor, whole=self.whole, grounder=grounder)
 
 
 def network_of(subject: Subject) -> tuple[Theory, BayesianNetwork]:
     scope.refuse_constraints(subject.program, "Bayesian network")
-    grounded = subject.ground(simplified=True)
+    grounded = subject.ground(ground)
     with subject.monitor.stage("network") as details:
         scope.require_acyclic(grounded)
         theory = theory_of(grounded)
@@ -48,9 +48,9 @@ def network_of(subject: Subject) -> tuple[Theory, BayesianNetwork]:
 
 def chain_graph_of(subject: Subject) -> tuple[Theory, ChainGraph]:
     scope.refuse_constraints(subject.program, "chain graph")
-    grounded = subject.ground(simplified=False)
+    grounded = subject.ground(partial(ground_as_written, in_parts=True))
     if scope.negative_cycle(grounded):
-        grounded = subject.ground(simplified=True)  # certain facts may yet cut the cycle
+        grounded = subject.ground(ground)  # certain facts may yet cut the cycle
     with subject.monitor.stage("chain graph") as details:
         scope.require_stratified(grounded)
         theory = theory_of(grounded)
@@ -70,7 +70,7 @@ def to_bif(subject: Subject) -> str:
 
 
 def to_completion(subject: Subject) -> str:
-    grounded = subject.ground(simplified=False, stable=True)
+    grounded = subject.ground(ground_as_written, stable=True)
     with subject.monitor.stage("loops") as details:
         theory = theory_of(grounded)
         loops = loop_formulas(theory)
@@ -90,7 +90,7 @@ def to_uai(subject: Subject) -> str:
 
 def to_cnf(subject: Subject) -> str:
     scope.refuse_constraints(subject.program, "well-founded model to count")
-    grounded = subject.ground(simplified=True)
+    grounded = subject.ground(ground)
     with subject.monitor.stage("cnf") as details:
         cnf = weighted_cnf(grounded)
         details.update(variables=cnf.variable_count, clauses=len(cnf.clauses))

@@ -1,5 +1,6 @@
 """The part of a program that an export or a picture covers, and what each model requires of it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from compile.errors import InputError, PlpError
@@ -7,21 +8,22 @@ from compile.graphical.naming import with_names
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
 from compile.program.structure import cycles, negated_within
-from plp.grounding.grounder import ground, ground_as_written
 from plp.grounding.options import GroundingOptions
 from plp.language.asking import ask_everything
 from plp.language.program import QUERY, Clause, Program
 from plp.language.terms import Indicator, arguments, indicator, split_sign
 
+Grounder = Callable[[Program, GroundingOptions, Monitor], GroundProgram]
+
 
 def ground_scope(
-    program: Program, options: GroundingOptions, monitor: Monitor, *, whole: bool, simplified: bool
+    program: Program, options: GroundingOptions, monitor: Monitor, *, whole: bool, grounder: Grounder
 ) -> GroundProgram:
     """What the queries and the evidence depend on. With `whole`, or with no query, every atom is a query."""
     whole = whole or not any(_asked(clause) for clause in program.clauses)
     try:
         asked = _ask_all_but_tables(program) if whole else program
-        grounded = (ground if simplified else ground_as_written)(asked, options, monitor)
+        grounded = grounder(asked, options, monitor)
     except PlpError as error:
         if not whole:
             raise

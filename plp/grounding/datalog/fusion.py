@@ -66,8 +66,7 @@ class Fuser:
                 changed = attempt.eliminated(tail, goals, head, given)
                 if attempt.has_folded:
                     self.added |= attempt.added
-                    for predicate in attempt.added:
-                        self.database.uncertain.note(predicate, is_uncertain=True)
+                    self.database.graph.add_uncertain(attempt.added)
                     return changed
         return None
 
@@ -94,7 +93,7 @@ class Fuser:
                 if (
                     is_new
                     and self._builds(goal, position, set())
-                    and self.database.uncertain.is_called_by(goal)
+                    and self.database.graph.calls_uncertain(goal)
                 ):
                     yield from variables(tail)
             seen.update(variables(goal))

@@ -72,7 +72,8 @@ class ClausePlanner:
         """An atom of a new predicate, with these arguments, that holds just when a goal does."""
         head = compound(self._database.new_name("goal"), args)
         self._add(indicator(head), [(head, [goal])], site)
-        self._database.uncertain.note(indicator(head), self._database.uncertain.is_called_by(goal))
+        if self._keeps_relevant and self._database.graph.calls_uncertain(goal):
+            self._database.graph.add_uncertain([indicator(head)])
         return head
 
     def _add(self, predicate: Indicator, rules: Sequence[Rule], site: Site) -> None:

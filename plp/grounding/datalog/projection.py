@@ -129,7 +129,7 @@ class Projector:
         return not any(self._is_recursive(step, plan) for step in moved)
 
     def _is_recursive(self, step: Step, plan: Plan) -> bool:
-        cycle = self._database.cycle(indicator(plan.site.head))
+        cycle = self._database.graph.cycle(indicator(plan.site.head))
         called = (indicator(call.goal) for call in calls([step.goal]))
         return any(p in cycle or p in self._fused or p[0] in self._recursive for p in called)
 
@@ -283,7 +283,7 @@ def _partial(expression: Term) -> Step:
 
 
 def _values(comparisons: Sequence[Comparison], sides: Sequence[Term]) -> tuple[list[Step], list[Term]]:
-    """Context that work out those sides of some comparisons that are expressions, and a term for each side."""
+    """Steps that work out those sides of some comparisons that are expressions, and a term for each side."""
     steps = {
         n: _partial(side) for n, side in enumerate(sides) if comparisons[n].is_numeric and arguments(side)
     }

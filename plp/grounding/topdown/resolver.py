@@ -172,7 +172,7 @@ class Resolver:
     def _job_of(self, table: Table) -> Job:
         if self.context.keeps_relevant:
             goal = table.call if table.goal is None else table.goal
-            table.is_kept = self.context.database.uncertain.is_called_by(goal)
+            table.is_kept = self.context.database.graph.calls_uncertain(goal)
         if table.goal is None:
             return self._resolve(table, table.call)
         if table.counting != "answers":

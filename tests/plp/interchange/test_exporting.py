@@ -73,7 +73,7 @@ def test_bif_with_awkward_names_and_numbers(tmp_path):
 @given(case=generate.cases(*generate.STRATIFIED))
 def test_uai(case, tmp_path):
     asked = subject(generate.source(case))
-    assume(len(asked.ground(simplified=False).rules) <= 22)  # or the tables take seconds
+    assume(len(asked.ground(ground_as_written).rules) <= 22)  # or the tables take seconds
     text, answers, prior = to_uai(asked), expected(case), evidence_probability(case)
     for name in map(generate.show_goal, case.queries[:2]):
         true, false = uai_weights(text, name)
