@@ -24,6 +24,5 @@ def test_every_route_gives_the_enumerated_answers(family, seed, monkeypatch):
     case = random_case(random.Random(seed), family, constraints=semantics == "credal")
     for route, techniques in ROUTES.items():
         with grounding_by(techniques):
-            assert answered(case, "sdd", semantics, True) == expected(case, semantics), (
-                f"{route}\n{source(case)}"
-            )
+            found = answered(case, "sdd", semantics, exact=True)
+        assert found == expected(case, semantics), f"{route}\n{source(case)}"

@@ -5,6 +5,7 @@ from hypothesis import assume, given
 
 from compile.errors import InputError, LimitError
 from compile.graphical.network import bayesian_network
+from plp.grounding.grounder import ground_as_written
 from plp.interchange import files
 from plp.interchange.exporting import network_of, to_bif, to_cnf, to_completion, to_uai
 from plp.language.networks.names import encode
