@@ -10,6 +10,7 @@ from typing import Any
 from compile.graphs.components import strong_components
 from plp.grounding.builder import Builder, Facts
 from plp.grounding.context import Site
+from plp.grounding.database import MAX_UNINDEXED
 from plp.grounding.datalog.planner import ClausePlanner
 from plp.grounding.datalog.plans import Call, Clauses, Method, Pattern, Plan, Step, call_for_outcome, call_of
 from plp.grounding.datalog.projection import Projector
@@ -218,6 +219,8 @@ class Compiler:
             callees = (self._tables.get(step.call.pattern) for step in plan.steps if step.call)
             if any(callee is not None and callee.agenda is tables.agenda for callee in callees):
                 tables.agenda.blamed = plan.site
+        if len(plans) > MAX_UNINDEXED and (inputs := pattern.example()[1]):
+            tables.index([inputs] * (len(tables.clauses) - len(plans)) + [plan.inputs for plan in plans])
 
     def _warn_of_negations(self, plan: Plan) -> None:
         for step in plan.steps:

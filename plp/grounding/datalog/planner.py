@@ -48,7 +48,7 @@ from plp.language.terms import (
 )
 from plp.language.unification import Bindings, substitute, unify
 
-MAX_RULES = 200  # for one predicate: a call tries each of them, where the resolver has an index
+MAX_RULES = 2_000  # for one predicate: to compile a rule takes as long as to resolve it a few times
 MAX_GOALS = 100
 
 

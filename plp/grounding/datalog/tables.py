@@ -101,6 +101,7 @@ class Tables(dict[Any, Table]):
         self.agenda = agenda
         self.is_certain = is_certain  # whether every answer holds in every world
         self.clauses: list[Start] = []
+        self.candidates: Callable[[Any], Sequence[Start]] | None = None  # for a key, if they are indexed
         self.shortcut: Callable[[Any], Table | None] | None = None  # for calls from outside the recursion
         self.is_recursive = is_recursive
 
@@ -113,9 +114,20 @@ class Tables(dict[Any, Table]):
             self.agenda.run()
             return table
         table = self[key] = {}
-        for clause in self.clauses:
+        for clause in self.candidates(key) if self.candidates else self.clauses:
             clause(key, table, ())
         return table
+
+    def index(self, inputs: Sequence[Sequence[Term]]) -> None:
+        """Given what each clause matches a key with, let a call try only those that have its constant."""
+        columns = list(zip(*inputs, strict=True))
+        position = max(range(len(columns)), key=lambda n: len(set(filter(is_ground, columns[n]))))
+        general: list[Start] = []
+        by_value: dict[Term, list[Start]] = {value: [] for value in columns[position] if is_ground(value)}
+        for clause, value in zip(self.clauses, columns[position], strict=True):
+            for clauses in [by_value[value]] if is_ground(value) else [general, *by_value.values()]:
+                clauses.append(clause)
+        self.candidates = lambda key: by_value.get(unpacked(key, len(columns))[position], general)
 
     def consume(self, key: Any, resume: Resume, values: Any) -> None:
         """Call from within the recursion: resume the caller with each answer, now and as more are found."""
@@ -148,7 +160,7 @@ class Tables(dict[Any, Table]):
 
     def _start(self, opened: tuple[Table, Consumers], key: Any, _: int) -> None:
         table, consumers = opened
-        for clause in self.clauses:
+        for clause in self.candidates(key) if self.candidates else self.clauses:
             clause(key, table, consumers)
 
 

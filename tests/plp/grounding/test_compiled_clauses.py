@@ -186,3 +186,11 @@ def test_a_closure_that_is_called_for_each_node_shares_its_paths(asked, body):
     assert len(grounder.ground(load_text(text)).rules) < 6 * 60
     found = sorted(answer.probability for answer in plp.query(plp.parse(text)).values())
     assert found == pytest.approx([0.9**n for n in range(60, 0, -1)])
+
+
+def test_a_call_tries_the_clauses_that_have_its_constant_and_those_that_have_none():
+    rules = " ".join(f"0.5::f({n},T,a); 0.5::f({n},T,b)." for n in range(20))
+    text = f"{rules} 0.5::f(K,2,a) :- K > 18. f(3,1,b)."
+    text += " q(K,T) :- member(K,[3,19,25]), between(1,2,T), f(K,T,a)."
+    expected = {"q(3,1)": 0.5, "q(3,2)": 0.5, "q(19,1)": 0.5, "q(19,2)": 0.75, "q(25,2)": 0.5}
+    assert answers(f"{text} query(q(_,_)).") == {query: (p, 0) for query, p in expected.items()}
