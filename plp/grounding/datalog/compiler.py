@@ -185,9 +185,8 @@ class Compiler:
         added = forward_plans(pattern, self._plans[pattern], self._database.new_name("reached"))
         if added and pattern.clauses is Clauses.ALL and len(self._plans) + len(added) < MAX_PATTERNS:
             self._forward.update(added)
-            answers, reached, _ = added
-            self._reach(answers)
-            self._tables[pattern].shortcut = Forward(self._tables[answers], self._tables[reached])
+            self._reach(next(iter(added)))
+            self._tables[pattern].shortcut = Forward(*map(self._tables.__getitem__, added))
 
     def _has_no_choice(self, pattern: Pattern) -> bool:
         has_label = any(plan.entry.clause.labels for plan in self._plans[pattern])

@@ -13,6 +13,7 @@ from plp.grounding.datalog.tables import Table, Tables
 from plp.language.terms import Struct, Term, Var, variables
 
 FREE_CALLS = 10_000  # so many may be reached before it matters which way is cheaper
+FEW_ANSWERS = 16
 
 
 def forward_plans(pattern: Pattern, plans: Sequence[Plan], name: str) -> dict[Pattern, list[Plan]] | None:
@@ -65,16 +66,21 @@ def _is_tail(plan: Plan, pattern: Pattern) -> bool:
 class Forward:
     """Answers calls forwards while that pays. It does not for many calls that share their few answers."""
 
-    def __init__(self, answers: Tables, reached: Tables) -> None:
-        self._answers, self._reached = answers, reached
+    def __init__(self, answers: Tables, reached: Tables, exits: Tables) -> None:
+        self._answers, self._reached, self._exits = answers, reached, exits
         self._calls: set[Any] = set()
         self._work = self._most_answers = 0
 
     def __call__(self, key: Any) -> Table | None:
         if self._work > FREE_CALLS + len(self._calls) * self._most_answers // 2:
             return None
-        table = self._answers[key]
-        self._calls.update(self._reached[key])
-        self._work += len(self._reached[key])
-        self._most_answers = max(self._most_answers, len(table))
-        return table
+        calls = self._reached[key]
+        count = len({answer for call in calls for answer in self._exits[call]})
+        self._calls.update(calls)
+        self._work += len(calls)
+        self._most_answers = max(self._most_answers, count)
+        # A few answers are often the values of one variable, such as an allele that is handed down. The
+        # clauses as written show that to inference, and cost little more.
+        if count <= FEW_ANSWERS and count * len(calls) <= FREE_CALLS:
+            return None
+        return self._answers[key]

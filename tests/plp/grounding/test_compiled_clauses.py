@@ -115,6 +115,15 @@ def test_many_calls_with_one_answer_still_share_it():
     assert raw_size(text) < 20_000  # forwards from each, it would be 500,000
 
 
+@pytest.mark.parametrize(("alleles", "is_as_written"), [(3, True), (40, False)])
+def test_a_few_values_that_are_handed_down_stay_as_written(alleles, is_as_written):
+    founder = "; ".join(f"1/{alleles}::gene(0,{n})" for n in range(alleles))
+    text = f"{founder}. 0.9::heir(P,Q) :- between(1,5,P), Q is P-1. gene(P,A) :- heir(P,Q), gene(Q,A)."
+    text += " query(gene(5,_))."
+    assert (len(grounder.ground(load_text(text)).rules) > 5 * alleles) == is_as_written
+    assert [p for p, _ in answers(text).values()] == pytest.approx([0.9**5 / alleles] * alleles)
+
+
 def test_as_written_it_keeps_every_derivation():
     text = f"{CHAIN} p(X,Y) :- e(X,Y). p(X,Z) :- p(X,Y), p(Y,Z). query(p(0,_))."
     written = grounder.ground_as_written(load_text(text), GroundingOptions(), Monitor())
