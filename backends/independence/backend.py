@@ -7,12 +7,11 @@ import numpy as np
 
 from backends.circuit.model import CircuitModel, Draft, Outputs
 from backends.circuit.worlds import CircuitWorlds, best_world
-from backends.independence.budget import LITERAL_SECONDS
+from backends.independence.decomposition import LITERAL_SECONDS, search
 from backends.independence.derivations import sums_of_products
 from backends.independence.evidence import MAX_CONNECTED, Ratios, ratios
 from backends.independence.gates import MISSING
 from backends.independence.model import ConditionedModel
-from backends.independence.search import search
 from backends.model import Model, Optimum, PartlySuitable, Request
 from backends.protocol import Unsuitable
 from compile.monitor import Monitor

@@ -9,6 +9,15 @@ The first of these steps that applies is taken. Only the last two can make a for
 5. A product of two formulas is split.
 6. A variable is decided, if it is independent of the formula's other goals.
 7. The highest of some goals that may depend on each other is replaced by its definition.
+
+A budget keeps a hard atom from starving the easy ones, or delaying a refusal.
+Its unit is one literal in one round. Every atom may take a fixed multiple of its own size. Beyond that it
+borrows from a common credit, of which each borrower gets an equal share. Queries with listed supports earn
+credit when they succeed: there may be any number of them, each a little tangled, and no other method would
+be quicker. The others only use it up, since a tangle that runs deep is better left to those methods.
+
+Atoms go in batches from the bottom up. The first batch is small, so a program that does not suit the method
+shows it early: an atom that fails dooms all that read it, and what only those need is left alone.
 """
 
 from __future__ import annotations
@@ -19,15 +28,54 @@ from typing import NamedTuple
 import numpy as np
 
 from backends.independence import splits
-from backends.independence.arrays import best, flagged, greatest, paired, ranked, uniform
-from backends.independence.blocks import Blocks
-from backends.independence.budget import Budget
+from backends.independence.arrays import best, flagged, greatest, paired, ranked, stable_order, uniform
 from backends.independence.definitions import Definitions
-from backends.independence.formulas import COMPOUND, Formulas
+from backends.independence.formulas import COMPOUND, Costs, Formulas
 from backends.independence.gates import Gates
+from backends.independence.splits import Blocks
 from backends.independence.supports import Supports
 from backends.independence.variables import Variables
+from compile.monitor import Monitor
+from compile.program import searches
 from compile.program.ragged import Ints, Mask, Ragged, distinct, run_starts
+
+LITERAL_SECONDS = 3e-7
+ROUND = 4_000  # what a round takes, however little is in it
+FREE_ROUNDS = 12
+
+
+class Budget:
+    """The accounts of one batch of atoms, which are numbered from 0."""
+
+    def __init__(self, credit: float, allowed: Costs, can_earn: Mask, monitor: Monitor) -> None:
+        self._credit, self._can_earn, self._monitor = credit, can_earn, monitor
+        self._allowed, self._spent = allowed, np.zeros(len(allowed))
+        self._active, self._rounds = np.arange(len(allowed)), 0
+        self.failed = np.zeros(len(allowed), bool)
+
+    def start_round(self, atoms: Ints) -> None:
+        """These are the atoms that the round works for, with repeats."""
+        self._active, self._rounds = np.flatnonzero(np.bincount(atoms)), self._rounds + 1
+        self._monitor.spend(LITERAL_SECONDS * ROUND)
+        if self._rounds > FREE_ROUNDS:
+            self._spent[self._active] += ROUND / len(self._active)
+
+    def afford(self, atoms: Ints, costs: Costs) -> Mask:
+        """Charge each cost to its atom. The result says which were met. An atom that cannot pay fails."""
+        active = self._active[~self.failed[self._active]]
+        wanted = np.bincount(atoms, costs, len(self._spent))[active]
+        debts = self._spent[active] + wanted - self._allowed[active]
+        fails = debts > max(self._credit, 0) / (2 * max(int((debts > 0).sum()), 1))
+        self._credit -= (debts - wanted)[fails].clip(0).sum()
+        self._spent[active[~fails]] += wanted[~fails]
+        self.failed[active[fails]] = True
+        self._monitor.spend(LITERAL_SECONDS * float(wanted[~fails].sum()))
+        return ~self.failed[atoms]
+
+    def credit_left(self) -> float:
+        debts = (self._spent - self._allowed).clip(0)[~self.failed & ~self._can_earn]
+        return float(self._credit + 2 * self._spent[~self.failed & self._can_earn].sum() - debts.sum())
+
 
 VALUE_COST = 0.2  # of a value that a decision only lists, beside a literal's 1
 PURE_FIRST = 1.001  # of two blocks that are read as much, one that can be decided is taken
@@ -228,3 +276,63 @@ class Decomposition:
             self._helpers.append(
                 (Formulas.conjunctions(self._definitions.terms.take(rows)), 2 * (first + rows))
             )
+
+
+FIRST_BATCH, LARGEST_BATCH = 4_000, 120_000  # goals; the arrays of a batch should stay in the cache
+GROWTH, COMPARISONS = 10, 2  # how often an atom may work on its literals, and on their supports
+LISTED_SHARE = 0.4  # of the credit, as entries in the lists of supports
+
+
+def search(definitions: Definitions, wanted: Ints, required: Ints, credit: float, monitor: Monitor) -> Gates:
+    """Gates for as many of the wanted nodes as can be had. If a required node fails, none is of use."""
+    is_doomed = definitions.levels == searches.UNREACHED
+    atoms = np.flatnonzero(_needed(definitions, wanted, required, is_doomed))
+    if not len(atoms):
+        return Gates(definitions)
+    atoms = atoms[stable_order(definitions.levels[atoms])]
+    work, size, total = _Work(definitions, wanted, credit, monitor), FIRST_BATCH, len(atoms)
+    while len(atoms):
+        count = max(int(np.searchsorted(definitions.goals.lengths[atoms[:size]].cumsum(), size)), 1)
+        batch, atoms, size = atoms[:count], atoms[count:], min(2 * size, LARGEST_BATCH)
+        failed = batch[work.solve(batch)]
+        if work.credit < 0 and 2 * len(failed) > len(batch) > 1:
+            break
+        if len(failed) and len(atoms) and definitions.readers.lengths[failed].any():
+            is_doomed |= searches.reachable(definitions.readers, failed)
+            atoms = atoms[_needed(definitions, wanted, required, is_doomed)[atoms]]
+        monitor.progress(total - len(atoms), total)
+    return work.decomposition.gates
+
+
+def _needed(definitions: Definitions, wanted: Ints, required: Ints, is_doomed: Mask) -> Mask:
+    """The atoms beneath the nodes that are still of use."""
+    if is_doomed[required].any() or (len(wanted) and is_doomed[wanted].all()):
+        return np.zeros_like(is_doomed)
+    needed = searches.reachable(definitions.goals, np.append(wanted[~is_doomed[wanted]], required))
+    needed[: definitions.first_atom] = False
+    return needed
+
+
+class _Work:
+    def __init__(self, definitions: Definitions, wanted: Ints, credit: float, monitor: Monitor) -> None:
+        self._monitor = monitor
+        self._definitions, self._is_wanted = definitions, flagged(wanted, definitions.first_term)
+        self._supports, self.credit = Supports(definitions, LISTED_SHARE * credit), credit
+        self.decomposition = Decomposition(definitions, self._supports)
+
+    def solve(self, atoms: Ints) -> Mask:
+        """The result says which of the atoms failed."""
+        formulas = self._definitions.formulas(atoms)
+        failed = self._run(formulas, 2 * atoms, self._is_wanted[atoms] & self._supports.are_shallow(formulas))
+        for formulas, outputs in self.decomposition.helpers():
+            self._run(formulas, outputs, np.zeros(formulas.count, bool))
+        return failed
+
+    def _run(self, formulas: Formulas, outputs: Ints, can_earn: Mask) -> Mask:
+        allowed = GROWTH * formulas.total(formulas.terms.lengths) + COMPARISONS * self._supports.costs(
+            formulas
+        )
+        budget = Budget(self.credit, allowed, can_earn, self._monitor)
+        self.decomposition.run(formulas, outputs, budget)
+        self.credit = budget.credit_left()
+        return budget.failed

@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from backends.independence.arrays import ranked
-from backends.independence.definitions import FIRST_OUTCOME, Definitions
+from backends.independence.definitions import FIRST_OUTCOME, Definitions, define
 from backends.independence.formulas import TRUE, Formulas
 from backends.independence.model import READINGS, Observations
-from backends.independence.translation import define
 from backends.model import Request
 from backends.protocol import Unsuitable
 from compile.program import searches

@@ -12,7 +12,7 @@ import numpy as np
 
 from backends.jtree.ordering import ADVICE, MAX_TERMS
 from backends.jtree.plan import Plan
-from backends.jtree.readings import Reading
+from backends.jtree.propagation import Reading
 from backends.jtree.schedule import term_count
 from backends.kernels import Array
 from backends.numbers import (

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from backends.jtree.batches import Batches, make_batches
 from backends.jtree.indicators import with_indicators
 from backends.jtree.model import CHUNK_ENTRIES, MAX_MEMORY
 from backends.jtree.network import Condition, Factors, Network
@@ -12,10 +11,10 @@ from backends.jtree.ordering import MAX_TERMS, MAX_WIDTH, TooWide, eliminate
 from backends.jtree.plan import make_plan
 from backends.jtree.propagation import Propagation
 from backends.jtree.rules import CERTAIN
-from backends.jtree.schedule import Schedule, term_count
+from backends.jtree.schedule import Batches, Schedule, make_batches, term_count
 from backends.jtree.templates import Conditional, Given, Layout, Pattern, Source, values_of
-from backends.jtree.tracing import choose_entries, greatest
 from backends.jtree.translation import TRANSLATION_SECONDS, Translator
+from backends.jtree.worlds import choose_entries, greatest
 from backends.kernels import Array
 from backends.model import Optimum
 from backends.numbers import Logarithms

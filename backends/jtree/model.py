@@ -10,15 +10,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from backends.jtree import readings
-from backends.jtree.batches import Batches, make_batches
+from backends.jtree import propagation
 from backends.jtree.fallbacks import Fallbacks, zeros
 from backends.jtree.indicators import Indicators
 from backends.jtree.plan import Plan
-from backends.jtree.propagation import Propagation
-from backends.jtree.readings import Reading
+from backends.jtree.propagation import Propagation, Reading
 from backends.jtree.rules import Parameters
-from backends.jtree.schedule import FOR_A_LARGE_TERM, Schedule
+from backends.jtree.schedule import FOR_A_LARGE_TERM, Batches, Schedule, make_batches
 from backends.jtree.templates import Source
 from backends.kernels import Array
 from backends.model import UNOBSERVED, Evaluation
@@ -65,7 +63,7 @@ class TreeModel:
         def read(numbers: Numbers, signed: bool) -> Reading:
             own = self._encoded(numbers, _columns(weights, rows)), _columns(evidence, rows)
             run = Propagation(self._batches("evaluation", signed), numbers, self._inputs(numbers, *own))
-            shares = readings.marginals(run, self.asked).values[::step]
+            shares = propagation.marginals(run, self.asked).values[::step]
             return Reading(numbers.decode(shares).astype(float), run.log_evidence)
 
         for rows in self._chunks(count, "evaluation"):
@@ -106,7 +104,7 @@ class TreeModel:
                     Schedule(self.plan, asked.numbers(self.plan), signed=signed, whole=False)
                 )
             inputs = self._inputs(numbers, numbers.weights(table)[:, None], seen)
-            found = readings.marginals(Propagation(batches, numbers, inputs, monitor), asked)
+            found = propagation.marginals(Propagation(batches, numbers, inputs, monitor), asked)
             answers[doubtful], details["numbers"] = numbers.answers(found.values[:, 0]), numbers.name
             return found
 
@@ -129,7 +127,7 @@ class TreeModel:
     def schedule(self, purpose: Purpose, signed: bool) -> Schedule:
         if (purpose, signed) not in self._schedules:
             wanted = (
-                readings.uncertain_tables(self.plan)
+                propagation.uncertain_tables(self.plan)
                 if purpose == "gradient"
                 else self.asked.numbers(self.plan)
             )
@@ -177,7 +175,7 @@ class TreeModel:
         def slopes(indicators: Array) -> Reading:
             run = Propagation(batches, numbers, {**inputs, Source.ASKED: indicators})
             with np.errstate(under="ignore"):  # the tables are done, and a negligible term is no loss
-                found, magnitude = readings.slopes(run, plain)
+                found, magnitude = propagation.slopes(run, plain)
                 return Reading(self.parameters.slopes(plain, found), magnitude)
 
         if not answers.any():

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple, TypeAlias
 
-from backends.jtree.levels import state_count
-from backends.jtree.states import Kind
+from backends.jtree.states import Kind, state_count
 from backends.jtree.templates import Template
 from compile.program.ragged import Ints
 

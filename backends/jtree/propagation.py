@@ -1,16 +1,21 @@
-"""One run of a schedule, on some rows. Only ratios matter, so each table is scaled as it is made."""
+"""One run of a schedule, on some rows. Only ratios matter, so each table is scaled as it is made.
+
+A run is in one kind of number, and gives marginals or a gradient.
+"""
 
 from collections.abc import Mapping
+from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
-from backends.jtree.batches import Bank, Batch, Batches
 from backends.jtree.contraction import RESULT
-from backends.jtree.plan import ONE, Leaves
-from backends.jtree.schedule import SMALL
-from backends.jtree.templates import Given, Placing, Source, parameter_columns
+from backends.jtree.indicators import Indicators
+from backends.jtree.plan import ONE, Leaves, Plan
+from backends.jtree.schedule import SMALL, Bank, Batch, Batches
+from backends.jtree.templates import Closure, Conditional, Given, Placing, Source, parameter_columns
 from backends.kernels import Array
-from backends.numbers import Maxima, Numbers
+from backends.numbers import PLAIN, Maxima, Numbers
 from compile.monitor import Monitor
 from compile.program.ragged import Ints
 
@@ -135,3 +140,58 @@ class Propagation:
         tables, log_scale = self.numbers.rescale(tables)
         self._log_scales[int(self._schedule.tasks.roles[task] == RESULT)] += log_scale
         return tables
+
+
+class Reading(NamedTuple):
+    """Each has a column for each row."""
+
+    values: Array
+    magnitude: Array  # as `Propagation` has it: -inf if the row's evidence is impossible
+
+
+def marginals(run: Propagation, asked: Indicators) -> Reading:
+    numbers, magnitude = run.numbers, run.magnitude
+    joint = np.full((len(asked.entries.values), len(magnitude)), numbers.zero, run.flat.dtype)
+    totals = joint.copy()  # each table's, at its first entry
+    for tables, entries in asked.leaves(run.batches.schedule.plan):
+        joint[entries] = contexts = run.contexts(tables, entries.shape[1])
+        totals[entries[:, 0]] = own = numbers.total(contexts, (1,))
+        magnitude = magnitude + numbers.log(own).sum(axis=0)
+    parts = numbers.gather(joint[asked.members.values], asked.members.owners, len(asked.tables))
+    return Reading(numbers.divide(parts, totals[asked.entries.offsets[asked.tables]]), magnitude)
+
+
+def uncertain_leaves(plan: Plan) -> list[Leaves]:
+    return [own for own in plan.leaves if not isinstance(own.template, Given) and not own.is_certain]
+
+
+def uncertain_tables(plan: Plan) -> Ints:
+    return np.concatenate([np.zeros(0, np.intp), *(leaves.tables for leaves in uncertain_leaves(plan))])
+
+
+def slopes(run: Propagation, parameters: Array) -> Reading:
+    """The gradient of the logarithm of the evidence's probability, in these plain parameters of the run."""
+    numbers, magnitude, schedule = run.numbers, run.magnitude, run.batches.schedule
+    found = np.zeros((len(parameters), len(magnitude)), run.flat.dtype)
+    for leaves in uncertain_leaves(schedule.plan):
+        template, tables = leaves.template, leaves.tables
+        assert isinstance(template, Conditional | Closure)
+        size = schedule.leaf_size(leaves)
+        contexts = run.contexts(tables, size)
+        totals = numbers.total(numbers.multiply(contexts, run.read(tables, size)), (1,))
+        magnitude = magnitude + numbers.log(totals).sum(axis=0)
+        pulls = numbers.decode(numbers.divide(contexts, totals[:, None]))
+        columns = parameter_columns(template, leaves.starts)
+        own = np.broadcast_to(parameters[columns], (*columns.shape, len(magnitude))).reshape(len(columns), -1)
+        own = template.slopes(own, _in_template_order(pulls, leaves, len(magnitude)), run.placing(leaves))
+        PLAIN.add_at(found, columns.ravel(), own.reshape(columns.size, -1))
+    return Reading(found, magnitude)
+
+
+def _in_template_order(tables: Array, leaves: Leaves, rows: int) -> Array:
+    shape, count = leaves.template.shape, len(tables)
+    found = np.empty((*shape, tables.shape[1] // prod(shape), count, rows), tables.dtype)
+    for run, axes in leaves.runs:
+        own = found[..., run, :].transpose(-2, *axes, -3, -1)
+        own[:] = tables[run].reshape(*own.shape[:-1], -1)
+    return found.reshape(*shape, -1, count * rows)

@@ -7,9 +7,7 @@ from backends.circuit.model import CircuitModel, Draft
 from backends.circuit.worlds import CircuitWorlds, best_world
 from backends.model import Model, Optimum, Request
 from backends.protocol import Unsuitable
-from backends.sweep.effort import EPOCH_SECONDS
-from backends.sweep.states import Outcomes
-from backends.sweep.sweeping import Sweep
+from backends.sweep.sweeping import EPOCH_SECONDS, Outcomes, Sweep
 from compile.monitor import Monitor
 from compile.passes.folding import detach_choices
 from compile.program.columns import NO_CHOICE

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from compile.program.columns import NO_CHOICE, RuleTable
-from compile.program.dependency import dependencies, weak_labels, with_edges
+from compile.program.dependency import dependencies
 from compile.program.ground import GroundProgram
 from compile.program.ragged import Ints, Ragged
-from compile.program.searches import reachable
+from compile.program.searches import reachable, weak_labels, with_edges
 
 
 class Part(NamedTuple):

@@ -13,13 +13,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from compile.graphs.components import strong_components
 from compile.program.columns import RuleTable
 from compile.program.ground import NO_HEAD, GroundProgram
 from compile.program.ragged import Ints, Mask, Ragged
-from compile.program.searches import components, reachable
+from compile.program.searches import reachable, strong_labels
 
-WORTH_SCIPY = 100_000  # edges: a smaller graph is searched in Python before SciPy would have loaded
 SHALLOW = 16  # levels: a graph with no more is seen to be acyclic without SciPy
 SLOW_SHRINKING = 0.99
 
@@ -116,32 +114,3 @@ def restricted(program: GroundProgram, roots: Sequence[int] | Ints) -> RuleTable
     kept = table.take(np.flatnonzero(needed[graph.first_rule :]))
     heads = kept.heads.with_values(np.where(needed[kept.heads.values], kept.heads.values, NO_HEAD))
     return RuleTable(heads, kept.bodies, kept.choices, kept.places, kept.locations)
-
-
-def strong_labels(edges: Ragged) -> Ints:
-    """The number of each vertex's strong component. No edge leads to a greater number."""
-    if len(edges.values) < WORTH_SCIPY:
-        members = Ragged.of(list(strong_components(range(len(edges)), edges.tuples().__getitem__)))
-        labels: Ints = np.empty(len(edges), np.int32)
-        labels[members.values] = members.owners
-        return labels
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import connected_components
-
-    columns = np.ones(len(edges.values)), edges.values.astype(np.int32), edges.offsets.astype(np.int32)
-    matrix = csr_array(columns, shape=(len(edges), len(edges)))
-    matrix.sum_duplicates()  # SciPy's search does not allow for parallel edges
-    labels = np.asarray(connected_components(matrix, connection="strong")[1])
-    # Pearce's algorithm numbers the components as it finishes them, though SciPy does not promise so.
-    assert (labels[edges.values] <= labels[edges.owners]).all()
-    return labels
-
-
-def weak_labels(edges: Ragged) -> Ints:
-    """For each vertex, the least one that it is connected to, whatever the edges' directions."""
-    return components(len(edges), edges.owners, edges.values)
-
-
-def with_edges(edges: Ragged, sources: Ints, targets: Ints, count: int) -> Ragged:
-    """The graph with more edges, on so many vertices."""
-    return Ragged.grouped(np.append(edges.owners, sources), np.append(edges.values, targets), count)

@@ -5,9 +5,11 @@ A wide frontier advances by array operations, and a narrow one node by node, so 
 
 import numpy as np
 
+from compile.graphs.components import strong_components
 from compile.program.ragged import Ints, Mask, Ragged, distinct
 
 NARROW = 48  # nodes
+WORTH_SCIPY = 100_000  # edges: a smaller graph is searched in Python before SciPy would have loaded
 UNREACHED = -1
 
 
@@ -83,3 +85,32 @@ def components(count: int, ends: Ints, others: Ints) -> Ints:
             labels = jumped
         ends, others = labels[ends], labels[others]
     return labels
+
+
+def strong_labels(edges: Ragged) -> Ints:
+    """The number of each vertex's strong component. No edge leads to a greater number."""
+    if len(edges.values) < WORTH_SCIPY:
+        members = Ragged.of(list(strong_components(range(len(edges)), edges.tuples().__getitem__)))
+        labels: Ints = np.empty(len(edges), np.int32)
+        labels[members.values] = members.owners
+        return labels
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    columns = np.ones(len(edges.values)), edges.values.astype(np.int32), edges.offsets.astype(np.int32)
+    matrix = csr_array(columns, shape=(len(edges), len(edges)))
+    matrix.sum_duplicates()  # SciPy's search does not allow for parallel edges
+    labels = np.asarray(connected_components(matrix, connection="strong")[1])
+    # Pearce's algorithm numbers the components as it finishes them, though SciPy does not promise so.
+    assert (labels[edges.values] <= labels[edges.owners]).all()
+    return labels
+
+
+def weak_labels(edges: Ragged) -> Ints:
+    """For each vertex, the least one that it is connected to, whatever the edges' directions."""
+    return components(len(edges), edges.owners, edges.values)
+
+
+def with_edges(edges: Ragged, sources: Ints, targets: Ints, count: int) -> Ragged:
+    """The graph with more edges, on so many vertices."""
+    return Ragged.grouped(np.append(edges.owners, sources), np.append(edges.values, targets), count)

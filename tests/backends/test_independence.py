@@ -13,7 +13,7 @@ import pytest
 
 import plp
 from backends import planner
-from backends.independence import search, supports
+from backends.independence import decomposition, supports
 from backends.independence.backend import build
 from backends.model import UNOBSERVED, Evaluation, PartlySuitable, Request
 from backends.protocol import Bounds, Settings, Unsuitable
@@ -183,7 +183,7 @@ def proofs(request, monkeypatch):
     """A small program has all its supports listed, so the proofs for deep ones need a nudge."""
     if request.param != "listed":
         monkeypatch.setattr(supports, "LISTED_LEVELS", int(request.param == "partly listed"))
-        monkeypatch.setattr(search, "FIRST_BATCH", 3)
+        monkeypatch.setattr(decomposition, "FIRST_BATCH", 3)
 
 
 @pytest.mark.usefixtures("proofs")
@@ -347,5 +347,5 @@ def test_a_refusal_names_the_query():
 def test_credal_bounds_need_a_program_without_cycles():
     credal, options = Settings("credal"), GroundingOptions(stable=True)
     assert solve(ground(plp.parse("0.5::go. query(go)."), options), credal, Monitor()) == [Bounds(0.5, 0.5)]
-    with pytest.raises(Unsuitable, match="no cycle through negation"):
+    with pytest.raises(Unsuitable, match="under the credal semantics"):
         solve(ground(plp.parse("0.5::go. 0.5::x. a :- x, \\+ a. query(go)."), options), credal, Monitor())

@@ -65,5 +65,5 @@ def test_too_many_states_are_refused():
         pytest.MonkeyPatch.context() as patch,
         pytest.raises(plp.LimitError, match=r"a sweep reaches \d+ states"),
     ):
-        patch.setattr("backends.sweep.effort.MAX_CELLS", 1_000)
+        patch.setattr("backends.sweep.sweeping.MAX_CELLS", 1_000)
         swept(facts + rules)

@@ -10,7 +10,7 @@ from backends import planner
 from backends.protocol import Settings
 from compile.monitor import Monitor
 from compile.passes.simplify import simplify
-from compile.program import dependency
+from compile.program import searches
 from compile.program.ragged import Ragged
 from plp.grounding.grounder import ground_as_written
 from plp.grounding.options import GroundingOptions
@@ -28,7 +28,7 @@ def test_a_simplified_program_has_the_same_marginals(at_scale, case, merge):
     with pytest.MonkeyPatch.context() as patch:
         if at_scale:
             patch.setattr("compile.passes.simplify.MANY", 1)
-            patch.setattr(dependency, "WORTH_SCIPY", 0)
+            patch.setattr(searches, "WORTH_SCIPY", 0)
         simple = simplify(raw, merge=merge)
     found = planner.solve(simple, Settings(exact=True), Monitor(), "clingo")[1]
     by_name = dict(zip([query.name for query in simple.queries], found, strict=True))

@@ -13,10 +13,8 @@ from hypothesis import strategies as st
 
 import plp
 from backends.jtree.backend import build, solve
-from backends.jtree.closures import Closures
-from backends.jtree.levels import FALSE, Levels, state_count
 from backends.jtree.network import Network
-from backends.jtree.states import Join, Kind
+from backends.jtree.states import FALSE, Closures, Join, Kind, Levels, state_count
 from backends.jtree.translation import Translator
 from backends.kernels import LARGE, contraction, total
 from backends.kernels import product as table_product

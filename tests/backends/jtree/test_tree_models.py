@@ -27,7 +27,7 @@ def refuse(*_):
 
 PATHS = {
     "usual": {},
-    "large tables": {f"{module}.SMALL": 1 for module in ("schedule", "batches", "propagation")},
+    "large tables": {f"{module}.SMALL": 1 for module in ("schedule", "propagation")},
     "stacks": {"schedule.FULL_STACK": 0},
     "signed": {"fallbacks.UNSIGNED_COST": 0, "fallbacks.UNSIGNED_ALLOWANCE": 0},
     "logarithms": {"propagation.Numbers.rescale": refuse},
