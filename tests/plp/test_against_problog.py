@@ -10,10 +10,11 @@ from plp.experiments.peers.driver import run_driver
 from tests.plp.collectors import random_collectors
 from tests.plp.dialect import close_to, comparable, plp_answers, random_program
 
-PROGRAMS = int(os.environ.get("PLP_DIFFERENTIAL_PROGRAMS", "24"))
-BATCH = 12
-LEAST_COMPARED = 8  # of a batch
-PATIENCE = 4  # seconds: ProbLog does not finish on some small programs
+GENERATORS = {"core": random_program, "collectors": partial(random_collectors, for_problog=True)}
+SCREENED = 24  # ProbLog answers the programs of this many seeds, but for those below
+PROGRAMS = int(os.environ.get("PLP_DIFFERENTIAL_PROGRAMS", SCREENED))
+BEYOND_PROBLOG = {("core", 1), ("collectors", 5)}  # It sees a negative cycle, and it does not finish.
+PATIENCE = 30  # seconds
 OPTIONS = ("-k", "sdd", "--dont-propagate-evidence")  # propagating can be wrong: see docs/how-to/problog.md
 NO_VERDICT = "ProbLog has no verdict"
 
@@ -37,21 +38,14 @@ def ours(text):
         return None
 
 
-@pytest.mark.parametrize(
-    ("generate", "first"),
-    [
-        *(pytest.param(random_program, n, id=f"core-{n}") for n in range(0, PROGRAMS, BATCH)),
-        *(
-            pytest.param(partial(random_collectors, for_problog=True), n, id=f"collectors-{n}")
-            for n in range(0, PROGRAMS // 2, BATCH)
-        ),
-    ],
-)
-def test_random_programs(generate, first, tmp_path):
-    compared, path = 0, tmp_path / "random.pl"
-    for text in map(generate, range(first, first + BATCH)):
-        path.write_text(text, encoding="utf-8")
-        if (theirs := reference(path)) is not NO_VERDICT:
-            assert ours(text) == theirs, text
-            compared += 1
-    assert compared >= LEAST_COMPARED
+CASES = [*(("core", n) for n in range(PROGRAMS)), *(("collectors", n) for n in range(PROGRAMS // 2))]
+
+
+@pytest.mark.parametrize(("kind", "seed"), [case for case in CASES if case not in BEYOND_PROBLOG])
+def test_random_programs(kind, seed, tmp_path):
+    text, path = GENERATORS[kind](seed), tmp_path / "random.pl"
+    path.write_text(text, encoding="utf-8")
+    theirs = reference(path)
+    if theirs is NO_VERDICT and PROGRAMS > SCREENED:
+        pytest.skip(NO_VERDICT)
+    assert ours(text) == theirs, text
