@@ -1,9 +1,10 @@
-"""Two promises: what was written against version 0.1.0 keeps working, and what was stored with it opens.
+"""Two promises: what was written against a release keeps working, and what was stored with it opens.
 
-The files beside this one were made by that version. Its experiment results are in `test_store.py`.
+The files beside this one were made by the releases. Their experiment results are in `test_store.py`.
 """
 
 import inspect
+import json
 from fractions import Fraction
 from functools import reduce
 from importlib import import_module
@@ -62,6 +63,14 @@ def test_a_stored_belief_network_opens_whole():
         11, 15
     )
     assert network.marginal("Shoes", exact=True).belief("wet") == Fraction(2, 10) * Fraction(9, 10)
+
+
+def test_a_stored_assignment_keeps_its_mass_on_the_empty_set():
+    stored = HERE / "assignment-2.json"
+    assignment = bn.load(stored)
+    assert list(assignment.masses.values()) == [Fraction(1, 4)] * 4
+    assert assignment.normalised().belief("open") == Fraction(1, 3)
+    assert json.loads(bn.dumps(assignment)) == json.loads(stored.read_text())
 
 
 def test_a_problog_program_that_was_stored_as_lp_still_opens(tmp_path):
