@@ -3,7 +3,7 @@
 Quantifying the guesses away leaves a formula for the total choices in which some stable model has a property.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import groupby
 from typing import Generic, NamedTuple, Protocol
@@ -50,31 +50,29 @@ class Step(NamedTuple):
 
 
 class Plan:
-    """What is the same on every vtree. Guesses that nothing links are in different steps."""
+    """What is the same on every vtree."""
 
-    def __init__(self, guessed: Guessed, steps: Sequence[Step] = ()) -> None:
-        """Given `steps` are not independent, and are all taken, in turn."""
+    def __init__(self, guessed: Guessed, ranks: Mapping[int, int] | None = None) -> None:
+        """Guesses that nothing links are in different steps, of which a question takes only its own.
+
+        Given a rank for each guessed atom, there is a step for each, and all are taken from the highest down.
+        """
         self.guessed, program = guessed, guessed.program
         outline = skeleton(program)
         self.components = list(components(outline, program.targets))
         self.wanted = read_from_outside(outline, self.components)
         self.counters = {rule.head: group for group in weight_rules(program).values() for rule in group}
-        self.steps, self._homes = dict(enumerate(steps)), dict[int, int]()
-        self._is_chain = bool(steps)
-        if steps:
-            return
-        linked, doubtful = Partition(), set(guessed.guesses)
+        linked, homes = Partition(), {atom: ranks[atom] if ranks else atom for atom in guessed.guesses}
         for component in self.components:
-            if read := [
-                other for atom in component for other in body_atoms(outline, atom) if other in doubtful
-            ]:
-                linked.join([*component, *read])
-                doubtful.update(component)
-        self._homes = {atom: linked.find(atom) for atom in doubtful}
+            if read := [homes[a] for atom in component for a in body_atoms(outline, atom) if a in homes]:
+                linked.join(() if ranks else read)
+                homes |= dict.fromkeys(component, max(read))
+        self._homes, self._is_chain = {atom: linked.find(home) for atom, home in homes.items()}, bool(ranks)
+        self.steps = {home: Step([], []) for home in sorted({0, *self._homes.values()}, reverse=True)}
         for atom, guess in guessed.guesses.items():
-            self.steps.setdefault(self._homes[atom], Step([], [])).guesses.append(guess)
+            self.steps[self._homes[atom]].guesses.append(guess)
         for atom in program.constraints:
-            self.steps.setdefault(self._homes.get(atom, 0), Step([], [])).constraints.append(atom)
+            self.steps[self._homes.get(atom, 0)].constraints.append(atom)
 
     def steps_for(self, atoms: Iterable[int]) -> Iterable[int]:
         return self.steps if self._is_chain else {self._homes[a]: None for a in atoms if a in self._homes}

@@ -29,7 +29,8 @@ class Guessed(NamedTuple):
     rivals: Mapping[int, Sequence[int]]  # these atoms hold if they do for some values of these second guesses
 
 
-def guess_and_check(program: GroundProgram) -> Guessed:
+def guess_and_check(program: GroundProgram, also: Iterable[int] = ()) -> Guessed:
+    """Any atoms may `also` be guessed. Their guesses then part what reads them from what they read."""
     outline, all_loops, negated = skeleton(program), list[list[int]](), list[int]()
     for component in components(outline):
         all_loops += [loop for loop in loops(outline, component) if loop[0] <= program.atom_count]
@@ -42,7 +43,9 @@ def guess_and_check(program: GroundProgram) -> Guessed:
         if type(rule) is WeightRule and leaders[rule.head] in map(leaders.get, rule.body)
     )
     checked = {leader: list[Rule | ExtendedRule]() for leader in suspects}
-    rewriting = _Rewriting(program, [*negated, *(atom for atom in leaders if leaders[atom] in checked)])
+    rewriting = _Rewriting(
+        program, [*negated, *(atom for atom in leaders if leaders[atom] in checked), *also]
+    )
     twins = rewriting.twins
     for rule in (*program.rules, *program.extended):
         own = {leaders[head] for head in rule.heads if head != NO_HEAD}

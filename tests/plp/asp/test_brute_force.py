@@ -11,7 +11,7 @@ from backends.model import Request
 from backends.planner import credal
 from backends.protocol import Settings
 from backends.race import race
-from backends.stable import compiled, orders
+from backends.stable import compiled, orders, rows
 from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
 from compile.passes.extremes import Signs
@@ -102,6 +102,21 @@ def test_choices_that_take_their_extremes(semantics, monkeypatch):
     kinds = Counter(compare(seed, semantics, "auto") for seed in seeds)
     assert kinds["answered"] >= 25 and kinds["conditioned"] >= 2 and kinds["impossible"] >= 2, kinds
     assert taken.count(False) >= 30 and taken.count(True) >= (100 if semantics == "credal" else 0)
+
+
+def test_guesses_quantified_row_by_row(monkeypatch):
+    winners = Counter()
+
+    def rows_first(ways, *rest):
+        name, result = race([w._replace(start=5 * (w.name != orders.ROWS)) for w in ways], *rest)
+        winners[name] += 1
+        return name, result
+
+    monkeypatch.setattr(orders, "race", rows_first)
+    for seed in (*SEEDS[:40], *LAYERED[:20]):
+        monkeypatch.setattr(rows, "SHORTEST_ROW", 1 + (seed % 3 == 0))
+        compare(seed, "credal", "sdd")
+    assert winners[orders.ROWS] >= 15, winners
 
 
 def test_regions_as_rules_above_an_ordinary_program(monkeypatch):

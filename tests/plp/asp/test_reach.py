@@ -84,6 +84,53 @@ def test_the_search_finds_the_best_corner_of_any_function(seed):
     assert (answer.lower, answer.upper) == (min(ratios), max(ratios))
 
 
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "{ does(W,T) : task(T) } 1 :- here(W).",
+        "{ does(W,T) } :- here(W), task(T). :- does(W,T), does(W,U), T < U.",
+        "{ does(W,T) : here(W) } 1 :- task(T). :- here(W), #count { T : does(W,T) } > 1.",
+        "{ go }. 1 { does(W,T) : here(W) } 1 :- task(T), go. :- does(W,T), does(W,U), T < U.",
+    ],
+)
+def test_workers_for_tasks(rules):
+    text = f"0.6::here(1..36). task(1..18). {rules} done(T) :- does(_,T). covered :- done(T) : task(T)."
+    answer = plp.query(plp.parse(text, dialect="asp"), "covered", exact=True)["covered"]
+    assert (answer.lower, answer.upper) == (0, binomial(36, 6 * TENTH, range(18, 37)))
+
+
+@pytest.mark.parametrize(
+    ("edge", "use", "least"),
+    [
+        ("0.7", "{ use(X,Y) } :- edge(X,Y).", None),
+        ("0.7", "use(X,Y) ; skip(X,Y) :- edge(X,Y), at(X).", None),
+        ("0.7", "use(X,Y) :- edge(X,Y), not skip(X,Y). skip(X,Y) :- edge(X,Y), not use(X,Y).", None),
+        ("[0.6, 0.7]", "use(X,Y) :- edge(X,Y).", "0.6"),
+    ],
+)
+def test_a_grid_of_optional_edges_is_as_easy_as_the_plain_one(edge, use, least):
+    def reached(edge, use):
+        text = f"""
+            {edge}::edge(X,Y) :- X = 0..143, Y = (X + 1; X + 12), Y < 144, (X \\ 12) <= (Y \\ 12).
+            {use} at(0). at(Y) :- at(X), use(X,Y).
+        """
+        return plp.query(plp.parse(text, dialect="asp"), "at(143)", backend="jtree")["at(143)"]
+
+    answer, plain = reached(edge, use), "use(X,Y) :- edge(X,Y)."
+    assert answer.lower == pytest.approx(reached(least, plain).lower if least else 0)
+    assert answer.upper == pytest.approx(reached("0.7", plain).upper)
+
+
+def test_guesses_above_a_long_observed_chain():
+    chain = """
+        0.5::on(0). 0.9::on(T) :- on(T - 1), T = 1..400. 0.2::on(T) :- not on(T - 1), T = 1..400.
+        0.8::seen(T) :- on(T). 0.3::seen(0..400). evidence(seen(T)) :- T = 0..400, T \\ 3 = 0.
+    """
+    top = "{ a; b } :- on(200). :- a, b. one :- a, not b. one :- b, not a, on(400)."
+    answers = plp.query(plp.parse(chain + top, dialect="asp"), "one", "on(200)")
+    assert (answers["one"].lower, answers["one"].upper) == (0, pytest.approx(answers["on(200)"].upper))
+
+
 def test_clasp_takes_what_is_too_wide_to_compile():
     queens = """
         0.3::blocked(2,1).
