@@ -25,6 +25,8 @@ class Settings:
     maxent: bool = False  # a total choice shares its mass equally among its stable models
     condition: bool = False  # condition on there being a stable model
     max_nodes: int = DEFAULT_MAX_NODES  # of a search for a maximum
+    patience: float = 100.0  # the seconds of trials after which the planner gives up on a small program
+    advice: str = "Fewer queries or observations may bring it within reach."  # which it then gives
 
 
 class Marginal(NamedTuple):
@@ -41,6 +43,28 @@ class Bounds(NamedTuple):
     upper: Number
 
 
+class Interval(NamedTuple):
+    """Certain bounds on a probability that is not known exactly."""
+
+    lower: Fraction
+    upper: Fraction
+
+
+class Width(NamedTuple):
+    """How far apart bounds may be. A `relative` width is a share of the lower bound."""
+
+    most: float
+    relative: bool = False
+
+    def allows(self, interval: Interval) -> bool:
+        lower, upper = interval
+        # The bounds must still be near enough once a reader has subtracted their floats.
+        return upper - lower + upper / 10**15 <= Fraction(self.most) * (lower if self.relative else 1)
+
+    def __str__(self) -> str:
+        return f"{100 * self.most:g}%" if self.relative else f"{self.most:g}"
+
+
 class Estimate(NamedTuple):
     """A sampled `Marginal`, with a 95% confidence interval for its probability."""
 
@@ -50,7 +74,7 @@ class Estimate(NamedTuple):
     effective_samples: float
 
 
-Result: TypeAlias = Marginal | Bounds | Estimate
+Result: TypeAlias = Marginal | Bounds | Interval | Estimate
 
 
 class Solution(NamedTuple):

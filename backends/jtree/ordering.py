@@ -27,7 +27,7 @@ MAX_TERMS = 2e10  # a minute or two of work
 MAX_WIDTH = 28  # a wider table would not fit in memory
 SEARCH_COST = 6  # of a trial that weighs tables by their sizes, in trials on Boolean variables
 LARGE_CORE = 3_000  # edges: a search takes longer than a lower bound
-ADVICE = "Use --backend sdd, or --backend sample for an estimate."
+ADVICE = "Leave out --backend, or use --backend sdd."
 GOLDEN = np.uint64(0x9E37_79B9_7F4A_7C15)
 SHIFT, LOW = 32, (1 << 32) - 1  # an arc is one number, with its tail in the high bits
 

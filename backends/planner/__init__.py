@@ -15,7 +15,7 @@ from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
 
-__all__ = ["build", "masses", "maximise", "named_model", "solve", "solve_stable"]
+__all__ = ["AUTO", "build", "masses", "maximise", "named_model", "solve", "solve_stable"]
 
 
 def solve(

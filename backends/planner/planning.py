@@ -24,8 +24,8 @@ AUTO = "auto"
 PARTS, APART, SEARCH = "independent parts", "each query apart", "search"
 # The methods have so long to finish with the whole before it is split or searched, in seconds.
 HEAD_START, HEAD_START_FOR_A_LITERAL = 0.4, 1e-5
-PATIENCE, PATIENCE_FOR_A_LITERAL = 100.0, 1e-4  # of all the trials together
-WORRYING = 0.1  # the share of that after which the user is warned
+PATIENCE_FOR_A_LITERAL = 1e-4  # of all the trials together, beyond that of the settings
+WORRYING = 0.1  # the share of the usual patience after which the user is warned
 MAX_NAMED = 3
 
 
@@ -173,14 +173,15 @@ class Patience(Relay):
     def __init__(self, parent: Monitor, request: Request) -> None:
         super().__init__(parent)
         self._request, self._tried = request, 0.0
-        self._most = PATIENCE + PATIENCE_FOR_A_LITERAL * request.program.literal_count
+        more = PATIENCE_FOR_A_LITERAL * request.program.literal_count
+        self._most, self._usual = request.settings.patience + more, Settings.patience + more
 
     def spend(self, seconds: float, *, ahead: float = 0.0, sure: bool = False) -> None:
         if not sure:
             if self._tried + seconds > self._most:
                 raise LimitError(f"no method has finished in about {self._most:,.0f} s of trials")
-            if self._tried > WORRYING * self._most:
-                self.warn(f"exact inference may be out of reach\n{_way_out(self._request)}")
+            if self._tried > WORRYING * self._usual:
+                self.warn(f"exact inference may be out of reach\n{self._request.settings.advice}")
             self._tried += seconds
         super().spend(seconds, ahead=ahead, sure=sure)
 
@@ -194,11 +195,5 @@ def _out_of_reach(request: Request, refusal: NoWinner) -> LimitError:
     return LimitError(
         f"exact inference is out of reach: {refusal.reasons.get('jtree', refusal.message)}\n"
         f"It is {subject} {', '.join(names[:MAX_NAMED]) or 'the observable atoms'}{more} that is too hard.\n"
-        f"{_way_out(request)}\nTo go on until memory runs out, use --backend sdd."
+        f"{request.settings.advice}\nTo go on until memory runs out, use --backend sdd."
     )
-
-
-def _way_out(request: Request) -> str:
-    if request.varying or request.sampled or request.maximised or request.settings.semantics == "credal":
-        return "Fewer queries or observations may bring it within reach."
-    return "For an estimate with a confidence interval, use --backend sample."

@@ -6,13 +6,15 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
+from backends.bounds import Aim
 from backends.protocol import Settings
 from plp.api.calling import asking, call, grounding_options, require_at_least, require_one_of
 from plp.grounding.options import DEFAULT_MAX_GROWTH
 from plp.language.program import QUERY, Program
+from plp.runtime.limits import checked_limits
 from plp.runtime.packages import require_own
 from plp.tasks.answers import Answers
-from plp.tasks.marginals import BACKEND_NAMES, infer
+from plp.tasks.marginals import BACKEND_NAMES, infer, read_width
 from plp.tasks.semantics import REMEDIES, SEMANTICS, settings_for
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ def query(
     inconsistent: str = "error",
     backend: str = "auto",
     exact: bool = False,
+    within: float | str | None = None,
     herbrand: bool = False,
     domain: int | None = None,
     max_growth: int = DEFAULT_MAX_GROWTH,
@@ -37,7 +40,8 @@ def query(
 ) -> Answers:
     """Answer these queries, or else the program's own, given its evidence and any more.
 
-    The keywords are the options of `plp query`. Raises `InputError` or `LimitError`.
+    The keywords are the options of `plp query`. Raises `InputError`, or `LimitError`, whose `best` may be
+    `Answers` with bounds.
 
     >>> import plp
     >>> program = plp.parse("0.3::rain. 0.5::sprinkler. wet :- rain ; sprinkler.")
@@ -52,7 +56,9 @@ def query(
     require_at_least("seed", seed, 0)
     options, asked = grounding_options(herbrand, domain, max_growth), asking(program, queries, evidence)
     settings = settings_for(asked, semantics, inconsistent, Settings(exact=exact, samples=samples, seed=seed))
-    return call(partial(infer, asked, options, settings, backend), timeout, memory)
+    limits = checked_limits(timeout, memory)
+    aim = Aim(None if within is None else read_width(within), limits.timeout, limits.memory)
+    return call(partial(infer, asked, options, settings, backend, aim=aim), timeout, memory)
 
 
 def belief(

@@ -94,6 +94,8 @@ def _text(answer: Answer) -> str:
     text = shown.get("probability") or f"[{shown['lower']}, {shown['upper']}]"
     if "undefined" in shown:
         text += f"\tUNDEFINED with probability {shown['undefined']}"
+    if answer.inexact:
+        text += "\t(bounds: the exact answer lies between them)"
     if answer.interval:
         low, high = answer.interval
         effective = f"{answer.effective_samples:,.0f} effective samples"

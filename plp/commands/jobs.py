@@ -56,13 +56,18 @@ def run_search(
     show: Callable[[Any], str],
     summarise: Callable[[Any], str],
     limits: Limits,
+    live: Callable[[Any], str] | None = None,
+    advice: str = "",
 ) -> None:
-    """Print the work's result. At a limit, print the best that it found, and say so in the error."""
+    """Print the work's result. At a limit, print the best that it found, and say so in the error.
+
+    `live` words the best so far for a terminal. The `advice` is for a limit that brings none of its own.
+    """
     try:
-        emit(supervise(work, limits))
+        emit(supervise(work, limits, live))
     except LimitError as error:
         if error.best is None:
             raise
         emit(show(error.best))
-        cause, *advice = error.message.split("\n")
-        raise LimitError("\n".join([cause, summarise(error.best), *advice])) from None
+        cause, *own = error.message.split("\n")
+        raise LimitError("\n".join([cause, summarise(error.best), *(own or advice.splitlines())])) from None

@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 import click
 
-from backends.protocol import Settings
+from backends.bounds import ADVICE, WIDTH_ADVICE, Aim
+from backends.protocol import Settings, Width
+from compile.errors import InputError
 from compile.monitor import Monitor
 from plp.commands import formats
+from plp.commands.jobs import run_search
 from plp.commands.options import (
     Inputs,
     exact_option,
@@ -18,11 +21,17 @@ from plp.commands.options import (
 )
 from plp.commands.semantics import inconsistent_option, semantics_option
 from plp.language.program import Program
-from plp.runtime.output import emit
-from plp.runtime.supervisor import Limits, supervise
+from plp.runtime.limits import Limits
 from plp.tasks.answers import ORDERS, Answers
-from plp.tasks.marginals import BACKEND_NAMES, infer
+from plp.tasks.marginals import BACKEND_NAMES, infer, read_width
 from plp.tasks.semantics import SEMANTICS, settings_for
+
+
+def _width(_: click.Context, __: click.Parameter, text: str | None) -> Width | None:
+    try:
+        return None if text is None else read_width(text)
+    except InputError as error:
+        raise click.BadParameter(error.message) from None
 
 
 @click.command("query")
@@ -37,6 +46,9 @@ from plp.tasks.semantics import SEMANTICS, settings_for
     help="The method of inference.",
 )
 @exact_option
+@click.option(
+    "--within", metavar="W", callback=_width, help="Accept bounds so far apart, such as 0.01 or 5%."
+)
 @click.option(
     "--samples",
     type=click.IntRange(1),
@@ -57,6 +69,7 @@ def command(
     inconsistent: str,
     backend: str,
     exact: bool,
+    within: Width | None,
     samples: int,
     seed: int,
     sort: str | None,
@@ -71,7 +84,8 @@ def command(
     listing = _Listing(sort, top, arguments, form, limits.stats)
     settings = Settings(exact=exact, samples=samples, seed=seed)
     choose = partial(settings_for, semantics=semantics, inconsistent=inconsistent, base=settings)
-    emit(supervise(partial(_query, inputs, choose, backend, listing), limits))
+    work = partial(_query, inputs, choose, backend, Aim(within, limits.timeout, limits.memory), listing)
+    run_search(work, listing.show, _summary, limits, live=_widest, advice=WIDTH_ADVICE if within else ADVICE)
 
 
 class _Listing(NamedTuple):
@@ -83,11 +97,13 @@ class _Listing(NamedTuple):
     form: str
     stats: bool
 
-    def show(self, answers: Answers, monitor: Monitor) -> str:
+    def show(self, answers: Answers, monitor: Monitor | None = None) -> str:
         answers = answers.top(self.top) if self.top else answers
         answers = answers.sorted(self.sort) if self.sort else answers
         if self.form == "json":
-            return formats.as_json(answers, monitor.stages if self.stats else None, self.with_arguments)
+            return formats.as_json(
+                answers, monitor.stages if monitor and self.stats else None, self.with_arguments
+            )
         return (
             formats.as_csv(answers, self.with_arguments) if self.form == "csv" else formats.as_text(answers)
         )
@@ -97,8 +113,23 @@ def _query(
     inputs: Inputs,
     choose: Callable[[Program], Settings],
     backend: str,
+    aim: Aim,
     listing: _Listing,
     monitor: Monitor,
 ) -> str:
     program = inputs.load(monitor)
-    return listing.show(infer(program, inputs.grounding, choose(program), backend, monitor), monitor)
+    return listing.show(infer(program, inputs.grounding, choose(program), backend, monitor, aim), monitor)
+
+
+def _summary(answers: Answers) -> str:
+    if len(answers) == 1:
+        return "Only bounds are known of the answer."
+    count = sum(answer.inexact for answer in answers.values())
+    return f"Only bounds are known of {count:,} of the {len(answers):,} answers."
+
+
+def _widest(answers: Answers) -> str:
+    """For a terminal to show while the bounds narrow."""
+    widest = max(answers.values(), key=lambda answer: float(answer.upper or 0) - float(answer.lower or 0))
+    bounds = " to ".join(formats.show_number(widest.numbers()[end]) for end in ("lower", "upper"))
+    return f"{'widest: ' * (len(answers) > 1)}{widest.query[:30]} {bounds}"

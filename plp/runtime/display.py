@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
 import click
@@ -14,9 +15,10 @@ if TYPE_CHECKING:
 
 
 class Display:
-    def __init__(self, stats: bool) -> None:
+    def __init__(self, stats: bool, live: Callable[[Any], str] | None = None) -> None:
         self._stage = "start"
         self._stats = stats
+        self._live, self._best, self._note = live, None, ""
         self._steps = 0, 0
         self._bar: Progress | None = None
 
@@ -30,6 +32,8 @@ class Display:
     def update(self, kind: str, content: Any) -> None:
         if kind == "progress":
             self._stage, self._steps = content[0], content[1:]
+        elif kind == "interim":
+            self._best = content
         elif kind == "warning":
             self._print(content)
         elif self._stats:
@@ -40,7 +44,11 @@ class Display:
             self._bar = self._bar or _start_bar()
             task = self._bar.tasks[0]
             task.total = self._steps[1] or None  # `update` reads None as "no change"
-            self._bar.update(task.id, description=self._stage, completed=self._steps[0], refresh=True)
+            if self._live and self._best is not None:
+                self._note, self._best = self._live(self._best), None
+            self._bar.update(
+                task.id, description=self._note or self._stage, completed=self._steps[0], refresh=True
+            )
 
     def _print(self, text: str) -> None:
         if self._bar:
@@ -51,9 +59,17 @@ class Display:
 
 def _start_bar() -> Progress:
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TimeElapsedColumn
+    from rich.progress import (
+        BarColumn,
+        Progress,
+        SpinnerColumn,
+        TaskProgressColumn,
+        TextColumn,
+        TimeElapsedColumn,
+    )
 
-    columns = SpinnerColumn(), "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    description = TextColumn("{task.description}", markup=False)
+    columns = SpinnerColumn(), description, BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     bar = Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False)
     bar.add_task("", total=None)
     bar.start()

@@ -30,13 +30,16 @@ DEFAULT_MEMORY_SHARE = 0.8
 NEARLY = 0.9  # The system counts time in ticks, and reports a little less than it has counted.
 
 
-def supervise(work: Callable[[Monitor], T], limits: Limits) -> T:
-    """The result of a command's work, whose warnings and progress go to standard error."""
+def supervise(work: Callable[[Monitor], T], limits: Limits, live: Callable[[Any], str] | None = None) -> T:
+    """The result of a command's work, whose warnings and progress go to standard error.
+
+    `live` words the work's best result so far, to be shown beside its progress.
+    """
     from plp.runtime.display import Display
 
     gc.freeze()  # spares this process a last pass over every module, on its way out
     worker = fork_worker(work) if CAN_FORK else spawn_worker(work)
-    with exit_on_terminate(), Display(limits.stats) as display:
+    with exit_on_terminate(), Display(limits.stats, live) as display:
         result: T = _Supervision(worker, display.update, display.animate).result(limits)
     return result
 
@@ -130,8 +133,7 @@ class _Supervision:
             return True
         if kind == "interim":
             self._best = content
-            return False
-        if kind == "progress":
+        elif kind == "progress":
             self._stage = content[0]
         self._listen(kind, content)
         return False

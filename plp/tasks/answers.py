@@ -13,7 +13,7 @@ from importlib import import_module
 from itertools import chain, islice, zip_longest
 from typing import Any, TypeVar
 
-from backends.protocol import Bounds, Estimate, Marginal, Number, Result
+from backends.protocol import Bounds, Estimate, Interval, Marginal, Number, Result
 from compile.errors import InputError
 from plp.language.asking import read_goal
 from plp.language.printing import show, show_ratio
@@ -24,6 +24,7 @@ from plp.tasks.precision import Reported, is_tiny, logarithm, rounded, tidy
 T = TypeVar("T")
 
 ORDERS = ("probability", "query")
+_ABSENT = {"probability": None, "exact_probability": None, "inexact": False}  # in a table's cells
 
 
 class ByAtom(dict[str, T]):
@@ -64,6 +65,9 @@ class Answer:
     Under the credal semantics it has `lower` and `upper` instead. A sampled answer also has a 95%
     confidence `interval` and the number of `effective_samples`.
 
+    An `inexact` answer has no `probability`, only a `lower` and an `upper` bound that certainly hold it.
+    Where there may be such answers, the exact ones have both bounds too.
+
     A float loses its digits below about 1e-308, and then becomes 0. `log_probability`, `log_undefined`,
     `log_lower` and `log_upper` are the natural logarithms, and are right however small the numbers are.
     """
@@ -75,6 +79,7 @@ class Answer:
     upper: Number | None = None
     interval: tuple[float, float] | None = None
     effective_samples: float | None = None
+    inexact: bool = field(default=False, repr=False)
     _tiny: tuple[tuple[str, Decimal], ...] = field(default=(), repr=False)  # what the floats cannot hold
 
     @property
@@ -105,7 +110,7 @@ class Answer:
 
     def numbers(self) -> dict[str, Reported]:
         """The probabilities that the answer has, by name. One that a float cannot hold is a `Decimal`."""
-        if self.probability is not None and not self.undefined and not self._tiny:
+        if self.probability is not None and self.lower is None and not self.undefined and not self._tiny:
             return {"probability": self.probability}
         named: dict[str, Reported | None] = {
             "probability": self.probability,
@@ -127,7 +132,7 @@ class Answer:
             found["exact"] = exact
         if self.interval:
             found |= {"interval": self.interval, "effective_samples": self.effective_samples}
-        return found
+        return found | {"inexact": True} if self.inexact else found
 
     def _log(self, name: str) -> float | None:
         number = self.numbers().get(name, getattr(self, name))
@@ -156,16 +161,21 @@ class Answers(Mapping[str, Answer]):
 
     @classmethod
     def of(
-        cls, results: Iterable[tuple[str, Result]], exact: bool, semantics: str, backend: str
+        cls,
+        results: Iterable[tuple[str, Result]],
+        exact: bool,
+        semantics: str,
+        backend: str,
+        with_bounds: bool = False,
     ) -> "Answers":
         """There may be millions, so a plain probability becomes an `Answer` only when it is looked up."""
-        answers, least = cls((), semantics, backend), math.inf if exact else sys.float_info.min
+        answers, least = cls((), semantics, backend), math.inf if exact or with_bounds else sys.float_info.min
         for query, result in results:
             number = result[0]
             if isinstance(number, float) and type(result) is Marginal and number >= least and not result[1]:
                 answers._answers[query] = number
             else:
-                answers._answers[query] = to_answer(query, result, exact)
+                answers._answers[query] = to_answer(query, result, exact, with_bounds)
         return answers
 
     def entries(self) -> Iterable[tuple[str, Answer | float]]:
@@ -207,7 +217,7 @@ class Answers(Mapping[str, Answer]):
         usual = ["probability"] if len(full) < len(self) or not full else []
         columns = {}
         for name in dict.fromkeys(chain(usual, *full.values())):
-            absent = None if name.startswith("log_") else 0
+            absent = None if name.startswith("log_") else _ABSENT.get(name, 0)
             columns[name] = [
                 full[query].get(name, absent)
                 if isinstance(found, Answer)
@@ -219,7 +229,7 @@ class Answers(Mapping[str, Answer]):
     def to_columns(self, *names: str) -> dict[str, list[Any]]:
         """A table of the query, its predicate, its arguments under these names, and the numbers."""
         numbers = {
-            name: [str(n) if name.startswith("exact_") else n if n is None else float(n) for n in column]
+            name: [_table_cell(name, number) for number in column]
             for name, column in self.number_columns().items()
         }
         columns = [("query", list(self)), *self.argument_columns(*names), *numbers.items()]
@@ -270,6 +280,12 @@ def _likelihood(found: Answer | float) -> tuple[Reported, Reported]:
     )
 
 
+def _table_cell(name: str, number: Any) -> Any:
+    if number is None or name == "inexact":
+        return number
+    return str(number) if name.startswith("exact_") else float(number)
+
+
 def _flat(fields: dict[str, Any]) -> dict[str, Any]:
     exact = {f"exact_{name}": ratio for name, ratio in fields.pop("exact", {}).items()}
     interval = dict(zip(("interval_low", "interval_high"), fields.pop("interval", ()), strict=False))
@@ -307,11 +323,14 @@ def canonical(goal: Any) -> str:
     return show(read_goal(goal, "<query>")[0])
 
 
-def to_answer(query: str, result: Result, exact: bool) -> Answer:
+def to_answer(query: str, result: Result, exact: bool, with_bounds: bool = False) -> Answer:
     if isinstance(result, Estimate):
         return Answer(query, result.probability, result.undefined, None, None, *result[2:])
-    names = ("lower", "upper") if isinstance(result, Bounds) else ("probability", "undefined")
+    names = ("lower", "upper") if isinstance(result, Bounds | Interval) else ("probability", "undefined")
     numbers: dict[str, Any] = {names[0]: tidy(result[0], exact), names[1]: tidy(result[1], exact)}
+    if with_bounds and "probability" in numbers:
+        numbers["lower"] = numbers["upper"] = numbers["probability"]
+    numbers["inexact"] = isinstance(result, Interval)
     if Decimal not in map(type, numbers.values()):
         return Answer(query, **numbers)
     tiny = {name: number for name, number in numbers.items() if isinstance(number, Decimal)}

@@ -1,31 +1,36 @@
 """Answers as an HTML table with a bar for each, which is how a notebook shows them."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from fractions import Fraction
 from html import escape
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from plp.tasks.precision import Reported
-
-if TYPE_CHECKING:
-    from plp.tasks.answers import Answer
 
 MAX_ROWS = 200
 _COLOUR = "#3b7dd8"
 
 
-def as_html(answers: Collection[Answer]) -> str:
+class Shown(Protocol):
+    """What the table reads of an answer."""
+
+    @property
+    def query(self) -> str: ...
+
+    def numbers(self) -> dict[str, Reported]: ...
+
+
+def as_html(answers: Collection[Shown]) -> str:
     """The solid part of a bar is what is sure. The pale part is undefined, or lies between the bounds."""
     shown = list(islice(answers, MAX_ROWS))
     columns = list(dict.fromkeys(name for answer in shown for name in answer.numbers()))
     lines = [_row("th", ["query", *columns, ""])]
     for answer in shown:
         numbers = answer.numbers()
-        cells = [_text(numbers.get(name, 0)) for name in columns]
-        lines.append(_row("td", [f"<code>{escape(answer.query)}</code>", *cells, _bar(answer)]))
+        absent = "0" if "probability" in numbers else ""
+        cells = [_text(numbers[name]) if name in numbers else absent for name in columns]
+        lines.append(_row("td", [f"<code>{escape(answer.query)}</code>", *cells, _bar(numbers)]))
     if len(answers) > MAX_ROWS:
         lines.append(_row("td", [f"and {len(answers) - MAX_ROWS:,} more"]))
     # The classes keep MathJax from reading dollar signs in a query as a formula.
@@ -40,9 +45,9 @@ def _text(number: Reported) -> str:
     return str(number) if isinstance(number, Fraction) else f"{number:.6g}"
 
 
-def _bar(answer: Answer) -> str:
-    sure = float(answer.probability or answer.lower or 0)
-    doubtful = float(answer.undefined) if answer.upper is None else float(answer.upper) - sure
+def _bar(numbers: dict[str, Reported]) -> str:
+    sure = float(numbers.get("probability", numbers.get("lower", 0)))
+    doubtful = float(numbers.get("undefined") or float(numbers.get("upper", sure)) - sure)
     parts = [
         f'<div style="width:{share:.2%};background:{_COLOUR};opacity:{opacity}"></div>'
         for share, opacity in ((sure, 1), (doubtful, 0.35))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from backends import planner
-from backends.protocol import Bounds, Result, Settings
+from backends import bounds, planner
+from backends.protocol import Result, Settings
 from backends.race import Allowance
 from compile.errors import ImpossibleEvidence, LimitError, PlpError
 from compile.monitor import Monitor
@@ -16,6 +16,18 @@ MAX_LISTED = 8
 SEARCH_RULES = 400_000  # solved in all, while looking for the observations that conflict
 TRIAL_SECONDS = 10.0  # an explanation is not worth longer work
 FEW_SAMPLES = Settings(samples=2_000)
+
+
+def solve_ground(
+    program: GroundProgram, settings: Settings, method: str, monitor: Monitor, aim: bounds.Aim | None = None
+) -> bounds.Solved:
+    """The name of the backend that answered, and its results. Impossible evidence is explained."""
+    try:
+        if aim:
+            return bounds.solve(program, settings, aim, monitor, method)
+        return planner.solve(program, settings, monitor, method)
+    except ImpossibleEvidence:
+        raise explain_impossible(program, settings) from None
 
 
 def explain_impossible(program: GroundProgram, settings: Settings) -> ImpossibleEvidence:
@@ -98,4 +110,4 @@ def _undecided_cycle(program: GroundProgram, atom: int) -> list[int]:
 
 def _first_undefined(program: GroundProgram, results: Sequence[Result]) -> int | None:
     pairs = zip(program.queries, results, strict=True)
-    return next((q.atom for q, result in pairs if not isinstance(result, Bounds) and result.undefined), None)
+    return next((q.atom for q, result in pairs if result[1]), None)

@@ -1,14 +1,17 @@
 """The whole path from a program to its answers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
+from math import inf
+from typing import cast
 
-from backends import planner
-from backends.protocol import Result, Settings, Unsuitable
+from backends.bounds import Aim, Solved
+from backends.protocol import Result, Settings, Unsuitable, Width
 from backends.registry import BACKENDS
-from compile.errors import ImpossibleEvidence, InputError, LimitError
-from compile.monitor import Monitor
-from compile.program.ground import GroundProgram
+from compile.errors import InputError, LimitError
+from compile.monitor import Monitor, Relay
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
 from plp.language.asking import require_probabilities
@@ -18,22 +21,33 @@ from plp.language.program import QUERY, Program
 from plp.language.terms import indicator
 from plp.lifted.planning import Lifting, plan_lifting
 from plp.tasks.answers import Answers
+from plp.tasks.diagnosis import explain_undefined, solve_ground
 
 BACKEND_NAMES = ("auto", "lifted", *BACKENDS)
 
 
 def infer(
-    program: Program, options: GroundingOptions, settings: Settings, method: str, monitor: Monitor
+    program: Program,
+    options: GroundingOptions,
+    settings: Settings,
+    method: str,
+    monitor: Monitor,
+    aim: Aim | None = None,
 ) -> Answers:
-    """Answer the program's queries with the backend of this name."""
+    """Answer the program's queries with the backend of this name.
+
+    With an aim they may be bounds, and the monitor hears of the best `Answers` so far.
+    """
     require_query(program)
+    if is_bounded := bool(aim and aim.width):
+        _require_boundable(program, settings, method)
     if isinstance(program, AnswerSetProgram) or settings.maxent or settings.condition:
         from plp.tasks.stable import infer_stable
 
         return infer_stable(program, options, settings, method, monitor)
     if lifting := _lifting(program, options, settings, method):
         found = lifting.solve(monitor)
-        return _answers(found.items(), settings, "lifted", monitor)
+        return _answers(found.items(), settings, "lifted", monitor, is_bounded)
     try:
         grounded = ground(
             program, replace(options, stable=settings.semantics == "credal", merge=True), monitor
@@ -44,15 +58,46 @@ def infer(
         from plp.tasks.lazy_sampling import estimates
 
         return _answers(estimates(program, options, settings, obstacle, monitor), settings, method, monitor)
-    method, results = solve_ground(grounded, settings, method, monitor)
-    names = (query.name for query in grounded.queries)
-    answers = _answers(zip(names, results, strict=True), settings, method, monitor)
+
+    def named(solved: Solved, with_bounds: bool = True) -> Answers:
+        results = zip((query.name for query in grounded.queries), solved[1], strict=True)
+        return _answers(results, settings, solved[0], monitor, with_bounds)
+
+    method, results = solve_ground(grounded, settings, method, _Naming(monitor, named), aim)
+    answers = named((method, results), is_bounded)
     doubtful = (q for q, result in zip(grounded.queries, results, strict=True) if result[1])
     if undefined := [query for query in doubtful if answers[query.name].undefined]:
-        from plp.tasks.diagnosis import explain_undefined
-
         monitor.warn(explain_undefined(grounded, undefined))
     return answers
+
+
+class _Naming(Relay):
+    """Passes on the best results so far as `Answers`."""
+
+    def __init__(self, parent: Monitor, named: Callable[[Solved], Answers]) -> None:
+        super().__init__(parent)
+        self._named = named
+
+    def interim(self, result: object) -> None:
+        super().interim(self._named(cast(Solved, result)))
+
+
+def read_width(within: object) -> Width:
+    """A number is the width itself, and a percentage such as "5%" is relative to the lower bound."""
+    text = str(float(within) if isinstance(within, Fraction) else within)
+    with suppress(ValueError):
+        if 0 <= (most := float(text.removesuffix("%"))) < inf:
+            return Width(most / 100, True) if text.endswith("%") else Width(most)
+    raise InputError(f"the width must be a number such as 0.01, or a percentage such as 5%, not {within!r}")
+
+
+def _require_boundable(program: Program, settings: Settings, method: str) -> None:
+    if method == "sample":
+        raise Unsuitable("sampling gives no certain bounds\nLeave out --within, or --backend sample.")
+    if isinstance(program, AnswerSetProgram) or settings.semantics != "well-founded":
+        raise Unsuitable(
+            "--within needs ProbLog's syntax and the well-founded semantics\nLeave it out for exact answers."
+        )
 
 
 def require_query(program: Program) -> None:
@@ -80,21 +125,13 @@ def _lifting(program: Program, options: GroundingOptions, settings: Settings, me
 
 
 def _answers(
-    results: Iterable[tuple[str, Result]], settings: Settings, method: str, monitor: Monitor
+    results: Iterable[tuple[str, Result]],
+    settings: Settings,
+    method: str,
+    monitor: Monitor,
+    with_bounds: bool = False,
 ) -> Answers:
-    answers = Answers.of(results, settings.exact, settings.semantics, method)
+    answers = Answers.of(results, settings.exact, settings.semantics, method, with_bounds)
     if not answers:
         monitor.warn("no instance of any query can be true, so there is nothing to list")
     return answers
-
-
-def solve_ground(
-    program: GroundProgram, settings: Settings, method: str, monitor: Monitor
-) -> tuple[str, Sequence[Result]]:
-    """The name of the backend that answered, and its results. Impossible evidence is explained."""
-    try:
-        return planner.solve(program, settings, monitor, method)
-    except ImpossibleEvidence:
-        from plp.tasks.diagnosis import explain_impossible
-
-        raise explain_impossible(program, settings) from None

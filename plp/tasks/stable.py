@@ -16,7 +16,7 @@ from plp.language.asp.program import AnswerSetProgram
 from plp.language.dependencies import dependencies, recursive_components
 from plp.language.program import Program
 from plp.tasks.answers import Answers, to_answer
-from plp.tasks.marginals import solve_ground
+from plp.tasks.diagnosis import solve_ground
 from plp.tasks.precision import tidy
 
 

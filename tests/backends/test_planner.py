@@ -5,7 +5,7 @@ from itertools import combinations
 import pytest
 
 import plp
-from backends import planner
+from backends import bounds, planner
 from backends.planner import planning
 from backends.protocol import Settings
 from compile.monitor import Monitor
@@ -82,7 +82,9 @@ def test_an_independent_part_without_a_stable_model_is_still_found():
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(planning, "PATIENCE", 1.5)
+    monkeypatch.setattr(bounds, "EXACT_PATIENCE", 1.5)
+    monkeypatch.setattr(bounds, "BOUNDS_PATIENCE", 0.2)
+    monkeypatch.setattr(planning, "WORRYING", 0.002)
     monkeypatch.setattr(planning, "PATIENCE_FOR_A_LITERAL", 0)
 
 
@@ -91,7 +93,8 @@ def test_out_of_reach_is_said_early_and_then_for_good_of_the_answer_to_blame():
     with (
         pytest.warns(plp.PlpWarning, match="may be out of reach"),
         pytest.raises(
-            plp.LimitError, match=r"at width \d+.*\nIt is the answer to a\(0\) that.*\n.*--backend sample"
+            plp.LimitError,
+            match=r"at width \d+.*\nIt is the answer to a\(0\) that.*\n.*--within.*\n.*--backend sample",
         ),
     ):
         plp.query(entangled(36) + plp.parse("0.5::easy. query(easy)."))

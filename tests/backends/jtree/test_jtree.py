@@ -320,7 +320,7 @@ def test_thousands_of_causes_and_conditions():
 
 def test_a_wide_program_is_refused_with_its_width():
     pairs = "".join(f"0.5::e({i},{j}) :- a({i}), a({j}).\n" for i, j in combinations(range(50), 2))
-    with pytest.raises(plp.LimitError, match=r"width 49(.|\n)*--backend sample"):
+    with pytest.raises(plp.LimitError, match=r"width 49(.|\n)*--backend sdd"):
         solved(f"0.5::a(I) :- between(0,49,I). {pairs} query(e(_,_)).")
 
 
