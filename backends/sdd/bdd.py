@@ -6,6 +6,7 @@ Its binary decision diagrams are SDDs on a right-linear vtree, which it builds s
 import os
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
@@ -62,12 +63,7 @@ class Bdds:
         from oxidd.bcdd import BCDDManager
         from oxidd.util import BooleanOperator, DDMemoryError
 
-        monitor.spend(CAPACITY_SECONDS * capacity)
-        require_memory(BYTES_FOR_A_NODE * capacity + BYTES_FOR_THREADS)
-        # Each manager has a worker thread, which stays idle here and would reserve a stack of 1 GB.
-        os.environ.setdefault("OXIDD_STACK_SIZE", str(8 << 20))
-        self._manager = BCDDManager(capacity, capacity // NODES_FOR_A_CACHE_ENTRY, 1)
-        self._manager.add_vars(variables)
+        self._manager = _manager(BCDDManager, variables, capacity, monitor)
         self.true: Bdd = self._manager.true()
         self.false: Bdd = self._manager.false()
         self.built = 0  # nodes, dead ones too
@@ -119,24 +115,14 @@ class Bdds:
         return {variable: value for variable, value in enumerate(formula.pick_cube()) if value is not None}
 
     def graph(self, roots: Sequence[Bdd]) -> Graph:
-        """A million nodes are too many to walk from Python, so the library writes them to a file."""
-        with TemporaryDirectory() as folder:
-            self._manager.export_dddmp(path := Path(folder, "diagram"), roots, ascii=True)
-            with path.open(encoding="ascii") as file:
-                lines = map(str.split, iter(file.readline, ".nodes\n"))
-                header = {key: words for key, *words in lines}
-                count = int(header[".nnodes"][0])
-                self._monitor.spend(EXPORT_SECONDS * count, sure=True)
-                file.readline()  # the one terminal, which is true
-                rows = np.loadtxt(file, np.int32, max_rows=count - 1) if count > 1 else np.zeros(0, np.int32)
-        _, tested, then, otherwise = rows.reshape(-1, 4).T
+        _, variables, then, otherwise, tops = _exported(self._manager, roots, self._monitor)
         # An edge may negate its node. So node n of the file becomes 2n − 1, and its negation 2n − 2.
         children = _unsigned(np.stack([otherwise, then])).repeat(2, axis=1)
         children[:, ::2] ^= 1
         return Graph(
-            np.append([-1, -1], np.array(header[".ids"], np.int32)[tested].repeat(2)),
+            np.append([-1, -1], variables.repeat(2)),
             np.hstack([[[FALSE, TRUE]] * 2, children]),
-            _unsigned(np.array(header[".rootids"], np.int32)),
+            _unsigned(tops),
         )
 
     def _step(self, operation: Callable[..., Bdd], *operands: Any) -> Bdd:
@@ -166,23 +152,103 @@ class Bdds:
         self._size, self._operations = size, 0
 
 
-def with_bdds(work: Callable[[Bdds], T], variables: int, literals: int, monitor: Monitor) -> T:
-    """The result of work on a program of so many literals. It starts again if it needs more room.
+class Zdds:
+    """Families of sets of the variables from 0, as zero-suppressed diagrams. Their difference is `-`."""
 
-    The library cannot grow its tables, and large ones take long to make. So they start small.
-    """
+    def __init__(self, variables: int, capacity: int, monitor: Monitor) -> None:
+        from oxidd.zbdd import ZBDDManager
+
+        self._manager = _manager(ZBDDManager, variables, capacity, monitor)
+        self.empty: Bdd = self._manager.empty()
+        self.base: Bdd = self._manager.base()  # has just the empty set
+        self._singletons = [self._manager.singleton(variable) for variable in range(variables)]
+        self._capacity, self._monitor, self._size, self._operations = capacity, monitor, 0, 0
+
+    def node(self, variable: int, within: Bdd, without: Bdd) -> Bdd:
+        """The sets of one family with the variable added, and the other's. Both have only later variables."""
+        self._operations += 1
+        if self._operations % OPERATIONS_AT_ONCE == 0:
+            size = self._manager.approx_num_inner_nodes()
+            if size > MOST_FILLED * self._capacity or self._manager.gc_count():
+                raise Full
+            self._monitor.spend(NODE_SECONDS * (size - self._size))
+            self._size = size
+        return self._singletons[variable].make_node(within, without)
+
+    def graph(self, root: Bdd) -> Graph:
+        """In it, `FALSE` stands for the `empty` family and `TRUE` for `base`."""
+        terminals, variables, within, without, top = _exported(self._manager, [root], self._monitor)
+        ends = [TRUE if name == "B" else FALSE for name in terminals]
+        numbers = np.concatenate([[-1], ends, np.arange(len(variables)) + TRUE + 1])
+        children = np.hstack([[[FALSE, TRUE]] * 2, numbers[np.stack([without, within])]])
+        return Graph(np.append([-1, -1], variables), children, numbers[top])
+
+
+def with_bdds(work: Callable[[Bdds], T], variables: int, literals: int, monitor: Monitor) -> T:
+    """The result of work on a program of so many literals. It starts again if it needs more room."""
 
     def within(capacity: int) -> T:
         bdds = Bdds(variables, capacity, monitor)
         return on_large_stack(lambda: work(bdds), variables // BITS_FOR_A_LEVEL, bdds.notice_stall)
 
-    capacity = min(LEAST_CAPACITY + CAPACITY_FOR_A_LITERAL * literals, MAX_CAPACITY)
+    return _with_room(within, literals)
+
+
+def with_zdds(work: Callable[[Zdds], T], variables: int, steps: int, monitor: Monitor) -> T:
+    """As `with_bdds`, for work of so many steps."""
+    from oxidd.util import DDMemoryError
+
+    def within(capacity: int) -> T:
+        try:
+            zdds = Zdds(variables, capacity, monitor)
+            return on_large_stack(lambda: work(zdds), variables // BITS_FOR_A_LEVEL)
+        except DDMemoryError:
+            raise Full from None
+
+    return _with_room(within, steps)
+
+
+def _with_room(within: Callable[[int], T], size: int) -> T:
+    """The library cannot grow its tables, and large ones take long to make. So they start small."""
+    capacity = min(LEAST_CAPACITY + CAPACITY_FOR_A_LITERAL * size, MAX_CAPACITY)
     while True:
         with suppress(Full):
             return within(capacity)
         if capacity == MAX_CAPACITY:
             raise LimitError(f"the diagrams pass {MAX_CAPACITY // 2:,} nodes")
         capacity = min(GROWTH * capacity, MAX_CAPACITY)
+
+
+def _manager(kind: Any, variables: int, capacity: int, monitor: Monitor) -> Any:
+    monitor.spend(CAPACITY_SECONDS * capacity)
+    require_memory(BYTES_FOR_A_NODE * capacity + BYTES_FOR_THREADS)
+    # Each manager has a worker thread, which stays idle here and would reserve a stack of 1 GB.
+    os.environ.setdefault("OXIDD_STACK_SIZE", str(8 << 20))
+    manager = kind(capacity, capacity // NODES_FOR_A_CACHE_ENTRY, 1)
+    manager.add_vars(variables)
+    return manager
+
+
+def _exported(
+    manager: Any, roots: Sequence[Bdd], monitor: Monitor
+) -> tuple[list[str], Ints, Ints, Ints, Ints]:
+    """The terminals' names, the variables and the two children of the other nodes, and the roots.
+
+    A million nodes are too many to walk from Python, so the library writes them to a file, numbered from 1.
+    """
+    with TemporaryDirectory() as folder:
+        manager.export_dddmp(path := Path(folder, "diagram"), roots, ascii=True)
+        with path.open(encoding="ascii") as file:
+            header = {key: words for key, *words in map(str.split, iter(file.readline, ".nodes\n"))}
+            count, terminals, rows = int(header[".nnodes"][0]), list[str](), np.zeros(0, np.int32)
+            monitor.spend(EXPORT_SECONDS * count, sure=True)
+            while (line := file.readline()).endswith(" 0 0\n"):
+                terminals.append(line.split()[1])
+            if count > len(terminals):
+                rows = np.loadtxt(chain([line], file), np.int32, max_rows=count - len(terminals))
+    _, tested, then, otherwise = rows.reshape(-1, 4).T
+    variables, tops = (np.array(header[key], np.int32) for key in (".ids", ".rootids"))
+    return terminals, variables[tested], then, otherwise, tops
 
 
 def _unsigned(edges: Ints) -> Ints:

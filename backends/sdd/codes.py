@@ -25,6 +25,7 @@ class Blocks:
         self._bits = Ragged(offsets, np.arange(offsets[-1]))
         self._firsts = dict(zip(order, offsets.tolist(), strict=False))
         self.bit_count = int(offsets[-1])
+        self._owners = self._order[self._bits.owners].tolist()  # the variable of each bit
 
     def value(self, bdds: Bdds, variable: int, value: int) -> Bdd:
         """The formula that a variable has a value."""
@@ -34,6 +35,12 @@ class Blocks:
             literals.append(bdds.literal(self._firsts[variable] + len(literals), value >= middle))
             low, high = (middle, high) if value >= middle else (low, middle)
         return all_of(bdds, literals)
+
+    def branches(self, node: Bdd) -> tuple[int, int, list[Bdd]]:
+        """The first bit and the number of a node's top variable, and the node's child for each value."""
+        variable = self._owners[node.node_var()]
+        first, size = self._firsts[variable], self._sizes[variable]
+        return first, variable, _children(node, first, size)
 
     def circuit(self, graph: Graph, weights: Ragged, builder: Builder) -> Ints:
         """A node for the weight of each root. `weights` has a row of nodes for each variable."""
@@ -56,6 +63,15 @@ class Blocks:
         sums = builder.graph(Terms(*map(np.concatenate, zip(*found, strict=True))), len(entries))
         names[entries] = sums
         return names[graph.roots]
+
+
+def _children(node: Bdd, bit: int, size: int) -> list[Bdd]:
+    if size == 1:
+        return [node]
+    then, otherwise = node.cofactors() if node.node_var() == bit else (node, node)
+    if size == 2:
+        return [otherwise, then]
+    return _children(otherwise, bit + 1, size // 2) + _children(then, bit + 1, size - size // 2)
 
 
 class _Halves(NamedTuple):

@@ -4,9 +4,9 @@ Many programs are wide, and yet denote small functions: most of their proofs are
 tables are deterministic. The cost is then the size of the diagrams in a good order, whatever the width.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from typing import NamedTuple
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,11 +17,12 @@ from backends.race import Entry
 from backends.sdd.bdd import NODE_SECONDS, START_SECONDS, Bdd, Bdds, Graph, with_bdds
 from backends.sdd.codes import Blocks
 from backends.sdd.encoding import observations
-from backends.sdd.orders import WALKS, Walk, heights_of, walk_order
+from backends.sdd.orders import BY_TABLES, WALKS, Walk, heights_of, walk_order
 from compile.errors import LimitError
 from compile.logic.algebra import all_of, any_of
 from compile.logic.formulas import Formulas
 from compile.monitor import Monitor, Relay
+from compile.program.ground import GroundProgram
 from compile.program.ragged import Ints, Ragged
 from compile.program.structure import body_atoms, components
 
@@ -30,16 +31,45 @@ FEW_QUERIES = 8
 MAX_LAG = 10.0
 WATCH_VALUES = FAILS, HOLDS, UNDEFINED = range(3)
 
+T = TypeVar("T")
+
 
 def entries(request: Request, stages: Mapping[int, int] | None = None) -> list[Entry[CircuitModel]]:
     """A way to the request's circuit for each order. Choices of a lower stage come first in all of them."""
+    return _entries(request, WALKS, lambda shared, walk, monitor: _circuit(shared, walk, stages, monitor))
+
+
+def readers(
+    program: GroundProgram,
+    outcomes: Callable[[int], Sequence[int]],
+    read: Callable[[Bdds, Blocks, Bdd, Monitor], T],
+) -> list[Entry[T]]:
+    """A way for each order to what is read from the diagram of the program's one query, while that lasts.
+
+    The values of a choice are just its `outcomes`, which must include all that head a rule.
+    """
+
+    def query(bdds: Bdds, blocks: Blocks, roots: list[Bdd], monitor: Monitor) -> T:
+        return read(bdds, blocks, roots[1], monitor)
+
+    def way(shared: _Shared, walk: Walk, monitor: Monitor) -> T:
+        shared.outcomes = outcomes
+        shared.sizes[program.used_choices] = [len(outcomes(choice)) for choice in program.used_choices]
+        return _read(query, shared, walk, None, monitor)
+
+    return _entries(Request(program), [*WALKS, BY_TABLES], way)
+
+
+def _entries(
+    request: Request, walks: Sequence[Walk], way: Callable[["_Shared", Walk, Monitor], T]
+) -> list[Entry[T]]:
     shared = cache(partial(_Shared, request))
     start = START_SECONDS + LITERAL_SECONDS * request.program.literal_count
 
-    def run(walk: Walk, monitor: Monitor) -> CircuitModel:
-        return _circuit(shared(), walk, stages, monitor)
+    def run(walk: Walk, monitor: Monitor) -> T:
+        return way(shared(), walk, monitor)
 
-    return [Entry(f"a BDD, {walk.name}", partial(run, walk), start * walk.pace, walk.pace) for walk in WALKS]
+    return [Entry(f"a BDD, {walk.name}", partial(run, walk), start * walk.pace, walk.pace) for walk in walks]
 
 
 class _Shared:
@@ -59,7 +89,9 @@ class _Shared:
         is_worth_watching = len(facts) > FEW_QUERIES and (program.evidence or len(request.observable))
         watched = dict.fromkeys([*request.observable, *(facts if is_worth_watching else ())])
         self.watches = {atom: number for number, atom in enumerate(watched, len(program.choices))}
+        self.asked = list(dict.fromkeys(query.atom for query in program.queries if query.atom not in watched))
         self.sizes = np.append(program.choice_table.weights.lengths, np.full(len(watched), len(WATCH_VALUES)))
+        self.outcomes: Callable[[int], Sequence[int]] = lambda choice: range(self.sizes[choice])
         self.last_readers = dict.fromkeys(self.roots, len(self.components))  # the components, by atom
         for number, component in reversed(list(enumerate(self.components))):
             for atom in {other for own in component for other in body_atoms(program, own)}.difference(
@@ -80,12 +112,25 @@ class _Lag(Relay):
         super().spend(seconds, ahead=ahead + self.seconds * (min(self.behind**2, MAX_LAG) - 1), sure=sure)
 
 
-class _Compiled(NamedTuple):
-    graph: Graph  # the evidence, and then each of the `asked` with it: where true, and where undefined
-    asked: list[int]
-
-
 def _circuit(shared: _Shared, walk: Walk, stages: Mapping[int, int] | None, monitor: Monitor) -> CircuitModel:
+    def copy(bdds: Bdds, blocks: Blocks, roots: list[Bdd], _: Monitor) -> tuple[Blocks, Graph]:
+        return blocks, bdds.graph(roots)
+
+    blocks, graph = _read(copy, shared, walk, stages, monitor)
+    with monitor.stage("sdd: export") as details:
+        model = _export(shared, blocks, graph)
+        details.update(nodes=model.size)
+    model.announce(shared.request, monitor)
+    return model
+
+
+def _read(
+    read: Callable[[Bdds, Blocks, list[Bdd], Monitor], T],
+    shared: _Shared,
+    walk: Walk,
+    stages: Mapping[int, int] | None,
+    monitor: Monitor,
+) -> T:
     program = shared.request.program
     order = walk_order(program, shared.roots, shared.heights, shared.watches, walk)
     if stages:
@@ -94,20 +139,23 @@ def _circuit(shared: _Shared, walk: Walk, stages: Mapping[int, int] | None, moni
         raise LimitError("another walk gives the same order")
     shared.orders.append(order)
     blocks, lag = Blocks(order, shared.sizes), _Lag(monitor)
+
+    def work(bdds: Bdds) -> T:
+        return read(bdds, blocks, _compile(shared, blocks, lag, bdds), lag)
+
     with monitor.stage("sdd: compile") as details:
         details.update(order=walk.name, variables=blocks.bit_count)
-        work = partial(_compile, shared, blocks, lag)
-        compiled = with_bdds(work, blocks.bit_count, program.literal_count, lag)
-    with monitor.stage("sdd: export") as details:
-        model = _export(shared, blocks, compiled)
-        details.update(nodes=model.size)
-    model.announce(shared.request, monitor)
-    return model
+        return with_bdds(work, blocks.bit_count, program.literal_count, lag)
 
 
-def _compile(shared: _Shared, blocks: Blocks, monitor: _Lag, bdds: Bdds) -> _Compiled:
+def _compile(shared: _Shared, blocks: Blocks, monitor: _Lag, bdds: Bdds) -> list[Bdd]:
+    """The evidence, and then each of the `asked` with it: where true, and where undefined."""
     program = shared.request.program
-    formulas, observed = Formulas(program, bdds, partial(blocks.value, bdds)), observations(program)
+
+    def outcome(choice: int, index: int) -> Bdd:
+        return blocks.value(bdds, choice, shared.outcomes(choice).index(index))
+
+    formulas, observed = Formulas(program, bdds, outcome), observations(program)
     required, finished = list[Bdd](), [list[int]() for _ in range(len(shared.components) + 1)]
     for atom, number in shared.last_readers.items():
         finished[number].append(atom)
@@ -123,11 +171,8 @@ def _compile(shared: _Shared, blocks: Blocks, monitor: _Lag, bdds: Bdds) -> _Com
         monitor.behind = (bdds.built + START_SECONDS / NODE_SECONDS) / (fewest + START_SECONDS / NODE_SECONDS)
         monitor.progress(number + 1, len(shared.components) + 1)
     evidence = all_of(bdds, required)
-    asked = list(dict.fromkeys(query.atom for query in program.queries if query.atom not in shared.watches))
-    joint = [
-        bdds.conjoin(evidence, f) for atom in asked for f in (formulas.true[atom], formulas.undefined(atom))
-    ]
-    return _Compiled(bdds.graph([evidence, *joint]), asked)
+    cases = [case for atom in shared.asked for case in (formulas.true[atom], formulas.undefined(atom))]
+    return [evidence, *(bdds.conjoin(evidence, case) for case in cases)]
 
 
 def _agreements(
@@ -138,13 +183,13 @@ def _agreements(
         yield bdds.conjoin(blocks.value(bdds, shared.watches[atom], value), case)
 
 
-def _export(shared: _Shared, blocks: Blocks, compiled: _Compiled) -> CircuitModel:
+def _export(shared: _Shared, blocks: Blocks, graph: Graph) -> CircuitModel:
     request, columns = shared.request, shared.request.program.choice_table.weights
     draft = Draft(len(columns.values), len(request.observable))
     watches = _watch_weights(draft, list(shared.watches), request.observable)
     weights = Ragged.concatenate([columns.with_values(draft.weights), Ragged.from_matrix(watches)])
-    whole, *joint = blocks.circuit(compiled.graph, weights, draft).tolist()
-    found = dict(zip(compiled.asked, zip(joint[::2], joint[1::2], strict=True), strict=True))
+    whole, *joint = blocks.circuit(graph, weights, draft).tolist()
+    found = dict(zip(shared.asked, zip(joint[::2], joint[1::2], strict=True), strict=True))
     if others := list({query.atom: None for query in request.program.queries if query.atom not in found}):
         rows = np.array([shared.watches[atom] for atom in others]) - len(columns)
         leaves = watches[rows][:, [HOLDS, UNDEFINED]].ravel()

@@ -14,6 +14,7 @@ class Walk(NamedTuple):
     by_height: int  # 1 takes an atom's shortest goals first, -1 its tallest, and 0 takes them as written
     is_top_down: bool = False  # a rule's choice comes before those beneath its body
     is_reversed: bool = False  # as suits a recursion, each of whose steps then only adds to the top
+    by_tables: bool = False  # the choices of an atom's rules come together, after all their bodies
     pace: float = 1.0  # above 1 for those that win less often
 
 
@@ -23,6 +24,8 @@ WALKS = (
     Walk("last steps first", -1, is_reversed=True, pace=1.5),
     Walk("goals as written", 0, is_top_down=True, pace=1.5),
 )
+# For a network that is not mostly deterministic. Other methods find its probabilities, but not its proofs.
+BY_TABLES = Walk("whole tables", -1, by_tables=True)
 
 
 def heights_of(program: GroundProgram, components: Iterable[list[int]]) -> dict[int, int]:
@@ -64,5 +67,7 @@ def walk_order(
             steps = []
             for rule in sorted(program.definitions.get(item, ()), key=rule_key):
                 steps += around(rule.choice, sorted(map(abs, rule.body), key=goal_key))
+            if walk.by_tables:
+                steps.sort(key=lambda step: step < 0)
             pending += reversed(around(watches.get(item), steps))
     return list(reversed(order) if walk.is_reversed else order)

@@ -4,6 +4,7 @@ Each takes the options of its command as keywords, and raises `InputError` or `L
 """
 
 from collections.abc import Mapping
+from fractions import Fraction
 from functools import partial
 
 from backends.protocol import DEFAULT_MAX_NODES
@@ -11,7 +12,8 @@ from plp.api.calling import asking, call, grounding_options, require_at_least, r
 from plp.grounding.options import DEFAULT_MAX_GROWTH
 from plp.language.program import Program
 from plp.tasks.answers import ByAtom
-from plp.tasks.preparing import BACKENDS, DEFAULT_PROOFS, Job
+from plp.tasks.explanation.scope import DEFAULT_PROOFS, Scope, least_probability
+from plp.tasks.preparing import BACKENDS, Job
 from plp.tasks.results import Assignment, Explanation, Strategy
 
 
@@ -74,7 +76,10 @@ def explain(
     program: Program,
     *queries: str,
     evidence: Mapping[str, bool] | None = None,
-    proofs: int = DEFAULT_PROOFS,
+    proofs: int | None = DEFAULT_PROOFS,
+    max_length: int | None = None,
+    min_probability: float | Fraction | str = 0,
+    steps: bool = True,
     answers: int | None = None,
     backend: str = "auto",
     exact: bool = False,
@@ -87,7 +92,8 @@ def explain(
     """For each ground query, its most probable `proofs` and the influence of each probability on it.
 
     `queries` replace the program's own, and `evidence` adds to its own. With `answers`, only so many
-    of the most probable are explained. The other keywords are the options of `plp explain`.
+    of the most probable are explained. `proofs=None` asks for all the proofs, and `steps=False` for just
+    their literals. The other keywords are the options of `plp explain`.
 
     >>> import plp
     >>> program = plp.parse("0.3::rain. 0.4::sprinkler. wet :- rain ; sprinkler.")
@@ -97,11 +103,12 @@ def explain(
     """
     from plp.tasks.explanation import explaining
 
-    require_at_least("proofs", proofs, 0)
-    if answers is not None:
-        require_at_least("answers", answers, 1)
+    for name, number, least in ("proofs", proofs, 0), ("max_length", max_length, 0), ("answers", answers, 1):
+        if number is not None:
+            require_at_least(name, number, least)
+    scope = Scope(proofs, max_length, least_probability(min_probability), answers, steps)
     job = _job(asking(program, queries, evidence), backend, exact, herbrand, domain, max_growth)
-    return ByAtom(call(partial(explaining.explain, job, proofs, answers), timeout, memory))
+    return ByAtom(call(partial(explaining.explain, job, scope), timeout, memory))
 
 
 def decide(

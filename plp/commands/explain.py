@@ -1,12 +1,13 @@
 """`plp explain`"""
 
 import sys
+from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
 import click
 
-from compile.errors import LimitError
+from compile.errors import InputError, LimitError
 from compile.monitor import Monitor
 from plp.commands import explain_output
 from plp.commands.jobs import Order, backend_option
@@ -15,23 +16,41 @@ from plp.interchange.rendering import Drawing, render
 from plp.runtime.limits import Limits
 from plp.runtime.output import emit, require_writable
 from plp.runtime.supervisor import supervise
-from plp.tasks.preparing import DEFAULT_PROOFS
+from plp.tasks.explanation.scope import DEFAULT_PROOFS, Scope, least_probability
 from plp.tasks.results import Explanation
 
 DATA, PICTURES = ("json", "csv"), ("dot", "svg", "png", "pdf")
 READABLE_ANSWERS = 10
 
 
+def _count(_: click.Context, __: click.Parameter, text: str) -> int | None:
+    if text != "all" and not (text.isascii() and text.isdigit()):
+        raise click.BadParameter("write a whole number, 0 or more, or 'all'")
+    return None if text == "all" else int(text)
+
+
+def _probability(_: click.Context, __: click.Parameter, text: str) -> Fraction:
+    try:
+        return least_probability(text)
+    except InputError:
+        raise click.BadParameter("write a number from 0 to 1") from None
+
+
 @click.command("explain")
 @program_options
 @click.option(
     "--proofs",
-    type=click.IntRange(0),
-    default=DEFAULT_PROOFS,
-    metavar="K",
+    default=str(DEFAULT_PROOFS),
+    callback=_count,
+    metavar="K|all",
     show_default=True,
     help="How many proofs of each answer.",
 )
+@click.option("--max-length", type=click.IntRange(0), metavar="N", help="Only proofs of at most N literals.")
+@click.option(
+    "--min-probability", default="0", callback=_probability, metavar="P", help="Only proofs so probable."
+)
+@click.option("--no-steps", is_flag=True, help="Give just the literals of each proof, as a cut set.")
 @click.option(
     "--answers",
     type=click.IntRange(1),
@@ -51,7 +70,10 @@ READABLE_ANSWERS = 10
 @limit_options
 def command(
     inputs: Inputs,
-    proofs: int,
+    proofs: int | None,
+    max_length: int | None,
+    min_probability: Fraction,
+    no_steps: bool,
     answers: int | None,
     full: bool,
     backend: str,
@@ -69,8 +91,11 @@ def command(
     require_writable(output, force)
     order = Order(inputs, backend, exact, form, limits)
     answers = answers or (None if full or form in DATA else READABLE_ANSWERS)
+    if no_steps and form in PICTURES:
+        raise click.UsageError("a drawing is made of steps: leave out --no-steps")
+    scope = Scope(proofs, max_length, min_probability, answers, not no_steps and form != "csv")
     try:
-        shown = supervise(partial(_explain, order, proofs, answers, full), limits)
+        shown = supervise(partial(_explain, order, scope, full), limits)
     except LimitError as error:
         if isinstance(error.best, dict) and form not in PICTURES and output is None:
             emit(str(_show(order, error.best, full)))
@@ -78,10 +103,10 @@ def command(
     emit(render(shown, form, limits.timeout) if isinstance(shown, Drawing) else shown, output, force)
 
 
-def _explain(order: Order, proofs: int, answers: int | None, full: bool, monitor: Monitor) -> str | Drawing:
+def _explain(order: Order, scope: Scope, full: bool, monitor: Monitor) -> str | Drawing:
     from plp.tasks.explanation.explaining import explain
 
-    return _show(order, explain(order.job(monitor), proofs, answers, monitor), full, monitor)
+    return _show(order, explain(order.job(monitor), scope, monitor), full, monitor)
 
 
 def _show(
@@ -92,7 +117,9 @@ def _show(
 
         return draw_proofs(found.values())
     if order.form == "json":
-        return order.json({"answers": list(map(explain_output.record, found.values()))}, monitor)
+        return explain_output.as_json(
+            found.values(), monitor.stages if monitor and order.limits.stats else None
+        )
     if order.form == "csv":
         return explain_output.as_csv(found.values())
     return "\n".join(explain_output.as_text(explanation, full) for explanation in found.values())

@@ -1,48 +1,99 @@
 """Explanations as text, JSON and CSV."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from itertools import groupby
+from json.encoder import encode_basestring_ascii as quoted
+from pathlib import PurePath
 from typing import Any
 
+from compile.monitor import Stage
 from plp.commands.fields import aligned, cell, numbers
-from plp.commands.formats import show_number
+from plp.commands.formats import show_number, stats_records, to_json
 from plp.runtime.output import to_csv
-from plp.tasks.results import Explanation, Origin, Step
+from plp.tasks.results import Explanation, Importance, Origin, Proof, Step
 
 # What text shows of a long list, unless it is asked for in full.
 FIRST_STEPS, LAST_STEPS = 10, 10
+CERTAIN_STEPS = 6  # of the derivation of one certain goal
 INFLUENCES = 10
 PREMISES = 6
 
 
 def as_text(found: Explanation, full: bool) -> str:
-    origins = [*found.origins.values(), *(step.origin for proof in found.proofs for step in proof.steps)]
-    names_files = len({origin.file for origin in origins} - {None}) > 1
-    parts = [f"{found.query}:\t{show_number(found.probability)}\n"]
+    steps = {id(step): step for proof in found.proofs for step in proof.steps}
+    origins = [*found.origins.values(), *(step.origin for step in steps.values())]
+    files = _short_names({origin.file for origin in origins if origin.file})
+    parts = [f"{found.query}:\t{_answer(found)}\n"]
     if not found.is_best:
         parts.append("  BEST FOUND, NOT PROVED OPTIMAL: better or smaller proofs may exist.\n")
-    for number, proof in enumerate(found.proofs, 1):
-        earlier = set(found.proofs[0].steps if number > 1 else ())
-        rows = [
-            ("", "", step)
-            if isinstance(step, str)
-            else (*_columns(step.origin, names_files), _sentence(step, full))
-            for step in (proof.steps if full else _abridged(proof.steps, earlier))
-        ]
-        parts.append(
-            f"  Proof {number}, with probability {show_number(proof.probability)}\n{aligned(rows, '    ')}"
-        )
+    if steps:
+        rows = {key: (*_columns(s.origin, files), _sentence(s, full)) for key, s in steps.items()}
+        parts += _derivations(found, rows, full)
+    elif found.proofs or found.proof_count:
+        parts.append(_proof_table(found))
     if found.influence:
-        parts.append(_influence_table(found, names_files, full))
+        parts.append(_influence_table(found, files, full))
     return "\n".join(parts)
 
 
-def _abridged(steps: Sequence[Step], earlier: set[Step]) -> Sequence[Step | str]:
+def _short_names(files: set[str]) -> dict[str, str]:
+    """What stands before the number of a line. Folders are shown only where files have the same name."""
+    names = {file: PurePath(file).name for file in files}
+    are_distinct = len(set(names.values())) == len(files)
+    return {f: "line " if len(files) == 1 else f"{name if are_distinct else f}:" for f, name in names.items()}
+
+
+def _answer(found: Explanation) -> str:
+    if found.probability is not None:
+        return show_number(found.probability)
+    if found.lower is None or found.upper is None:
+        return "unknown"
+    return f"[{show_number(found.lower)}, {show_number(found.upper)}]\t(bounds)"
+
+
+def _derivations(found: Explanation, rows: Mapping[int, Sequence[str]], full: bool) -> Iterable[str]:
+    """`rows` has the text of each step, by its identity."""
+    among = "" if found.proof_count is None else f" of {found.proof_count:,}"
+    first = set(map(id, found.proofs[0].steps))
+    for number, proof in enumerate(found.proofs, 1):
+        # A built-in is no step to a reader, who has just seen it as a premise.
+        steps = [step for step in proof.steps if step.premises or not step.is_certain or step.origin.line]
+        shown = (
+            proof.steps if full else _abridged(_folded(steps or proof.steps), first if number > 1 else set())
+        )
+        table = aligned([("", "", s) if isinstance(s, str) else rows[id(s)] for s in shown], "    ")
+        yield f"  Proof {number}{among}, with probability {show_number(proof.probability)}\n{table}"
+
+
+def _folded(steps: Sequence[Step]) -> Sequence[Step | str]:
+    """Of a long derivation of a certain goal, only the steps that are nearest to the goal are shown."""
+    certain = {step.conclusion: step for step in steps if step.is_certain}
+    if len(certain) <= CERTAIN_STEPS + 1:
+        return steps
+    kept = set[str]()
+    goals = {premise for step in steps if not step.is_certain for premise in step.premises}
+    for goal in (goals | {steps[-1].conclusion}) & certain.keys():
+        nearest = [goal]
+        for name in nearest:
+            if len(nearest) < CERTAIN_STEPS:
+                nearest += [
+                    p for p in dict.fromkeys(certain[name].premises) if p in certain and p not in nearest
+                ]
+        kept.update(nearest[:CERTAIN_STEPS])
+    shown: list[Step | str] = []
+    for is_folded, group in groupby(steps, lambda step: step.is_certain and step.conclusion not in kept):
+        run = list(group)
+        shown += [f"... {len(run):,} certain steps, which --full shows"] if is_folded and run[1:] else run
+    return shown
+
+
+def _abridged(steps: Sequence[Step | str], earlier: set[int]) -> Sequence[Step | str]:
     """A long proof shows where it differs from the first, and then only its beginning and its end."""
     if len(steps) <= FIRST_STEPS + LAST_STEPS + 1:
         return steps
     shown: list[Step | str] = []
-    for is_repeat, group in groupby(steps, earlier.__contains__):
+    for is_repeat, group in groupby(steps, lambda step: id(step) in earlier):
         run = list(group)
         shown += [f"... {len(run):,} steps as in proof 1"] if is_repeat and len(run) > 1 else run
     if len(shown) > FIRST_STEPS + LAST_STEPS + 1:
@@ -50,66 +101,125 @@ def _abridged(steps: Sequence[Step], earlier: set[Step]) -> Sequence[Step | str]
     return shown
 
 
-def _influence_table(found: Explanation, names_files: bool, full: bool) -> str:
-    shown = list(found.influence.items())[: None if full else INFLUENCES]
-    rows = [(f"{slope:+.4g}", *_columns(found.origins[name], names_files), name) for name, slope in shown]
-    if hidden := len(found.influence) - len(shown):
-        rows.append(("", "", "", f"... {hidden:,} more, which --full shows"))
-    return f"  Influence: the answer's derivative in each probability\n{aligned(rows, '    ')}"
+def _proof_table(found: Explanation) -> str:
+    among = "" if found.proof_count is None else f": {len(found.proofs):,} of {found.proof_count:,}"
+    rows = [(show_number(proof.probability), "; ".join(proof.literals) or "true") for proof in found.proofs]
+    return f"  Proofs{among}\n{aligned(rows, '    ')}"
 
 
-def _columns(origin: Origin, names_files: bool) -> tuple[str, str]:
-    place = (
-        ""
-        if origin.line is None
-        else f"{origin.file}:{origin.line}"
-        if names_files
-        else f"line {origin.line}"
-    )
-    return place, "" if origin.probability is None else show_number(origin.probability)
+def _influence_table(found: Explanation, files: Mapping[str, str], full: bool) -> str:
+    rows: list[Sequence[str]] = [("derivative", "posterior", "if true", "if false", "", "prior", "")]
+    for name, slope in list(found.influence.items())[: None if full else INFLUENCES]:
+        measures = ("-" if number is None else f"{number:.4g}" for number in found.importance[name])
+        rows.append((f"{slope:+.4g}", *measures, *_columns(found.origins[name], files), name))
+    if hidden := len(found.influence) + 1 - len(rows):
+        rows.append(("", "", "", "", "", "", f"... {hidden:,} more, which --full shows"))
+    return f"  Influence of each probability on the answer\n{aligned(rows, '    ')}"
+
+
+def _columns(origin: Origin, files: Mapping[str, str]) -> tuple[str, str]:
+    file, line, probability = origin
+    place = "" if file is None else f"{files[file]}{line}"
+    return place, "" if probability is None else show_number(probability)
 
 
 def _sentence(step: Step, full: bool) -> str:
     premises: Sequence[str] = step.premises
     if not full and len(premises) > PREMISES + 1:
         premises = [*premises[:PREMISES], f"{len(premises) - PREMISES:,} more"]
-    claim = f"{step.conclusion}: this rule fails" if step.rule_fails else step.conclusion
-    if not step.is_case:
-        return f"{claim}, because {' and '.join(premises)}" if premises else claim
-    return f"{claim}, in case {(' or ' if step.rule_fails else ' and ').join(premises)}"
+    text = f"{step.conclusion}: this rule fails" if step.rule_fails else step.conclusion
+    if premises:
+        joined = (" or " if step.is_case and step.rule_fails else " and ").join(premises)
+        text += f", {'in case' if step.is_case else 'because'} {joined}"
+    bindings = ", ".join(f"{name}={value}" for name, value in step.bindings.items())
+    return f"{text}  {{{bindings}}}" if bindings else text
 
 
-def record(found: Explanation) -> dict[str, Any]:
-    proofs = [
-        numbers(probability=proof.probability)
-        | {"literals": proof.literals, "steps": list(map(_step_record, proof.steps))}
-        for proof in found.proofs
-    ]
-    document = {"query": found.query} | numbers(probability=found.probability)
-    document |= {"proofs": proofs} if found.is_best else {"optimal": False, "best_found": proofs}
-    return document | {"influence": found.influence}
+def as_json(explanations: Iterable[Explanation], stages: Sequence[Stage] | None = None) -> str:
+    """Thousands of proofs share their steps, so each step is encoded once, and the pieces are joined."""
+    pieces = ['{"answers": [']
+    for number, found in enumerate(explanations):
+        head, tail = _fields(found)
+        pieces.append(f"{', ' * bool(number)}{_encoded(head)[:-1]}, ")
+        pieces.append('"proofs": [' if found.is_best else '"optimal": false, "best_found": [')
+        pieces += _proof_records(found.proofs)
+        pieces.append(f"], {_encoded(tail)[1:]}")
+    pieces.append("]}\n" if stages is None else f'], "stats": {_encoded(stats_records(stages))}}}\n')
+    return "".join(pieces)
+
+
+def _fields(found: Explanation) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those before the proofs, and those after."""
+    known = {name: vars(found)[name] for name in ("probability", "lower", "upper")}
+    head = {"query": found.query} | numbers(**{name: n for name, n in known.items() if n is not None})
+    head |= {"inexact": True} if found.probability is None else {}
+    head |= {} if found.proof_count is None else {"proof_count": found.proof_count}
+    importance = {name: measures._asdict() for name, measures in found.importance.items()}
+    return head, {"influence": found.influence, "importance": importance}
+
+
+def _proof_records(proofs: Sequence[Proof]) -> Iterable[str]:
+    steps = {id(step): step for proof in proofs for step in proof.steps}
+    texts = {key: _encoded(_step_record(step)) for key, step in steps.items()}
+    opening = cache(lambda probability: _encoded(numbers(probability=probability))[:-1])
+    for number, proof in enumerate(proofs):
+        literals, own = map(quoted, proof.literals), map(texts.__getitem__, map(id, proof.steps))
+        yield (
+            f"{', ' * bool(number)}{opening(proof.probability)}, "
+            f'"literals": [{", ".join(literals)}], "steps": [{", ".join(own)}]}}'
+        )
 
 
 def _step_record(step: Step) -> dict[str, Any]:
     file, line, probability = step.origin
-    document: dict[str, Any] = {
+    record: dict[str, Any] = {
         "conclusion": step.conclusion,
         "premises": step.premises,
         "file": file,
         "line": line,
     }
-    document |= {} if probability is None else numbers(probability=probability)
-    return document | {
-        key: True for key, flag in [("rule_fails", step.rule_fails), ("case", step.is_case)] if flag
-    }
+    record |= {} if probability is None else numbers(probability=probability)
+    more = {"bindings": step.bindings, "certain": step.is_certain}
+    more |= {"rule_fails": step.rule_fails, "case": step.is_case}
+    return record | {key: value for key, value in more.items() if value}
+
+
+def _encoded(document: object) -> str:
+    return to_json(document).rstrip()
 
 
 def as_csv(explanations: Iterable[Explanation]) -> str:
-    rows: list[list[object]] = [["query", "kind", "rank", "item", "value"]]
+    headings = [
+        "query",
+        "kind",
+        "rank",
+        "item",
+        "value",
+        *Importance._fields,
+        "proof_count",
+        "lower",
+        "upper",
+    ]
+    rows: list[list[object]] = []
     for found in explanations:
-        rows.append([found.query, "answer", "", "", cell(found.probability)])
-        kind = "proof" if found.is_best else "best found"
+        query, kind = found.query, "proof" if found.is_best else "best found"
+        rows.append(
+            [
+                query,
+                "answer",
+                "",
+                "",
+                cell(found.probability),
+                "",
+                "",
+                "",
+                found.proof_count,
+                cell(found.lower),
+                cell(found.upper),
+            ]
+        )
         for rank, proof in enumerate(found.proofs, 1):
-            rows.append([found.query, kind, rank, "; ".join(proof.literals), cell(proof.probability)])
-        rows += [[found.query, "influence", n, *pair] for n, pair in enumerate(found.influence.items(), 1)]
-    return to_csv(rows)
+            rows.append([query, kind, rank, "; ".join(proof.literals), cell(proof.probability)])
+        for rank, (name, slope) in enumerate(found.influence.items(), 1):
+            rows.append([query, "influence", rank, name, slope, *found.importance[name]])
+    return to_csv([headings, *(row + [""] * (len(headings) - len(row)) for row in rows)])

@@ -303,21 +303,21 @@ class Builder:
         heads[position] = atom
         self.rules[index : index + 1] = [Rule(tuple(heads), body, choice, location)]
 
-    def program(self) -> GroundProgram:
-        """The finished program. The builder is left empty."""
+    def instances(self) -> dict[int, tuple[Clause, Row]]:
+        """By choice, its clause and the values of that one's `variables`. Rows of tables are left out."""
+        found: dict[int, tuple[Clause, Row]] = {choice: (c, ()) for c, choice in self._ground_choices.items()}
+        return found | {choice: (c, row) for c, own in self._choices.items() for row, choice in own.items()}
+
+    def program(self, keeps_choices: bool = False) -> GroundProgram:
+        """The finished program. The builder is left empty, or else fit for another over the same choices."""
         atom_count = self.new_atom() - 1
         names, batches = Names(self._atoms, atom_count), [batch for batch in self._batches if batch]
-        rules, self.rules, choices, self._distributions = self.rules, [], self._distributions, []
+        rules, self.rules, choices = self.rules, [], self._distributions
         # Reference cycles keep the builder alive, and the later stages need its memory.
-        for held in (
-            self._atoms,
-            self._batches,
-            self._choices,
-            self._ground_choices,
-            self._tables,
-            self._added,
-        ):
+        for held in self._atoms, self._batches, self._added, self._disjunctions:
             held.clear()
+        if not keeps_choices:
+            self._distributions, self._choices, self._ground_choices, self._tables = [], {}, {}, {}
         table = RuleTable.concatenate([RuleTable.of(rules), *(batch.drain() for batch in batches)])
         if self._intermediates:
             table = _unfolded(table, self._intermediates, atom_count)

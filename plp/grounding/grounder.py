@@ -29,6 +29,7 @@ from plp.grounding.datalog.tables import NeedsResolver
 from plp.grounding.herbrand import range_over_constants
 from plp.grounding.names import Printer
 from plp.grounding.options import GroundingOptions, Technique
+from plp.grounding.origins import Origins
 from plp.grounding.questions import Question
 from plp.grounding.relevance import relevant_part
 from plp.grounding.rewrite import VIOLATED
@@ -63,6 +64,7 @@ class _Grounded(NamedTuple):
     required: set[str]  # the queries that are to be listed even if they cannot be true
     uncertain: Sequence[int] = ()  # see `relevant_part`
     is_pruned: bool = False  # in spite of `keep_relevant`
+    origins: Origins | None = None
 
 
 def ground(
@@ -102,6 +104,18 @@ def ground_as_written(
     return _ground(program, replace(options, keep_relevant=True, techniques=techniques), monitor).program
 
 
+def ground_with_origins(
+    program: Program, options: GroundingOptions, monitor: Monitor
+) -> tuple[GroundProgram, Origins]:
+    """As `ground`, with all outcomes kept, and with the means to say what that stands for."""
+    found = _ground(program, replace(options, keep_choices=True, keep_origins=True), monitor)
+    assert found.origins
+    with monitor.stage("simplify"):
+        return _with_possible_queries(
+            simplify(found.program, keep_choices=True), found.required
+        ), found.origins
+
+
 def _with_possible_queries(program: GroundProgram, required: set[str]) -> GroundProgram:
     derived = derivable(program)
     kept = [query for query in program.queries if query.atom in derived or query.name in required]
@@ -133,6 +147,8 @@ def _with_values(program: Program, options: GroundingOptions, monitor: Monitor) 
         found = _ground(intervals.program(), options, monitor)
         if intervals.have_sufficed_for(found.program):
             required = set(map(intervals.as_written, found.required))
+            if found.origins:
+                found.origins.as_written = intervals.as_written
             return found._replace(program=intervals.with_written_names(found.program), required=required)
 
 
@@ -227,8 +243,10 @@ class _Grounder:
         for predicate in filter(self._context.keeps, self._builder.predicates):
             self._builder.uncertain += self._builder.atoms(predicate).values()
         listed = list(map(tuple.__new__, repeat(Query), queries.items()))  # as `Query._make`, but all in C
-        program = replace(self._builder.program(), queries=listed, evidence=evidence, constraints=violations)
-        return _Grounded(program, required, self._builder.uncertain)
+        rules = self._builder.program(keeps := self._database.options.keep_origins)
+        program = replace(rules, queries=listed, evidence=evidence, constraints=violations)
+        origins = Origins(self._database, self._builder, self._resolver.draws, program) if keeps else None
+        return _Grounded(program, required, self._builder.uncertain, origins=origins)
 
     def _query(self, query: Question) -> tuple[list[str], list[int], bool]:
         """The names and the atoms of a query's instances, and whether it has one that must be listed."""

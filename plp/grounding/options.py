@@ -43,6 +43,7 @@ class GroundingOptions:
     keep_choices: bool = False  # keep outcomes of probability 0 and 1, since these may be changed later
     merge: bool = False  # let one atom stand for all that are equal to it, at the cost of their names
     keep_relevant: bool = False  # keep the rules of atoms that turn out to be certain: see `relevance.py`
+    keep_origins: bool = False  # keep what `origins.py` needs
     all_heads: bool = False  # name every head of a ground disjunction, even those that nothing reads
     techniques: Technique = Technique.ALL
     subqueries: "Callable[[Program, GroundingOptions, Monitor], Subquery] | None" = None  # what answers them

@@ -10,7 +10,7 @@ import networkx as nx
 from compile.errors import LimitError
 from compile.graphical.naming import AUXILIARY
 from compile.graphical.theory import BOOLEAN, TRUE, Theory, Variable
-from plp.analysis.graph import SignedGraph, of_ground_atoms, of_predicates
+from plp.analysis.graph import SignedGraph, of_predicates
 from plp.grounding.grounder import ground_as_written
 from plp.interchange.exporting import Subject, chain_graph_of, network_of
 from plp.interchange.rendering import Drawing
@@ -21,13 +21,15 @@ MAX_LINES = 1_000_000  # undirected edges, which grow with the square of a compo
 MAX_LABEL = 60
 MAX_ABREAST = 8  # roots or leaves: more fit better in a column, since labels are wide
 
-Role = Literal["random", "derived", "certain"]
+Role = Literal["random", "derived", "certain", "gate"]
 
 _RED, _GREY = "#b3261e", "#5b6570"
 _NODES: dict[Role, dict[str, str]] = {
     "random": {"shape": "ellipse", "style": "filled", "fillcolor": "#fdf0d5", "color": "#b07d12"},
     "derived": {"shape": "box", "style": "filled,rounded", "fillcolor": "#e3eef8", "color": "#1f5f99"},
     "certain": {"shape": "box", "style": "filled", "fillcolor": "#eeeeee", "color": "#999999"},
+    "gate": {"shape": "circle", "style": "filled", "fillcolor": "white", "color": _GREY, "fontsize": "9"}
+    | {"fixedsize": "true", "width": "0.32", "height": "0.32"},
 }
 _NEGATIVE = {"style": "dashed", "color": _RED, "fontcolor": _RED, "label": " not"}
 _LINE = {"dir": "none", "color": "#1f5f99", "penwidth": "1.6"}
@@ -43,6 +45,9 @@ class Node(NamedTuple):
     is_observed: bool = False
 
 
+AND, OR = Node("and", "gate"), Node("or", "gate")
+
+
 class Canvas:
     def __init__(self, nodes: Mapping[Hashable, Node]) -> None:
         self._graph = graphviz.Digraph(
@@ -52,6 +57,7 @@ class Canvas:
         )
         # Nodes go by number, since DOT reads a colon in a name as a port.
         self._ids = {key: str(number) for number, key in enumerate(nodes)}
+        self._has_gates = any(node.role == "gate" for node in nodes.values())
         self._edges: list[tuple[Hashable, Hashable]] = []
         for key, node in nodes.items():
             self._graph.node(self._ids[key], _label(node), **_style(node))
@@ -75,6 +81,8 @@ class Canvas:
         tails, heads = {tail for tail, _ in self._edges}, {head for _, head in self._edges}
         if len(self._ids) - min(len(tails), len(heads)) > MAX_ABREAST:
             self._graph.graph_attr.update(rankdir="LR", nodesep="0.15", ranksep="0.9")
+        if self._has_gates:
+            self._graph.graph_attr.update(ranksep="0.3")
         return Drawing(self._graph.source, len(self._ids), len(self._edges))
 
 
@@ -106,8 +114,9 @@ def draw_predicates(subject: Subject) -> Drawing:
 
 def draw_ground(subject: Subject) -> Drawing:
     program = subject.ground(ground_as_written, stable=True)
-    graph = of_ground_atoms(program, program.definitions).graph
-    graph.add_nodes_from(program.targets)
+    graph: SignedGraph = nx.MultiDiGraph()
+    graph.add_nodes_from([*program.definitions, *program.targets])
+    graph.add_nodes_from(abs(goal) for rule in program.rules for goal in rule.body)
     observed = {seen.atom: str(seen.value).lower() for seen in program.evidence}
     nodes: dict[Hashable, Node] = {}
     for atom in graph:
@@ -116,6 +125,22 @@ def draw_ground(subject: Subject) -> Drawing:
         role: Role = "random" if is_random else "derived" if is_derived else "certain"
         detail = f"is {observed[atom]}" if atom in observed else ""
         nodes[atom] = Node(name, role, detail, name.startswith(AUXILIARY), atom in observed)
+
+    def below(head: Hashable, gate: Node, inputs: Collection[object]) -> Hashable:
+        """Where the inputs of a node go: to a new gate if there are several."""
+        if len(inputs) < 2:
+            return head
+        nodes[key := (len(nodes),)] = gate
+        graph.add_edge(head, key, 0)
+        return key
+
+    for atom, rules in program.definitions.items():
+        bodies = {frozenset(rule.body): dict.fromkeys(rule.body) for rule in rules if rule.body}.values()
+        either = below(atom, OR, bodies)
+        for body in bodies:
+            both = below(either, AND, body)
+            for goal in body:
+                graph.add_edge(both, abs(goal), int(goal < 0))
     return _signed(graph, nodes)
 
 

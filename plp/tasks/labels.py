@@ -3,8 +3,10 @@
 from collections import Counter
 from functools import cached_property
 
+from backends.proofs import Pick
 from compile.graphs.components import reachable
-from compile.program.ground import GroundProgram, Rule
+from compile.program.ground import NO_HEAD, GroundProgram, Rule
+from plp.grounding.origins import Origins
 
 MAX_GOALS = 6
 
@@ -13,54 +15,76 @@ class Labels:
     """Names for atoms and outcomes, even those that have none.
 
     Grounding makes up nameless atoms for negated heads, for the library's draws and for inner goals.
+    With `origins`, a rule is named by its whole instance, and otherwise by the goals that grounding has kept.
     """
 
-    def __init__(self, program: GroundProgram) -> None:
-        self._program = program
-        self._outcomes: dict[int, dict[tuple[int, int], str]] = {}
+    def __init__(self, program: GroundProgram, origins: Origins | None = None) -> None:
+        self._program, self._origins = program, origins
+        self._labels: dict[tuple[int, int], str] = {}
         self._uses = Counter[str]()
 
-    def is_shown(self, atom: int) -> bool:
-        """Whether a reader needs to see the atom, because it has a name or is left to chance."""
-        rules = self._program.definitions.get(atom, ())
-        return atom in self._program.names or any(rule.choice is not None for rule in rules)
-
-    def literal(self, literal: int) -> str:
-        name = self._program.names.get(abs(literal)) or self._role(abs(literal))
-        return name if literal > 0 else f"\\+{name}"
-
-    def outcome(self, rule: Rule, index: int, with_body: bool = False) -> str:
+    def outcome(self, rule: Rule, index: int) -> str:
         """The outcome's head, with as much of its rule as tells it from every other outcome."""
-        assert rule.choice is not None
-        if (head := rule.heads[index]) not in self._outcomes:
-            self._outcomes[head] = self._label_outcomes(head)
-        label = self._outcomes[head][rule.choice, index]
-        return self._rule(label, rule) if with_body and label == self.literal(head) else label
+        choice = rule.choice or 0
+        if (choice, index) not in self._labels:
+            self._label_outcomes(self._rules[choice, index].heads[index])
+        return self._labels[choice, index]
+
+    def pick(self, pick: Pick) -> str:
+        """An outcome or its denial in a proof, where a rule always shows its body if that is uncertain."""
+        rule = self._rules[pick.choice, pick.outcome]
+        head, label = rule.heads[pick.outcome], self.outcome(rule, pick.outcome)
+        label = self._rule(label, rule) if rule.body and label == self._atom(head) else label
+        is_fact = not rule.body and len(self._program.definitions[head]) == 1
+        return label if pick.holds else f"\\+{label}" if is_fact else f"\\+({label})"
 
     def wrapper(self, atom: int) -> int | None:
         """The user's atom that a nameless one causes, or minus the one that it inhibits."""
         reader = self._readers.get(atom, 0)
         return reader if abs(reader) in self._program.names else None
 
-    def _label_outcomes(self, head: int) -> dict[tuple[int, int], str]:
+    @cached_property
+    def _rules(self) -> dict[tuple[int, int], Rule]:
+        """The first rule with each outcome."""
+        return {
+            (rule.choice, index): rule
+            for rule in reversed(list(self._program.rules))
+            if rule.choice is not None
+            for index, head in enumerate(rule.heads)
+            if head != NO_HEAD
+        }
+
+    def _atom(self, atom: int) -> str:
+        return (
+            self._program.names.get(atom) or (self._origins and self._origins.draw(atom)) or self._role(atom)
+        )
+
+    def _label_outcomes(self, head: int) -> None:
         rules: dict[tuple[int, int], Rule] = {}
         for rule in self._program.definitions[head]:
             for index, other in enumerate(rule.heads):
                 if other == head and rule.choice is not None:
                     rules.setdefault((rule.choice, index), rule)
-        name = self.literal(head)
+        name = self._atom(head)
+        if self._uses[name] and self._origins:
+            name = self._origins.draw(head, with_list=True) or name
         texts = {key: self._rule(name, rule) if len(rules) > 1 else name for key, rule in rules.items()}
         repeats = Counter(texts.values())
         for key, text in texts.items():
             if repeats[text] > 1 and (location := rules[key].location):
                 text = f"{text} (line {location.line})"
             self._uses[text] += 1
-            texts[key] = text if self._uses[text] == 1 else f"{text} #{self._uses[text]}"
-        return texts
+            self._labels[key] = text if self._uses[text] == 1 else f"{text} #{self._uses[text]}"
 
     def _rule(self, head: str, rule: Rule) -> str:
-        goals = [self.literal(goal) for goal in rule.body if abs(goal) in self._program.names][:MAX_GOALS]
-        goals += ["..."] * (len(goals) < len(rule.body))
+        if self._origins and rule.choice is not None:
+            goals = self._origins.body(rule.choice)
+        else:
+            names = self._program.names
+            goals = ["\\+" * (goal < 0) + names[abs(goal)] for goal in rule.body if abs(goal) in names][
+                :MAX_GOALS
+            ]
+            goals += ["..."] * (len(goals) < len(rule.body))
         return f"{head} :- {', '.join(goals)}" if goals else head
 
     def _role(self, atom: int) -> str:

@@ -11,8 +11,8 @@ from backends.registry import EXACT
 from compile.errors import ImpossibleEvidence, InputError
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
-from compile.program.structure import cycles, is_stratified, negated_within, restrict
-from plp.grounding.grounder import ground_as_written, ground_relevant
+from compile.program.structure import cycles, is_stratified, negated_within
+from plp.grounding.grounder import ground_relevant
 from plp.grounding.options import GroundingOptions
 from plp.language.asp.program import AnswerSetProgram
 from plp.language.program import Program
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from backends.model import Evidence, Floats
 
 BACKENDS = ("auto", *EXACT)
-DEFAULT_PROOFS = 3
 
 
 @dataclass(frozen=True)
@@ -45,12 +44,6 @@ class Job:
 def has_clause(program: Program, *predicates: Indicator) -> bool:
     """Whether some clause's first head has one of these predicates."""
     return any(clause.heads and indicator(clause.heads[0]) in predicates for clause in program.outline)
-
-
-def ground_derivations(job: Job, monitor: Monitor) -> GroundProgram:
-    """The user's own rules and choices, as far as the questions depend on them."""
-    whole = ground_as_written(job.program, replace(job.options, keep_choices=True), monitor)
-    return restrict(whole, whole.targets)
 
 
 def ground_choices(job: Job, monitor: Monitor) -> GroundProgram:

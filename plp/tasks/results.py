@@ -64,7 +64,8 @@ class Step:
     """One rule's part in a derivation.
 
     A negation needs a step for each of its atom's rules, in which that `rule_fails`. In a step that
-    `is_case`, the proof leaves some premise open, and other steps cover the other cases.
+    `is_case`, the proof leaves some premise open, and other steps cover the other cases. One that
+    `is_certain` rests on no choice. The step of a built-in has no place in its `origin`.
     """
 
     conclusion: str
@@ -72,6 +73,8 @@ class Step:
     origin: Origin
     rule_fails: bool = False
     is_case: bool = False
+    is_certain: bool = False
+    bindings: dict[str, str] = field(default_factory=dict, hash=False)  # of the rule's named variables
 
 
 @dataclass(frozen=True)
@@ -83,17 +86,35 @@ class Proof:
     steps: tuple[Step, ...] = field(repr=False)
 
 
+class Importance(NamedTuple):
+    """An outcome's probability given the query and the evidence, and the query's given the outcome or not.
+
+    Each is None if what it is conditioned on is impossible.
+    """
+
+    posterior: Reported | None
+    if_true: Reported | None
+    if_false: Reported | None
+
+
 @dataclass(frozen=True)
 class Explanation(_KeyedByAtoms):
     """A query's probability given the evidence, its best proofs, and what that probability depends on.
 
-    `influence` is its derivative in each parameter, the largest first, and `origins` says where those are.
+    `influence` is its derivative in each parameter, the largest first. `importance` has further measures of
+    those, and `origins` says where they are. If exact inference is out of reach, all three are empty, and the
+    `probability` is None but certainly lies from `lower` to `upper`. `proof_count` is the number of all
+    minimal proofs, where it is known.
     Unless `is_best`, the search stopped at a limit, and there may be better or smaller proofs.
     """
 
     query: str
-    probability: Reported
+    probability: Reported | None
     proofs: tuple[Proof, ...]
     influence: dict[str, float]
     origins: dict[str, Origin] = field(repr=False)
     is_best: bool = True
+    proof_count: int | None = None
+    importance: dict[str, Importance] = field(default_factory=dict, repr=False)
+    lower: Reported | None = None
+    upper: Reported | None = None

@@ -28,6 +28,7 @@ class _Stage(NamedTuple):
 
 class _Draw(NamedTuple):
     identifier: Term
+    values: Sequence[Term]
     stages: list[_Stage]
     atoms: list[int]  # that it picks the value of each stage
     location: Location
@@ -38,6 +39,7 @@ class Draws:
         self._builder = builder
         self._stages: dict[Hashable, _Stage] = {}
         self._draws: dict[tuple[Term, int], _Draw] = {}
+        self._finished = 0  # of the draws
         self._stop = cache(lambda stage: distribution([stage.weight / stage.left]))
 
     def atoms(
@@ -46,7 +48,8 @@ class Draws:
         """For each value that the draw can come to, the atom that it is picked."""
         stages = self._walk(values, weights)
         if (key := (identifier, stages[0].number)) not in self._draws:
-            self._draws[key] = _Draw(identifier, stages, [self._builder.new_atom() for _ in stages], location)
+            atoms = [self._builder.new_atom() for _ in stages]
+            self._draws[key] = _Draw(identifier, values, stages, atoms, location)
         return self._draws[key].atoms
 
     def pick(
@@ -57,9 +60,13 @@ class Draws:
         stopped = (n for n, stage in enumerate(stages) if stops(stage.number, stage.weight / stage.left))
         return next(stopped, len(stages))
 
+    def picks(self) -> dict[int, tuple[Term, Sequence[Term], int]]:
+        """For each of the `atoms`, its draw's identifier and values, and the position that it stands for."""
+        return {a: (d.identifier, d.values, n) for d in self._draws.values() for n, a in enumerate(d.atoms)}
+
     def finish(self) -> None:
-        """Give each draw its rules, now that it is known which share their choices."""
-        draws = self._draws.values()
+        """Give each new draw its rules, now that it is known which share their choices."""
+        draws, self._finished = list(self._draws.values())[self._finished :], len(self._draws)
         uses = Counter((draw.identifier, stage.number) for draw in draws for stage in draw.stages[:-1])
         choices: dict[tuple[Term, int], int] = {}
         for draw in draws:

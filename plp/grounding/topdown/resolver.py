@@ -31,7 +31,7 @@ DERIVATIONS_PER_CHECK = 4096
 STEPS_PER_DERIVATION = 25  # the steps of a compiled clause that take as long
 
 # As a built-in's `Solution`, but its conditions may be answers of open tables.
-_Way: TypeAlias = tuple[Equations, tuple[Condition, ...], Sequence[Term]]
+Way: TypeAlias = tuple[Equations, tuple[Condition, ...], Sequence[Term]]
 
 
 class _Agenda:
@@ -76,7 +76,7 @@ class _Agenda:
         self.jobs.append(self._job_of(table))
 
 
-class _Proving(NamedTuple):
+class Proving(NamedTuple):
     """A clause of a table, or the table's goal, on its way to answers."""
 
     table: Table
@@ -91,7 +91,7 @@ class _Deriver:
         self.proofs = 0  # that are kept apart for the goal that is being collected
         self._builder, self._growth, self._agenda = builder, growth, agenda
 
-    def derive(self, proving: _Proving, bindings: Bindings, conditions: tuple[Condition, ...]) -> Answer:
+    def derive(self, proving: Proving, bindings: Bindings, conditions: tuple[Condition, ...]) -> Answer:
         """The answer of a finished proof. If it is new, the clauses that wait for its table are resumed."""
         table, entry, site = proving
         answer, is_new = table.add(substitute(table.call, bindings))
@@ -133,15 +133,22 @@ class _Deriver:
 class Resolver:
     """One that keeps the rules of certain atoms leaves the collecting of lists to a `pruning` one."""
 
-    def __init__(self, context: Context, builder: Builder, pruning: "Resolver | None" = None) -> None:
+    def __init__(
+        self,
+        context: Context,
+        builder: Builder,
+        pruning: "Resolver | None" = None,
+        draws: Draws | None = None,
+    ) -> None:
         self.context = context
         self._builder = builder
         self._rules = Rules(builder, keeps_all=context.keeps_relevant)
-        self.draws: Draws = pruning.draws if pruning else Draws(builder)
+        self.draws: Draws = pruning.draws if pruning else draws or Draws(builder)
         self._engine = Engine(context, self._rules, self.draws, pruning.collect if pruning else None)
         self._meaning = self._engine.predicates.meaning
         self._agenda = _Agenda(self._job_of, self._rules.complete)
         self._deriver = _Deriver(builder, context.growth, self._agenda)
+        self._derive = self._deriver.derive
 
     def solve(self, goal: Term, outputs: Sequence[Term], site: Site, counting: Counting = "answers") -> Table:
         """The complete table of a goal. Each answer's arguments are the values of the outputs."""
@@ -177,7 +184,7 @@ class Resolver:
             return self._resolve(table, table.call)
         if table.counting != "answers":
             self._deriver.proofs = 0
-        return self._search(_Proving(table, None, table.site), (table.goal, None), {}, ())
+        return self._search(Proving(table, None, table.site), (table.goal, None), {}, ())
 
     def _resolve(self, table: Table, call: Term) -> Job:
         """Try each clause on the table's call, or on a tail call that the table has absorbed."""
@@ -192,25 +199,25 @@ class Resolver:
                 continue
             clause = entry.clause
             in_library = is_in_library(clause.location)
-            proving = _Proving(
+            proving = Proving(
                 table, entry, Site(call, caller.location if in_library else clause.location, in_library)
             )
             if clause.body:
                 yield from self._search(proving, push(clause.body, None), bindings, ())
             else:
-                self._deriver.derive(proving, bindings, ())
+                self._derive(proving, bindings, ())
         if table.absorbed:
             table.absorbed[call] = True
 
     def _search(
-        self, proving: _Proving, goals: Goals, bindings: Bindings, conditions: tuple[Condition, ...]
+        self, proving: Proving, goals: Goals, bindings: Bindings, conditions: tuple[Condition, ...]
     ) -> Job:
         """Derive an answer for each way in which the goals succeed. The bindings are their own trail."""
         table, entry, site = proving
-        choices: list[tuple[int, Iterator[_Way], Goals, tuple[Condition, ...]]] = []
+        choices: list[tuple[int, Iterator[Way], Goals, tuple[Condition, ...]]] = []
         while True:
             if goals is None:
-                answer = self._deriver.derive(proving, bindings, conditions)
+                answer = self._derive(proving, bindings, conditions)
                 if answer.certain and entry is None and table.counting == "first":
                     return
             else:
@@ -218,7 +225,7 @@ class Resolver:
                 predicate = indicator(goal := walk(written, bindings))
                 if predicate[1] < 0:
                     raise no_goal(written, goal, site)
-                steps: Iterable[_Way]
+                steps: Iterable[Way]
                 if isinstance(meaning := self._meaning(predicate, site), Builtin):
                     while isinstance(found := self._run(meaning, goal, proving, later, bindings), Table):
                         yield found
@@ -246,8 +253,8 @@ class Resolver:
                 return
 
     def _run(
-        self, builtin: Builtin, goal: Term, proving: _Proving, later: Goals, bindings: Bindings
-    ) -> Iterable[_Way] | Table:
+        self, builtin: Builtin, goal: Term, proving: Proving, later: Goals, bindings: Bindings
+    ) -> Iterable[Way] | Table:
         """The solutions of a built-in, or the table that it needs first."""
         engine, table = self._engine, proving.table
         try:
@@ -268,11 +275,11 @@ class Resolver:
     def _call(
         self,
         goal: Term,
-        proving: _Proving,
+        proving: Proving,
         later: Goals,
         bindings: Bindings,
         conditions: tuple[Condition, ...],
-    ) -> Generator["Table | Job", None, Iterable[_Way]]:
+    ) -> Generator["Table | Job", None, Iterable[Way]]:
         """A step for each answer that a call has so far. If more can come, they will resume the clause."""
         table, _, site = proving
         key, tables = variant_key(goal), self._engine.tables["answers"]
@@ -289,16 +296,21 @@ class Resolver:
             self._note_inspection([goal], table, bindings)
         unknown = [(place, arg) for place, arg in enumerate(arguments(goal)) if not is_ground(arg)]
         if callee.complete:
-            return (_step(answer, unknown) for answer in callee.answers.values())
+            return (self._way(goal, answer, unknown) for answer in callee.answers.values())
         self._agenda.depend_on(callee)
         saved = dict(bindings)
         callee.consumers.append(
-            lambda new: self._resume(proving, _step(new, unknown), later, saved, conditions)
+            lambda new: self._resume(proving, self._way(goal, new, unknown), later, saved, conditions)
         )
-        return [_step(answer, unknown) for answer in callee.answers.values()]
+        return [self._way(goal, answer, unknown) for answer in callee.answers.values()]
+
+    def _way(self, goal: Term, answer: Answer, unknown: Sequence[tuple[int, Term]]) -> Way:
+        values = arguments(rename(answer.term))
+        conditions = () if answer.certain else (answer.atom or answer,)
+        return [(arg, values[place]) for place, arg in unknown], conditions, ()
 
     def _resume(
-        self, proving: _Proving, step: _Way, goals: Goals, saved: Bindings, conditions: tuple[Condition, ...]
+        self, proving: Proving, step: Way, goals: Goals, saved: Bindings, conditions: tuple[Condition, ...]
     ) -> Job:
         bindings = dict(saved)
         for left, right in step[0]:
@@ -319,7 +331,7 @@ class Resolver:
             yield tables.setdefault(callee.call, Table(callee.call, site, table.counting))
         return tables[callee.call]
 
-    def _can_absorb(self, proving: _Proving, goal: Term, bindings: Bindings) -> bool:
+    def _can_absorb(self, proving: Proving, goal: Term, bindings: Bindings) -> bool:
         """Whether all the answers of a last call are the caller's as they stand, so that it needs no table.
 
         Without this, enumerating a list's members would copy each answer through every suffix's table.
@@ -346,9 +358,3 @@ class Resolver:
     def _note_inspection(self, terms: Sequence[Term], table: Table, bindings: Bindings) -> None:
         if inspected := variables(*(substitute(term, bindings) for term in terms)):
             table.impure |= not set(inspected).isdisjoint(variables(substitute(table.call, bindings)))
-
-
-def _step(answer: Answer, unknown: Sequence[tuple[int, Term]]) -> _Way:
-    values = arguments(rename(answer.term))
-    conditions = () if answer.certain else (answer.atom or answer,)
-    return [(arg, values[place]) for place, arg in unknown], conditions, ()

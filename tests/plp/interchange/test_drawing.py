@@ -43,8 +43,9 @@ def test_the_predicate_graph_is_signed():
 @needs_graphviz
 def test_a_cycle_through_negation_is_framed_in_another_colour():
     _, edges, frames = read("ground", r"0.5::a. p(1) :- a. p(1) :- p(2). p(2) :- p(1). q :- p(2), \+q.")
-    assert edges == {"a -> p(1)", "p(1) -> p(2)", "p(2) -> p(1)", "p(2) -> q", "q -o q"}
-    assert set(frames) == {frozenset(["p(1)", "p(2)"]), frozenset(["q"])}
+    either = {"a -> or", "p(2) -> or", "or -> p(1)"}
+    assert edges == either | {"p(1) -> p(2)", "p(2) -> and", "q -o and", "and -> q"}
+    assert set(frames) == {frozenset(["p(1)", "p(2)", "or"]), frozenset(["q", "and"])}
     assert len(set(frames.values())) == 2
 
 

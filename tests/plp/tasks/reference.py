@@ -111,19 +111,19 @@ def is_proof(table, picks):
     return bool(agreeing) and all(agreeing)
 
 
-def proof_probabilities(table, distributions, useful):
-    """Those of all minimal proofs made of the useful picks, from the greatest on.
+def minimal_proofs(table, distributions, useful):
+    """The probability of each that is made of the useful picks.
 
     Denials that leave just one outcome are left out if that outcome is useful, since it says the same.
     """
-    found = []
+    found = {}
     ways = [list(_narrowings(n, chances, useful)) for n, chances in distributions.items()]
     for narrowings in product(*ways):
         picks = [pick for own, _ in narrowings for pick in own]
         smaller = combinations(picks, len(picks) - 1) if picks else ()
         if is_proof(table, picks) and not any(is_proof(table, some) for some in smaller):
-            found.append(prod(chance for _, chance in narrowings))
-    return sorted(found, reverse=True)
+            found[frozenset(picks)] = prod(chance for _, chance in narrowings)
+    return found
 
 
 def _narrowings(choice, chances, useful):

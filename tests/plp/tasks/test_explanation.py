@@ -2,71 +2,110 @@
 
 import random
 from fractions import Fraction
-from itertools import product
-from math import log, prod
+from math import prod
 
 import networkx as nx
 import pytest
 from hypothesis import assume, given
 
 import plp
-from plp.grounding.grounder import ground
-from plp.tasks.explanation import proofs
-from plp.tasks.explanation.implicants import best_implicants
-from plp.tasks.explanation.picks import prior, useful_picks
+from backends.planner import proving
+from backends.race import Entry
+from plp.tasks.explanation import explaining
 from tests import oracle
-from tests.generate import STRATIFIED, cases, seeded, show_atom, show_goal, source
+from tests.generate import STRATIFIED, cases, extreme, seeded, show_atom, show_goal, source
 from tests.plp.tasks import reference
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*occurs only once")
 
-MAX_CHOICES = 6
 
-
-def truth_table(program, query, useful):
-    """The chances of each choice's outcomes, and the query's truth in each total choice."""
-    chances = {
-        choice: {
-            o: p
-            for o, p in enumerate([*program.choices[choice].probabilities, program.choices[choice].rest])
-            if p
-        }
-        for choice in useful
-    }
-    table = []
-    for picked in product(*chances.values()):
-        outcomes = dict(zip(chances, picked, strict=True))
-        rules = [
-            (head, tuple((abs(goal), goal > 0) for goal in rule.body))
-            for rule in program.rules
-            for index, head in enumerate(rule.heads)
-            if head and (rule.choice is None or outcomes.get(rule.choice) == index)
-        ]
-        table.append((outcomes, query in oracle.well_founded(rules)[0]))
-    return chances, table
-
-
-@seeded(80)
+@seeded(60)
 @given(cases(*STRATIFIED, evidence=False))
-def test_both_methods_find_the_best_minimal_proofs(case):
-    program = ground(plp.parse(source(case)))
-    for _, query in program.queries[:2]:
-        useful = useful_picks(program, query)
-        if len(useful) > MAX_CHOICES:
-            continue
-        chances, table = truth_table(program, query, useful)
-        expected = reference.proof_probabilities(table, chances, set().union(*useful.values()))[:4]
-        chosen = proofs.best_proofs(program, query, 4)
-        assert chosen.is_best
-        for found in (
-            chosen.proofs,
-            *(best_implicants(program, query, useful, 4, top, 10**6) for top in (True, False)),
-        ):
-            assert [prior(program, proof) for proof in found] == expected, source(case)
-            assert len(set(found)) == len(found)
-            for proof in found:
-                assert reference.is_proof(table, proof)
-                assert not any(reference.is_proof(table, proof - {pick}) for pick in proof)
+def test_each_derivation_is_valid_in_the_program(case):
+    queries = [query for query in case.queries if len(query) == 1][-2:]
+    case, instances = case._replace(queries=tuple(queries)), oracle.ground(case.clauses)
+    worlds = [(outcomes, set(map(show_atom, model))) for outcomes, model in reference.worlds(instances)]
+    for found in plp.explain(plp.parse(source(case)), proofs=6, exact=True).values():
+        assert bool(found.proofs) == (found.probability > 0)
+        for proof in found.proofs:
+            assert_reads_as_a_derivation(proof, found.query)
+            said = {}  # the outcomes that the steps leave, by instance
+            for step in proof.steps:
+                if step.origin.line is not None:
+                    assert_is_an_instance(step, case.clauses[step.origin.line - 1])
+                if step.origin.probability is not None:
+                    number, left = outcomes_left(step, case.clauses[step.origin.line - 1], instances)
+                    said[number] = said.get(number, left) & left
+            # Where an instance repeats a head, a step does not tell which of those outcomes it is.
+            if all(len(set(heads := instances[n].heads)) == len(heads) for n in said):
+                chances = [sum(map(reference.chances(instances[n]).get, left)) for n, left in said.items()]
+                if not any(step.is_case for step in proof.steps):
+                    assert prod(chances) == proof.probability, source(case)
+            claims = [found.query, *(step.conclusion for step in proof.steps if not step.is_case)]
+            models = [model for seen, model in worlds if all(seen[n] in left for n, left in said.items())]
+            if not any(step.is_case for step in proof.steps):
+                assert models
+                assert all(is_true(claim, model) for claim in claims for model in models), source(case)
+
+
+def is_true(literal, model):
+    return literal.removeprefix("\\+") not in model if literal.startswith("\\+") else literal in model
+
+
+def instance_of(clause, bindings):
+    heads = [tuple(bindings.get(term, term) for term in head) for head in clause.heads]
+    body = [(tuple(bindings.get(term, term) for term in atom), sign) for atom, sign in clause.body]
+    return clause._replace(heads=tuple(heads), body=tuple(body))
+
+
+def assert_is_an_instance(step, clause):
+    """An atom's premises are all its rule's goals. A negation's are opposites of some, or another head."""
+    heads, body, _ = instance_of(clause, step.bindings)
+    assert step.conclusion.removeprefix("\\+") in map(show_atom, heads)
+    if step.conclusion.startswith("\\+") and step.origin.probability is not None:
+        assert {premise.split(" ")[0] for premise in step.premises} <= set(map(show_atom, heads))
+    elif step.conclusion.startswith("\\+"):
+        assert set(step.premises) <= {show_goal([(atom, not sign)]) for atom, sign in body}
+        assert step.premises or step.is_case
+    else:
+        assert step.premises == tuple(show_goal([goal]) for goal in body)
+
+
+def outcomes_left(step, clause, instances):
+    own = instance_of(clause, step.bindings)
+    (number,) = [n for n, other in enumerate(instances) if other == own and other.chances is clause.chances]
+    is_negation = step.conclusion.startswith("\\+")
+    literal = step.premises[0].split(" ")[0] if is_negation and step.premises else step.conclusion
+    named = {o for o, head in enumerate(own.heads) if show_atom(head) == literal.removeprefix("\\+")}
+    return number, set(reference.chances(own)) - named if literal.startswith("\\+") else named
+
+
+@seeded(25)
+@given(cases(*STRATIFIED))
+def test_importance_is_that_of_enumeration(case):
+    rng = random.Random(source(case))
+    case = case._replace(clauses=tuple(oracle.ground(case.clauses)), queries=case.queries[:1])
+    case = extreme(case, rng) if rng.random() < 0.4 else case
+    worlds = [
+        (seen, prod(reference.chances(case.clauses[n])[o] for n, o in seen.items()), model)
+        for seen, model in reference.worlds(case.clauses)
+        if oracle.holds(case.evidence, model)
+    ]
+    assume(worlds)
+    found = explain(source(case), proofs=0)
+    for name, measures in found.importance.items():
+        clause = case.clauses[number := found.origins[name].line - 1]
+        own = [o for o, head in enumerate(clause.heads) if show_atom(head) == name.split(" ")[0]]
+        if len(own) == 1 and 0 < clause.chances[own[0]] < 1:
+            joint = dict.fromkeys([(True, True), (True, False), (False, True), (False, False)], Fraction(0))
+            for seen, weight, model in worlds:
+                joint[seen[number] == own[0], oracle.holds(case.queries[0], model)] += weight
+            both, outcome, query, neither = joint.values()
+            expected = [
+                pytest.approx(float(a / (a + b)), rel=1e-7, abs=0) if a + b else None
+                for a, b in [(both, query), (both, outcome), (query, neither)]
+            ]
+            assert list(measures) == expected, (name, source(case))
 
 
 @pytest.mark.parametrize("backend", reference.BACKENDS)
@@ -145,6 +184,19 @@ def test_proofs(text, literals):
     assert [set(proof.literals) for proof in explain(f"{text} query(q).").proofs] == literals
 
 
+@pytest.mark.parametrize(
+    ("rules", "cases"),
+    [
+        ("q :- a. q :- \\+a.", [("q", "a"), ("q", "\\+a")]),
+        ("q :- a, b. q :- \\+a. q :- b, c.", [("q", "a", "b"), ("q", "\\+a")]),
+        ("q :- b, t. t :- a. t :- \\+a. t :- c.", [("t", "a"), ("t", "\\+a"), ("q", "b", "t")]),
+    ],
+)
+def test_a_proof_by_cases_shows_just_the_cases_that_it_needs(rules, cases):
+    steps = explain(f"0.5::a. 0.9::b. 0.1::c. {rules} query(q).").proofs[0].steps
+    assert [(step.conclusion, *step.premises) for step in steps if step.is_case] == cases
+
+
 def test_steps_have_their_lines():
     (proof,) = explain(
         "0.2::leak.\n0.9::damp :- leak.\nmould :- damp, \\+aired.\n0.4::aired.\nquery(mould)."
@@ -157,21 +209,46 @@ def test_steps_have_their_lines():
     ]
 
 
-@pytest.mark.parametrize("rule", ["reach(Y) :- reach(X), road(X,Y).", "reach(Y) :- road(X,Y), reach(X)."])
-def test_the_best_routes_through_an_undirected_grid_are_the_shortest_paths(rule):
-    rng, grid = random.Random(1), nx.convert_node_labels_to_integers(nx.grid_2d_graph(9, 9))
-    chances = {edge: Fraction(rng.choice([70, 80, 90, 99]), 100) for edge in grid.edges}
-    facts = "".join(f"{chance}::link({a},{b}). " for (a, b), chance in chances.items())
-    program = ground(
-        plp.parse(f"{facts} road(X,Y) :- link(X,Y) ; link(Y,X). reach(0). {rule} query(reach(80)).")
+def test_steps_go_down_to_the_rows_of_a_table(tmp_path):
+    (tmp_path / "isa.csv").write_text("kind,class\nsalt,mineral\nglucose,sugar\n")
+    (tmp_path / "rules.plp").write_text(
+        ":- load_facts(isa, 'isa.csv').\naffects(sugar,mood).\n"
+        "0.3::may(X,Y) :- isa(X,Z), X \\= Z, affects(Z,Y)."
     )
-    found = proofs.best_proofs(program, program.queries[0].atom, 10)
-    paths = nx.shortest_simple_paths(grid, 0, 80, lambda a, b, _: -log(chances[min(a, b), max(a, b)]))
-    expected = [
-        prod(chances[tuple(sorted(edge))] for edge in nx.utils.pairwise(next(paths))) for _ in range(10)
-    ]
-    assert found.is_best
-    assert [prior(program, proof) for proof in found.proofs] == expected
+    (proof,) = plp.explain(plp.load(tmp_path / "rules.plp"), "may(glucose,_)")["may(glucose,mood)"].proofs
+    row, test, fact, rule = proof.steps
+    assert (row.conclusion, row.origin[:2]) == ("isa(glucose,sugar)", (str(tmp_path / "isa.csv"), 3))
+    assert (test.origin.line, fact.origin.line) == (None, 2)
+    assert rule.premises == (row.conclusion, test.conclusion, fact.conclusion)
+    assert rule.bindings == {"X": "glucose", "Y": "mood", "Z": "sugar"}
+    assert [step.is_certain for step in proof.steps] == [True, True, True, False]
+
+
+def test_instances_of_a_rule_are_named_by_their_goals():
+    found = explain("parent(a,b). parent(a,c). 0.3::proud(X) :- parent(X,_). query(proud(a)).")
+    assert list(found.influence) == ["proud(a) :- parent(a,b)", "proud(a) :- parent(a,c)"]
+
+
+@pytest.mark.parametrize(
+    ("limits", "chances"),
+    [
+        ({"proofs": None}, [0.72, 0.3, 0.1, 0.01]),
+        ({"max_length": 1}, [0.3, 0.1, 0.01]),
+        ({"min_probability": 0.1, "proofs": 9}, [0.72, 0.3, 0.1]),
+        ({"max_length": 0}, []),
+    ],
+)
+def test_limits_on_proofs_leave_their_count(limits, chances):
+    found = explain("0.9::a. 0.8::b. 0.3::c. 0.1::d. 0.01::e. q :- a, b ; c ; d ; e. query(q).", **limits)
+    assert ([proof.probability for proof in found.proofs], found.proof_count) == (chances, 4)
+
+
+@pytest.mark.parametrize(
+    "limits", [{"max_length": -1}, {"min_probability": 2}, {"min_probability": "1e-9999999"}]
+)
+def test_senseless_limits_are_refused(limits):
+    with pytest.raises(plp.InputError, match=next(iter(limits))):
+        explain("0.5::q. query(q).", **limits)
 
 
 def test_only_the_most_probable_answers_are_explained():
@@ -180,13 +257,30 @@ def test_only_the_most_probable_answers_are_explained():
         assert list(plp.explain(program, answers=2)) == ["a(2)", "a(3)"]
 
 
+def give_up(*_):
+    raise plp.LimitError("no room")
+
+
 def test_proofs_out_of_reach_are_not_passed_off_as_the_best(monkeypatch):
-    monkeypatch.setattr(proofs, "_attempts", lambda _: [(True, 1)])
+    monkeypatch.setattr(proving.implicants, "entries", lambda *_: [Entry("none", give_up)])
     with pytest.raises(plp.LimitError, match="best proofs of q") as stopped:
-        explain("0.5::a. 0.9::b. 0.8::c. q :- a, b. q :- \\+a, c. query(q).")
+        explain("0.5::a. 0.9::b. 0.8::c. p :- a, b. q :- p. q :- \\+a, c. query(q).")
     found = stopped.value.best["q"]
     assert not found.is_best
     assert set(found.proofs[0].literals) == {"a", "b"}
+
+
+def test_proofs_come_with_bounds_where_exact_inference_is_out_of_reach(monkeypatch):
+    monkeypatch.setattr(explaining, "PATIENCE", 0.1)
+    monkeypatch.setattr(explaining, "BOUNDING", 0.2)
+    monkeypatch.setattr(explaining, "MORE_FOR_A_LITERAL", 0)
+    edges = nx.gnm_random_graph(60, 400, seed=1, directed=True).edges
+    rules = "0.3::edge(0,59). at(0). at(Y) :- at(X), edge(X,Y). query(at(59))."
+    with pytest.warns(plp.PlpWarning, match="with bounds") as warned:
+        found = explain("".join(f"0.1::edge({a},{b}). " for a, b in edges) + rules)
+    assert "--backend sample" not in str(warned[0].message)
+    assert (found.probability, found.influence, found.proofs[0].probability) == (None, {}, 0.3)
+    assert 0.29 < found.lower < found.upper <= 1
 
 
 def test_answers_of_one_shape_have_influences_of_their_own():
