@@ -14,6 +14,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from math import fsum
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
@@ -45,8 +46,11 @@ class Request:
     varying: bool = False  # the weights may differ from the program's, so their values decide nothing
     sampled: bool = False  # the model must give samples
     circuit: bool = False  # the model must be a `CircuitModel`, whose layers another library can run
-    # The variables of a maximum: the values of the queries, with the rest summed out, or all the choices.
-    maximised: Literal["queries", "choices"] | None = None
+    # The variables of a maximum: the values of the queries, with the rest summed out; all the choices;
+    # or the `decisions`, for the greatest sum of each query's probability times its utility.
+    maximised: Literal["queries", "choices", "decisions"] | None = None
+    decisions: Sequence[int] = ()  # choices with even chances. One with several heads takes one of them.
+    utilities: Sequence[Fraction] = ()
 
     @property
     def needs_worlds(self) -> bool:
@@ -102,6 +106,8 @@ class Optimum(NamedTuple):
     """The best values of some variables: 1 or 0 for a query, and for a choice the index of its outcome.
 
     The rest is the last outcome. A choice is `UNMADE`, and weighs 1, unless a body of its rules holds.
+    Decisions have their outcomes among those of all the choices. Their utility counts as 0, so a `bound` is
+    what another strategy may gain.
     """
 
     value: float  # the logarithm of their probability together with the evidence

@@ -196,6 +196,15 @@ class Maxima(Logarithms):
     add_at = Numbers.add_at
 
 
+class Gains(Maxima):
+    """Floats or fractions that are added, of which the greatest sum is kept. They are never scaled."""
+
+    one = 0
+
+    def rescale(self, tables: Array) -> tuple[Array, Array]:
+        return tables, np.zeros(1)
+
+
 class WideFloats(Numbers):
     """Floats that never underflow, for circuits. They keep more digits than logarithms, and have signs.
 

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from tests.oracle import Case, Clause, count_worlds, ground, well_founded
 
+EFFORT = int(os.environ.get("PLP_EFFORT", 1))
 MAX_WORLDS = 128
 CONSTANTS = ["a", "b", "c"]
 
@@ -20,7 +21,7 @@ CONSTANTS = ["a", "b", "c"]
 def seeded(examples):
     """Give a test the same examples on every run. Hypothesis cannot shrink them, but `smallest` can."""
     chosen = settings(
-        max_examples=examples * int(os.environ.get("PLP_EFFORT", 1)),
+        max_examples=examples * EFFORT,
         derandomize=True,
         deadline=None,
         phases=[Phase.explicit, Phase.generate],

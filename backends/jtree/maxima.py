@@ -17,7 +17,7 @@ from backends.jtree.translation import TRANSLATION_SECONDS, Translator
 from backends.jtree.worlds import choose_entries, greatest
 from backends.kernels import Array
 from backends.model import Optimum
-from backends.numbers import Logarithms
+from backends.numbers import Gains, Logarithms
 from backends.protocol import Unsuitable
 from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
@@ -67,10 +67,10 @@ class Relaxation:
 
 def best_sum(
     sizes: Sequence[int], scopes: Sequence[Sequence[int]], tables: Sequence[Array], monitor: Monitor
-) -> Optimum:
+) -> Ints:
     """The values of variables of these sizes that give the greatest sum of the tables' entries.
 
-    Each table has an axis for each variable of its scope, and -inf where it forbids the values.
+    Each table has an axis for each variable of its scope. Tables of fractions are added with no rounding.
     Raises `TooWide` if the scopes are too wide.
     """
     with monitor.stage("jtree: maximise"):
@@ -92,13 +92,12 @@ def best_sum(
         network, variables = with_indicators(Network(sizes, {}, factors), conditions, Source.ASKED)
         batches = _batches(network, np.ones(len(sizes), bool), monitor, is_exact=True)
         entries = np.concatenate([np.zeros(0), *map(np.ravel, tables)])[:, None]
-        inputs = {Source.PARAMETERS: entries, Source.ASKED: np.zeros((sum(sizes), 1))}
-        with NUMBERS.guarded():
-            run = Propagation(batches, NUMBERS, inputs, keep=True)
-            chosen, values = choose_entries(run, 1, greatest), np.zeros(len(sizes), int)
-            for own, places in variables.leaves(batches.schedule.plan):
-                values[variables.entries.owners[places[:, 0]]] = chosen[own, 0]
-            return Optimum(float(run.log_evidence[0]), values)
+        inputs = {Source.PARAMETERS: entries, Source.ASKED: np.zeros((sum(sizes), 1), entries.dtype)}
+        run = Propagation(batches, Gains(), inputs, keep=True)
+        chosen, values = choose_entries(run, 1, greatest), np.zeros(len(sizes), int)
+        for own, places in variables.leaves(batches.schedule.plan):
+            values[variables.entries.owners[places[:, 0]]] = chosen[own, 0]
+        return values
 
 
 class _Maximising:

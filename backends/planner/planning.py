@@ -90,6 +90,8 @@ class _Planner(NamedTuple):
 
     def _entries(self, request: Request) -> list[Entry[Finish]]:
         names = registry.EXACT if self.backend == AUTO else [self.backend]
+        if request.maximised == "decisions":
+            return self._ways_to_decide(request, names)
         entries = [
             Entry(name, partial(self._by_method, name, request), *registry.cost(name)) for name in names
         ]
@@ -100,6 +102,18 @@ class _Planner(NamedTuple):
         if request.maximised == "queries":
             entries.append(Entry(SEARCH, partial(self._by_search, request), later / 4))
         return [entry for entry in entries if entry.name not in self.barred]
+
+    def _ways_to_decide(self, request: Request, names: Collection[str]) -> list[Entry[Finish]]:
+        from backends.decisions.ways import Planner, entries
+
+        def run(way: Entry[Optimum], monitor: Monitor) -> Finish:
+            optimum = way.run(monitor)
+            return lambda _: Done(frozenset([way.name]), optimum)
+
+        planner = Planner(
+            names, partial(build, backend=self.backend), partial(maximise, backend=self.backend)
+        )
+        return [Entry(way.name, partial(run, way), way.start, way.pace) for way in entries(request, planner)]
 
     def _without(self, *ways: str) -> _Planner:
         return self._replace(barred=[*self.barred, *ways])

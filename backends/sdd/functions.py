@@ -72,6 +72,11 @@ def _entries(
     return [Entry(f"a BDD, {walk.name}", partial(run, walk), start * walk.pace, walk.pace) for walk in walks]
 
 
+def in_order(request: Request, walk: Walk, monitor: Monitor) -> CircuitModel:
+    """The request's circuit in just one order."""
+    return _circuit(_Shared(request), walk, None, monitor)
+
+
 class _Shared:
     """What all the orders have in common.
 

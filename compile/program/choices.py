@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from typing import TypeAlias
 
 from compile.errors import InputError
 from compile.program.extended import relevant_part
-from compile.program.ground import NO_HEAD, GroundProgram, Rule
+from compile.program.ground import NO_HEAD, Distribution, GroundProgram, Rule
 
 MAX_LISTED = 12
 
@@ -31,6 +32,12 @@ def alternatives(program: GroundProgram) -> dict[int, dict[Outcome, Fraction]]:
         options[None] = chances.rest if is_whole else Fraction(1) - sum(options.values())
         found[choice] = {outcome: chance for outcome, chance in options.items() if chance}
     return found
+
+
+@cache
+def certainly(outcome: int, heads: int) -> Distribution:
+    """The chances of a choice with so many heads, when it is made to have this outcome."""
+    return Distribution(Fraction(index == outcome) for index in range(heads))
 
 
 def first_rules(program: GroundProgram) -> dict[int, Rule]:

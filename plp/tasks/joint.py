@@ -1,18 +1,17 @@
 """The jointly most probable values of the queries, with everything else summed out: marginal MAP."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from backends import planner
 from backends.model import Optimum, Request
 from backends.protocol import Marginal, Settings
-from compile.monitor import Monitor, Relay
+from compile.monitor import Monitor
 from compile.program.ground import GroundProgram, Query, Rule
 from compile.program.ragged import Ints
 from plp.grounding.grounder import ground
 from plp.tasks.marginals import require_query
 from plp.tasks.precision import Reported, from_logarithm, logarithm, tidy
-from plp.tasks.preparing import Job, naming_conflicts, require_float_weights, require_stratified
+from plp.tasks.preparing import Job, Naming, naming_conflicts, require_float_weights, require_stratified
 from plp.tasks.results import Assignment
 
 
@@ -33,23 +32,12 @@ def most_probable_values(job: Job, max_nodes: int, monitor: Monitor) -> Assignme
 
     request = Request(program, Settings(max_nodes=max_nodes), maximised="queries")
     with naming_conflicts(program):
-        best = planner.maximise(request, _Naming(monitor, assignment), job.backend)
+        best = planner.maximise(request, Naming(monitor, assignment), job.backend)
     monitor.interim(None)
     if not job.exact:
         return assignment(best)
     probability = _exact_probability(program, best.values, job.backend, monitor)
     return replace(assignment(best._replace(value=logarithm(probability))), probability=probability)
-
-
-class _Naming(Relay):
-    """Puts a search's best result so far into the user's terms."""
-
-    def __init__(self, parent: Monitor, assignment: Callable[[Optimum], Assignment]) -> None:
-        super().__init__(parent)
-        self._assignment = assignment
-
-    def interim(self, result: object) -> None:
-        super().interim(self._assignment(result) if isinstance(result, Optimum) else result)
 
 
 def _exact_probability(program: GroundProgram, values: Ints, backend: str, monitor: Monitor) -> Reported:

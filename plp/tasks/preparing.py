@@ -1,15 +1,15 @@
 """What the tasks on single worlds share: best worlds, explanations, decisions and samples."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from sys import float_info
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from backends.protocol import Settings
 from backends.registry import EXACT
 from compile.errors import ImpossibleEvidence, InputError
-from compile.monitor import Monitor
+from compile.monitor import Monitor, Relay
 from compile.program.ground import GroundProgram
 from compile.program.structure import cycles, is_stratified, negated_within
 from plp.grounding.grounder import ground_relevant
@@ -19,7 +19,7 @@ from plp.language.program import Program
 from plp.language.terms import Indicator, indicator
 
 if TYPE_CHECKING:
-    from backends.model import Evidence, Floats
+    from backends.model import Evidence, Floats, Optimum
 
 BACKENDS = ("auto", *EXACT)
 
@@ -39,6 +39,17 @@ class Job:
                 "this command needs one model in each world, and an answer-set program may have several\n"
                 "Use 'plp query' or 'plp models', or write the program in ProbLog's syntax."
             )
+
+
+class Naming(Relay):
+    """Puts a search's best result so far into the user's terms."""
+
+    def __init__(self, parent: Monitor, name: "Callable[[Optimum], object]") -> None:
+        super().__init__(parent)
+        self._name = name
+
+    def interim(self, result: Any) -> None:
+        super().interim(result and self._name(result))
 
 
 def has_clause(program: Program, *predicates: Indicator) -> bool:

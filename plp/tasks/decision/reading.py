@@ -19,6 +19,7 @@ from plp.language.terms import Struct, Term, Var, arguments, is_callable, is_gro
 from plp.tasks.decision.declarations import DECISION, with_marks
 
 UTILITY = ("utility", 2)
+MAX_UTILITY = 10**300  # so that floats hold any sum of them
 _INSTANCE = "utility of"
 
 
@@ -67,6 +68,8 @@ def utilities(
             ) from None
         earlier, place = found.get(literal, (0, location.at("(")))
         found[literal] = earlier + value, place
+        if abs(value) > MAX_UTILITY:
+            raise InputError(f"the utility of {show(literal)} is beyond ±1e300\nUse a larger unit.", location)
     return found
 
 

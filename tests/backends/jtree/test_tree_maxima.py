@@ -1,6 +1,7 @@
 """Maxima over the queries and over tables, against enumeration."""
 
 from collections import Counter
+from fractions import Fraction
 from itertools import product
 from math import log, prod
 from random import Random
@@ -53,9 +54,13 @@ def test_the_best_sum(seed):
             table[tuple(values[v] for v in scope)] for scope, table in zip(scopes, tables, strict=True)
         )
 
-    value, values, _ = best_sum(sizes, scopes, tables, Monitor())
-    assert value == pytest.approx(max(map(score, product(*map(range, sizes)))))
-    assert value == pytest.approx(score(values))
+    values = best_sum(sizes, scopes, tables, Monitor())
+    assert score(values) == pytest.approx(max(map(score, product(*map(range, sizes)))))
+
+
+def test_the_best_sum_of_fractions_loses_nothing():
+    tables = [np.array([[0, 1], [2, 1]], object) * Fraction(1, 10**30) + 1, np.array([10**20] * 2, object)]
+    assert best_sum([2, 2], [[0, 1], [1]], tables, Monitor()).tolist() == [1, 0]
 
 
 def test_a_wide_sum_is_refused():

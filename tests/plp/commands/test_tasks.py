@@ -104,20 +104,19 @@ def test_query_names_the_right_command(tmp_path):
 
 @pytest.fixture
 def parity(tmp_path):
-    """A gain that no bound can rule out, and that no strategy wins. Evidence rules out backward induction."""
+    """A gain that no bound of the search can rule out, and that no strategy wins."""
     decisions = "".join(f"?::d({n}). utility(d({n}), {n % 2 - 0.5}).\n" for n in range(1, 61))
     (tmp_path / "parity.plp").write_text(
         f"""{decisions} even(0).
         even(N) :- N > 0, M is N-1, even(M), \\+d(N).
         even(N) :- N > 0, M is N-1, \\+even(M), d(N).
-        both :- even(60), \\+even(60). utility(both, 100).
-        0.5::seen. evidence(seen)."""
+        both :- even(60), \\+even(60). utility(both, 100)."""
     )
 
 
 @pytest.mark.parametrize("limit", ["--max-nodes 1", "--timeout 8"])
 def test_a_limit_gives_the_best_found_and_labels_it(limit, parity):
-    result = stopped(f"decide parity.plp --format json {limit}")
+    result = stopped(f"decide parity.plp --backend jtree --format json {limit}")
     found = json.loads(result.stdout)
     assert found.keys() == {"optimal", "bound", "best_found"}
     assert found["optimal"] is False

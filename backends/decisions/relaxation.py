@@ -10,27 +10,27 @@ from functools import cached_property
 
 import numpy as np
 
-from backends import planner
-from backends.model import Floats, Model, Request
+from backends.decisions.evaluation import Build, Evaluator
+from backends.decisions.problem import Control, Problem, Term
+from backends.model import Floats
 from backends.sample.worlds import truth_table
 from backends.search import FREE
 from compile.monitor import Monitor
-from compile.program.ground import NO_HEAD, Distribution, GroundProgram, Query, Rule
+from compile.program.columns import EVEN
+from compile.program.ground import NO_HEAD, GroundProgram, Query, Rule
 from compile.program.ragged import Ints, Mask, Ragged
 from compile.program.structure import restrict
-from plp.tasks.decision.problem import Control, Problem, Term
-from plp.tasks.preparing import own_row
 
 
 class Relaxation:
     """The upper copy keeps the atom's number. New choices, after the program's, switch the options on."""
 
-    def __init__(self, problem: Problem, backend: str) -> None:
-        self._problem, self._backend = problem, backend
+    def __init__(self, problem: Problem, build: Build, monitor: Monitor) -> None:
+        self._problem, self._build, self._monitor = problem, build, monitor
         program = problem.asking(
             [*(t.atom for t in problem.terms), *(c.seen.atom for c in problem.constraints)]
         )
-        self._steered = Control(program, dict.fromkeys(problem.decisions, 0)).scopes
+        self._steered = Control(program, set(problem.decisions)).scopes
         self._shift, self._first_switch = program.atom_count, len(program.choices)
         self._options = Ragged.of([range(len(program.choices[c].probabilities)) for c in problem.decisions])
         self._firsts = dict(zip(problem.decisions, self._options.offsets.tolist(), strict=False))
@@ -43,36 +43,41 @@ class Relaxation:
             problem.whole,
             atom_count=2 * self._shift + len(switches),
             rules=rules,
-            choices=[*program.choices, *[Distribution([Fraction(1, 2)])] * len(switches)],
+            choices=[*program.choices, *[EVEN] * len(switches)],
         )
 
     def may_be_allowed(self, nodes: Ints) -> Mask:
-        """False where every completion breaks a constraint that chance has no part in."""
-        seen = [constraint.seen for constraint in self._problem.constraints if not constraint.is_random]
-        outcomes = np.hstack([np.zeros((len(nodes), self._first_switch), np.int8), ~self._switches(nodes)])
+        """False where every completion breaks a hard constraint."""
+        seen = [constraint.seen for constraint in self._problem.hard_constraints]
+        outcomes = np.hstack([np.zeros((len(nodes), self._first_switch), np.int8), self._switches(nodes)])
         found = truth_table(self._program, outcomes, [self._copy(e.atom, e.value) for e in seen])
         return np.asarray((found == [e.value for e in seen]).all(axis=1))
 
-    def term_bounds(self, nodes: Ints) -> Floats:
-        """For each node, the most that each term can be worth in any completion."""
-        own, no_evidence = own_row(self._program)
-        weights, switches = np.repeat(own, len(nodes), axis=0), self._switches(nodes)
-        weights[:, -2 * switches.shape[1] :] = np.stack([switches, ~switches], axis=2).reshape(len(nodes), -1)
-        values: Floats = np.array([term.value for term in self._problem.terms])
-        chances: Floats = np.tile((values > 0).astype(float), (len(nodes), 1))
-        for model, numbers in self._models:
-            chances[:, numbers] = model.evaluate(weights, no_evidence).probabilities
-        return chances * values
+    def probabilities(self, nodes: Ints) -> Floats:
+        """For each node and term, the most favourable probability in any completion."""
+        chances: Floats = np.tile([float(term.value > 0) for term in self._problem.terms], (len(nodes), 1))
+        for evaluator, numbers in self._evaluators:
+            chances[:, numbers] = evaluator.probabilities(self._switches(nodes))
+        return chances
+
+    def exact_bound(self, node: Ints) -> Fraction:
+        terms = self._problem.terms
+        bound = sum((term.value for term in terms if term.is_tied and term.value > 0), Fraction(0))
+        for evaluator, numbers in self._evaluators:
+            chances = evaluator.exactly(self._switches(node[None])[0])
+            bound += sum(terms[n].value * Fraction(p) for n, p in zip(numbers, chances, strict=True))
+        return bound
 
     @cached_property
-    def _models(self) -> list[tuple[Model, list[int]]]:
+    def _evaluators(self) -> list[tuple[Evaluator, list[int]]]:
         """Gains and losses are compiled apart, since two copies of the same rules are wide together."""
-        terms, models = self._problem.terms, []
+        terms, found = self._problem.terms, []
+        switches = range(self._first_switch, len(self._program.choices))
         for is_gain in True, False:
             if numbers := [n for n, t in enumerate(terms) if not t.is_tied and (t.value > 0) == is_gain]:
-                request = Request(self._asking([terms[number] for number in numbers]), varying=True)
-                models.append((planner.build(request, Monitor(), self._backend), numbers))
-        return models
+                program = self._asking([terms[number] for number in numbers])
+                found.append((Evaluator(program, switches, self._build, self._monitor), numbers))
+        return found
 
     def _asking(self, terms: list[Term]) -> GroundProgram:
         program = replace(
@@ -80,11 +85,11 @@ class Relaxation:
         )
         return restrict(program, program.targets)
 
-    def _switches(self, nodes: Ints) -> Mask:
-        """For each option in turn, whether it may be taken and whether it must."""
+    def _switches(self, nodes: Ints) -> Ints:
+        """Two outcomes for each option in turn: 0 if it may be taken, and 0 if it must."""
         is_free = (nodes == FREE)[:, self._options.owners]
         is_taken = (self._problem.outcomes(nodes)[:, self._options.owners] == self._options.values) & ~is_free
-        return np.stack([is_taken | is_free, is_taken], axis=2).reshape(len(nodes), -1)
+        return 1 - np.stack([is_taken | is_free, is_taken], axis=2).reshape(len(nodes), -1).astype(np.int8)
 
     def _copy(self, atom: int, upper: bool) -> int:
         return atom if upper or atom not in self._steered else atom + self._shift

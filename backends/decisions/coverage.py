@@ -4,13 +4,13 @@ That holds if, in each world, every gain comes with any one of some decisions, a
 and the placing of sensors. The expected utility is then submodular.
 """
 
+from backends.decisions.problem import Control, Problem
 from compile.program.ground import GroundProgram, Rule
 from compile.program.structure import components
-from plp.tasks.decision.problem import Control, Problem
 
 
 def has_diminishing_returns(problem: Problem) -> bool:
-    if any(constraint.is_random for constraint in problem.constraints):
+    if problem.is_tied:
         return False
     if any(len(problem.whole.choices[choice].probabilities) > 1 for choice in problem.decisions):
         return False
@@ -23,7 +23,7 @@ def has_diminishing_returns(problem: Problem) -> bool:
 
 def _covers(program: GroundProgram, decisions: set[int]) -> set[int]:
     """The literals that in each world are constant, or a disjunction of decisions."""
-    steered, covers = Control(program, dict.fromkeys(decisions, 0)).scopes, set[int]()
+    steered, covers = Control(program, decisions).scopes, set[int]()
 
     def goals(rule: Rule) -> set[int]:
         return {goal for goal in rule.body if abs(goal) in steered}

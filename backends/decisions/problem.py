@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from backends.model import UNMADE, Optimum, Request
 from compile.graphs.components import Partition
 from compile.program.ground import GroundProgram, Observation, Query
 from compile.program.ragged import Ints
@@ -23,7 +25,7 @@ class Term(NamedTuple):
     """An atom's probability, given the evidence, times a value."""
 
     atom: int
-    value: float
+    value: Fraction
     scope: Scope
     is_tied: bool = False  # the decisions change what the evidence says about it
 
@@ -38,7 +40,7 @@ class Constraint(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A strategy has a value for each decision: the index of its head, or 1 and 0 for a single head."""
+    """A strategy has an option for each decision: the index of its head, or 1 and 0 for a single head."""
 
     whole: GroundProgram  # its evidence is only that which no decision bears on
     decisions: Sequence[int]  # their choices
@@ -47,11 +49,29 @@ class Problem:
 
     @cached_property
     def sizes(self) -> Ints:
-        return np.maximum(self.whole.choice_table.weights.lengths[list(self.decisions)] - 1, 2)
+        return np.maximum(self._outcome_counts - 1, 2)
+
+    @cached_property
+    def hard_constraints(self) -> list[Constraint]:
+        return [constraint for constraint in self.constraints if not constraint.is_random]
+
+    @property
+    def is_tied(self) -> bool:
+        """Whether the evidence has some probability that depends on the strategy."""
+        return len(self.hard_constraints) < len(self.constraints)
+
+    @property
+    def penalty(self) -> Fraction:
+        """A loss that outweighs all the terms, and so may stand for a broken constraint."""
+        return 2 * sum((abs(term.value) for term in self.terms), Fraction(1))
 
     def outcomes(self, strategies: Ints) -> Ints:
-        is_single = self.whole.choice_table.weights.lengths[list(self.decisions)] == 2
-        return np.where(is_single, 1 - strategies, strategies)
+        return np.where(self._outcome_counts == 2, 1 - strategies, strategies)
+
+    def optimum(self, strategy: Ints, gap: float | None = None) -> Optimum:
+        outcomes = np.full(len(self.whole.choices), UNMADE)
+        outcomes[list(self.decisions)] = self.outcomes(strategy)
+        return Optimum(0.0, outcomes, gap)
 
     def asking(self, atoms: Iterable[int]) -> GroundProgram:
         """The program for these atoms' probabilities, given all the evidence that chance has a part in."""
@@ -59,6 +79,17 @@ class Problem:
         queries = [Query(self.whole.names.get(atom, "a utility"), atom) for atom in atoms]
         program = replace(self.whole, queries=queries, evidence=evidence)
         return restrict(program, program.targets)
+
+    def narrowing(self, request: Request) -> Request:
+        """The request for just this part of its problem."""
+        queries = [Query(self.whole.names.get(term.atom, "a utility"), term.atom) for term in self.terms]
+        evidence = [*self.whole.evidence, *(constraint.seen for constraint in self.constraints)]
+        program = replace(self.whole, queries=queries, evidence=evidence)
+        return replace(request, program=program, utilities=[term.value for term in self.terms])
+
+    @cached_property
+    def _outcome_counts(self) -> Ints:
+        return self.whole.choice_table.weights.lengths[list(self.decisions)]
 
 
 def united(scopes: Iterable[Scope]) -> Scope:
@@ -79,9 +110,9 @@ def joined(problems: Sequence[Problem]) -> Problem:
 
 
 class Control:
-    """How the decisions reach the atoms. `decisions` gives the number that stands for each in a scope."""
+    """How the decisions reach the atoms."""
 
-    def __init__(self, program: GroundProgram, decisions: Mapping[int, int]) -> None:
+    def __init__(self, program: GroundProgram, decisions: Set[int]) -> None:
         self.scopes: dict[int, Scope] = {}  # of the atoms that depend on a decision
         self.leaders: dict[int, int] = {}  # one decision of each of those
         self.linked = Partition()  # decisions that some atom reads together
@@ -91,7 +122,7 @@ class Control:
             rules = [rule for atom in component for rule in program.definitions.get(atom, ())]
             read = {abs(literal) for rule in rules for literal in rule.body}
             made = {rule.choice for rule in rules if rule.choice is not None}
-            own = frozenset(decisions[choice] for choice in made if choice in decisions)
+            own = frozenset(made & decisions)
             self._add_control(component, own, [atom for atom in read if atom in self.scopes])
             if causes := [
                 *(read & self.random),
@@ -107,12 +138,15 @@ class Control:
             self.scopes |= dict.fromkeys(component, united([own, *(self.scopes[atom] for atom in read)]))
 
 
-def independent_problems(
-    program: GroundProgram, decisions: Collection[int], values: Mapping[int, float]
-) -> list[Problem]:
+def independent_problems(request: Request) -> list[Problem]:
     """Problems that share no decision. They leave out the atoms that no decision bears on."""
-    program = restrict(program, [*values, *(seen.atom for seen in program.evidence)])
-    control = Control(program, {choice: choice for choice in decisions})
+    sums: dict[int, Fraction] = {}
+    for (_, atom), value in zip(request.program.queries, request.utilities, strict=True):
+        sums[atom] = sums[atom] + value if atom in sums else value
+    values = {atom: value for atom, value in sums.items() if value}
+    program = restrict(request.program, [*values, *(seen.atom for seen in request.program.evidence)])
+    decisions = set(request.decisions).intersection(program.used_choices)
+    control = Control(program, decisions)
     scopes, leaders = control.scopes, control.leaders
     steered = [seen for seen in program.evidence if seen.atom in scopes]
     ties: dict[int, list[int]] = {}
@@ -133,13 +167,14 @@ def independent_problems(
             terms.append((leaders[atom], Term(atom, value, scopes[atom])))
     whole = replace(program, queries=(), evidence=[e for e in program.evidence if e.atom not in scopes])
     parts: dict[int, tuple[list[int], list[Term], list[Constraint]]] = {}
-    for choice in sorted(set(decisions).intersection(program.used_choices)):
+    for choice in sorted(decisions):
         parts.setdefault(control.linked.find(choice), ([], [], []))[0].append(choice)
     for leader, term in terms:
         parts[control.linked.find(leader)][1].append(term)
     for seen in steered:
         scope = tied_scopes.get(control.correlated.find(seen.atom), scopes[seen.atom])
-        parts[control.linked.find(leaders[seen.atom])][2].append(
-            Constraint(seen, scope, seen.atom in control.random)
-        )
+        _, own, constraints = parts[control.linked.find(leaders[seen.atom])]
+        constraints.append(Constraint(seen, scope, seen.atom in control.random))
+        if seen.atom in control.random and not own:  # only a term shows which strategies are impossible
+            own.append(Term(seen.atom, Fraction(0), scope, True))
     return [Problem(whole, *part) for part in parts.values()]
