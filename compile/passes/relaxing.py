@@ -19,10 +19,10 @@ import numpy as np
 from compile.passes.parts import Splitter
 from compile.passes.simplify import simplify
 from compile.program.columns import NO_CHOICE, RuleTable
-from compile.program.dependency import dependencies, strong_labels
+from compile.program.dependency import dependencies
 from compile.program.ground import NO_HEAD, GroundProgram, Query, Rule
 from compile.program.ragged import Ints, Mask, Ragged, distinct, run_starts
-from compile.program.searches import reachable
+from compile.program.searches import reachable, strong_labels
 
 
 class Claims:

@@ -24,6 +24,14 @@ from tests.generate import STRATIFIED, cases, seeded
 
 pytestmark = pytest.mark.filterwarnings("ignore::plp.PlpWarning")
 
+RING = """
+meets(P,Q) :- between(0,99,P), (Q is (P + 1) mod 100 ; Q is (P + 99) mod 100).
+0.1::immune(P) :- between(0,99,P).
+0.2::ill(P) :- between(0,99,P), not immune(P).
+0.6::ill(P) :- meets(P,Q), ill(Q), not immune(P).
+query(ill(0)).
+"""
+
 
 def grounded(text):
     return ground(plp.parse(text), GroundingOptions(merge=True), Monitor())
@@ -97,14 +105,14 @@ def only_bounds(monkeypatch):
     monkeypatch.setattr(bounds._Contest, "_exactly", refuse)
 
 
-@pytest.mark.parametrize("evidence", [{}, {"fed(n(2,2))": True, "line(n(0,0),n(0,1))": False}])
+@pytest.mark.parametrize("evidence", [{}, {"ill(1)": True, "ill(98)": False}])
 def test_bounds_stop_at_the_width_that_is_asked_for(evidence, request):
-    program = plp.parse(lattice(6))
-    truth = plp.query(program, evidence=evidence)["fed(goal)"].probability
+    program = plp.parse(RING)
+    truth = plp.query(program, evidence=evidence)["ill(0)"].probability
     request.getfixturevalue("only_bounds")
-    answer = plp.query(program, evidence=evidence, within=0.3)["fed(goal)"]
+    answer = plp.query(program, evidence=evidence, within=0.05)["ill(0)"]
     assert (answer.inexact, answer.probability) == (True, None)
-    assert answer.lower <= truth <= answer.upper <= answer.lower + 0.3
+    assert answer.lower <= truth <= answer.upper <= answer.lower + 0.05
 
 
 @pytest.mark.usefixtures("only_bounds")
