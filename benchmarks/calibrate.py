@@ -21,7 +21,7 @@ from plp.grounding.options import GroundingOptions
 
 # Programs that each method finishes in a fraction of a second or a few.
 SUITED = {
-    "sdd": ("fault-tree:150", "logic-grid:24", "smokers:12", "hmm:300"),
+    "sdd": ("fault-tree:20", "logic-grid:24", "smokers:12", "hmm:300"),
     "independence": ("alarm:30000", "triples:3000", "orders:5000", "spelling:100"),
     "jtree": ("hmm:10000", "diagnosis:10000", "grid:17", "reliability:8", "smokers:50"),
     "sweep": ("robot:500", "dice:100", "hmm:2000"),
