@@ -14,7 +14,7 @@ the same ones bound. If the list cannot be got rid of in a few steps, the clause
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import chain
+from itertools import chain, count
 
 from plp.grounding.database import Database
 from plp.grounding.datalog.branches import branches
@@ -39,8 +39,8 @@ from plp.language.terms import (
 )
 from plp.language.unification import Bindings, rename, substitute, unify, variant_key
 
-MAX_STEPS = 200  # of unfolding, for one list
-MAX_ADDED = 1_000  # predicates, since fusing their clauses in turn might go on for ever
+MAX_STEPS = 200  # of unfolding, for one list and those in the clauses that it leads to, which may never end
+MAX_NAMES = 8  # new predicates for one list, since the goals of a quicksort multiply and never come back
 MAX_CLAUSES = 12  # of a predicate that is unfolded
 STEPWISE = "stepwise_"  # starts the name of a library's clauses that are unfolded in place of a predicate
 
@@ -57,15 +57,17 @@ class Fuser:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.added: dict[Indicator, list[Rule]] = {}
+        self._steps: dict[Indicator, Iterator[int]] = {}  # the count that each of them goes on with
 
     def rewritten(self, goals: list[Term], head: Term, given: Collection[Var]) -> list[Term] | None:
         """The goals without one uncertain list. None if there is none to do without."""
-        for tail in self._lists(goals, head) if len(self.added) < MAX_ADDED else ():
-            attempt = _Fusion(self)
+        for tail in self._lists(goals, head):
+            attempt = _Fusion(self, steps := self._steps.get(indicator(head), count()))
             with suppress(_Unfused):
                 changed = attempt.eliminated(tail, goals, head, given)
                 if attempt.has_folded:
                     self.added |= attempt.added
+                    self._steps |= dict.fromkeys(attempt.added, steps)
                     self.database.graph.add_uncertain(attempt.added)
                     return changed
         return None
@@ -127,12 +129,12 @@ def _library_rules(*libraries: str) -> dict[Indicator, list[Rule]]:
 class _Fusion:
     """One attempt, on one list."""
 
-    def __init__(self, fuser: Fuser) -> None:
+    def __init__(self, fuser: Fuser, steps: Iterator[int]) -> None:
         self.added: dict[Indicator, list[Rule]] = {}
         self.has_folded = False  # whether a new predicate calls itself, without which it saves nothing
         self._database, self._rules = fuser.database, fuser.rules
         self._names: dict[Term, str] = {}  # of the new predicates, by the goals that they stand for
-        self._steps = 0
+        self._steps = steps
 
     def eliminated(self, tail: Var, goals: list[Term], head: Term, given: Collection[Var]) -> list[Term]:
         """The goals, with one call in place of those that have the list."""
@@ -144,6 +146,8 @@ class _Fusion:
         key = variant_key(make_list([make_list(parameters), *map(self._canonical, block)]))
         if key in self._names:
             self.has_folded = True
+        elif len(self._names) >= MAX_NAMES:
+            raise _Unfused
         else:
             name = self._names[key] = self._database.new_name("fused")
             new, rules = compound(name, parameters), self.added.setdefault((name, len(parameters)), [])
@@ -159,8 +163,7 @@ class _Fusion:
 
     def _advanced(self, bindings: Bindings, head: Term, goals: list[Term], items: Term) -> Iterator[Rule]:
         """The clauses for a body, once each goal has walked as much of the list as has been built."""
-        self._steps += 1
-        if self._steps > MAX_STEPS:
+        if next(self._steps) >= MAX_STEPS:
             raise _Unfused
         head, items = substitute(head, bindings), substitute(items, bindings)
         goals, tail = [map_goals(substitute(goal, bindings), _direct) for goal in goals], split_list(items)[1]

@@ -5,6 +5,7 @@ from math import comb
 
 import pytest
 
+from plp.grounding.datalog import fusion
 from tests.plp.dialect import close_to, plp_answers
 from tests.plp.grounding.routes import RESOLVER, grounding_by
 from tests.plp.grounding.test_projection import size
@@ -81,6 +82,24 @@ def test_the_lists_are_not_made(builder):
 def test_a_count_of_a_programs_own_list():
     text = program("numlist(1,{n},Is), kept(Is,L)", "size(L,X)", 40)
     assert plp_answers(text) == close_to({f"q({k})": comb(40, k) / 2**40 for k in range(41)})
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "low([X],X,[]). low([X,Y|T],M,[B|R]) :- order(X,Y,A,B), low([A|T],M,R). "
+        "s([],[]). s(L,[M|S]) :- low(L,M,R), s(R,S).",
+        "cut([],_,[],[]). cut([X|T],P,[X|A],B) :- order(X,P,X,P), cut(T,P,A,B). "
+        "cut([X|T],P,A,[X|B]) :- order(X,P,P,X), cut(T,P,A,B). "
+        "s([],[]). s([P|T],S) :- cut(T,P,A,B), s(A,C), s(B,D), append(C,[P|D],S).",
+    ],
+)
+def test_a_sort_is_soon_given_up(rules, monkeypatch):
+    steps, advanced = [], fusion._Fusion._advanced
+    monkeypatch.setattr(fusion._Fusion, "_advanced", lambda *args: steps.append(1) or advanced(*args))
+    order = "0.9::ok(_,_). order(X,Y,X,Y) :- ok(X,Y). order(X,Y,Y,X) :- \\+ok(X,Y)."
+    assert sum(plp_answers(f"{order} {rules} query(s([1,2,3],_)).").values()) == pytest.approx(1)
+    assert 0 < len(steps) < 2_000
 
 
 def test_a_history_that_nothing_reads_is_not_kept():
