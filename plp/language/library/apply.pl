@@ -1,5 +1,6 @@
 :- module(apply, [maplist/2, maplist/3, maplist/4, maplist/5, foldl/4, foldl/5, foldl/6, foldl/7, foldl_noinit/3,
-    scanl/4, scanl/5, scanl/6, scanl/7, convlist/3, include/3, exclude/3, partition/4, partition/5]).
+    scanl/4, scanl/5, scanl/6, scanl/7, convlist/3, include/3, exclude/3, partition/4, partition/5,
+    (>>)/3, (>>)/4, (>>)/5, (>>)/6]).
 
 maplist(_, []).
 maplist(Goal, [A|As]) :- call(Goal, A), maplist(Goal, As).
@@ -9,6 +10,17 @@ maplist(_, [], [], []).
 maplist(Goal, [A|As], [B|Bs], [C|Cs]) :- call(Goal, A, B, C), maplist(Goal, As, Bs, Cs).
 maplist(_, [], [], [], []).
 maplist(Goal, [A|As], [B|Bs], [C|Cs], [D|Ds]) :- call(Goal, A, B, C, D), maplist(Goal, As, Bs, Cs, Ds).
+
+% A lambda, as in SWI-Prolog's library(yall). Each call has new variables, but for those of Free in Free/Parameters.
+>>(Parameters, Body, A) :- lambda(Parameters, Body, [A]).
+>>(Parameters, Body, A, B) :- lambda(Parameters, Body, [A,B]).
+>>(Parameters, Body, A, B, C) :- lambda(Parameters, Body, [A,B,C]).
+>>(Parameters, Body, A, B, C, D) :- lambda(Parameters, Body, [A,B,C,D]).
+lambda(Written, Body, Arguments) :-
+    (Written = Free/Parameters -> true ; Free = [], Parameters = Written),
+    copy_term(f(Free, Parameters, Body), f(Free, Own, Closure)),
+    (append(Own, More, Arguments) -> Goal =.. [call, Closure|More], call(Goal)
+    ; length(Arguments, N), length(Own, M), M > N, error('a lambda has more parameters than arguments')).
 
 % What maplist/3 becomes where its results are only summed: n coins have n + 1 sums, and 2^n lists.
 summed(Goal, Items, Results) :-

@@ -271,3 +271,15 @@ def test_faulty_databases(directive, content, words, tmp_path):
 def test_the_manual_has_the_table_of_the_registry():
     manual = Path(__file__).parents[3] / "docs/reference/builtins.md"
     assert table() in manual.read_text(encoding="utf-8"), "print it with python -m plp.language.manual"
+
+
+def test_lambdas():
+    text = """0.5::on(1). 0.2::on(2). all :- maplist([X]>>on(X), [1,2]).
+        scaled(L) :- K = 3, maplist([X,Y]>>(Y is K*X), [1,2], L).
+        alike(L,V) :- member(L, [[1,1],[1,2]]), maplist(V/[X]>>(X = V), L).
+        next(Y) :- call([X]>>plus(X), 1, 2, Y).
+        query(all). query(scaled(_)). query(alike(_,_)). query(next(_))."""
+    expected = {"all": 0.1, "scaled([3, 6])": 1, "alike([1, 1],1)": 1, "next(3)": 1}
+    assert {name: answer.probability for name, answer in plp.query(plp.parse(text)).items()} == expected
+    with pytest.raises(plp.InputError, match="more parameters than arguments"):
+        plp.query(plp.parse("a :- call([X,Y]>>(X = Y), 1)."), "a")
