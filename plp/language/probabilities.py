@@ -65,8 +65,8 @@ def refuse_other_tasks(label: Term, location: Location | None = None) -> None:
         raise InputError(f"the label {show(label)} belongs to {task}: use 'plp {command}'", location)
     if name == "nn" and arity > 1:
         raise InputError(
-            f"the label {show(label)} makes this a neural predicate, and it has no network\n"
-            "Give the program and its networks to plp.torch, in Python.",
+            f"the label {show(label)} makes this a neural predicate of DeepProbLog, and it has no network\n"
+            "Give the program and its networks to plp.torch.Model, in Python.",
             location,
         )
 

@@ -16,5 +16,7 @@ except ImportError as error:
     raise ImportError(f"plp.torch needs PyTorch\nInstall it with: {install_command('torch')}") from error
 
 from plp.torch.layer import Layer, Outputs
+from plp.torch.learned import Label
+from plp.torch.model import Model, Solutions
 
-__all__ = ["Layer", "Outputs"]
+__all__ = ["Label", "Layer", "Model", "Outputs", "Solutions"]

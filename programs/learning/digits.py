@@ -8,6 +8,7 @@ from pathlib import Path
 
 import torch
 from sklearn.datasets import load_digits
+from torch import nn
 
 import plp
 import plp.torch
@@ -27,18 +28,16 @@ def train(epochs: int = 60, seed: int = 0) -> float:
     pairs = images[:TRAINING_IMAGES].reshape(-1, 2, 64)
     sums = labels[:TRAINING_IMAGES].reshape(-1, 2).sum(dim=1)
 
-    compiled = plp.compile(plp.load(Path(__file__).with_name("digit_sums.plp")))
-    add = plp.torch.Layer(compiled, [f"digit({side},{d})" for side in ("left", "right") for d in range(10)])
-    column = torch.tensor([add.queries.index(f"sum({total})") for total in range(19)])
-    network = torch.nn.Sequential(
-        torch.nn.Linear(64, 128), torch.nn.ReLU(), torch.nn.Dropout(0.2), torch.nn.Linear(128, 10)
+    network = nn.Sequential(
+        nn.Linear(64, 128), nn.ReLU(), nn.Dropout(0.2), nn.Linear(128, 10), nn.Softmax(dim=1)
     )
-    optimiser = torch.optim.Adam(network.parameters(), lr=0.01)
+    model = plp.torch.Model(plp.load(Path(__file__).with_name("digit_sums.plp")), {"reader": network})
+    optimiser = torch.optim.Adam(model.parameters(), lr=0.01)
 
     for _ in range(epochs):
         for batch in torch.randperm(len(pairs)).split(BATCH):
-            digits = network(pairs[batch]).double().softmax(dim=-1)
-            loss = -add(digits.flatten(1)).gather(1, column[sums[batch], None]).log().mean()
+            left, right = pairs[batch].unbind(dim=1)
+            loss = -model("sum(L,R,S)", L=left, R=right, S=sums[batch], log=True).mean()
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()

@@ -49,13 +49,16 @@ class Learnable:
         return tuple(variable for variable in variables(*self.clause.labels) if variable in bound)
 
     def with_stand_ins(self, number: int) -> Clause:
-        """The clause with probabilities that allow every outcome, and that lead back to this `number`."""
-        clause = self.clause
-        share = Struct("/", (1, len(clause.heads) + 1))
-        labels = (Struct(STAND_IN, (share, number, *self.keys)), *[share] * (len(clause.heads) - 1))
-        chances = None if self.keys else distribution([probability(label) for label in labels])
-        used = tuple(variables(*clause.heads, *clause.body))
-        return replace(clause, labels=labels, distribution=chances, variables=used)
+        return standing_in(self.clause, number, *self.keys)
+
+
+def standing_in(clause: Clause, *terms: Term) -> Clause:
+    """The clause with probabilities that allow every outcome, and that lead back to these terms."""
+    share = Struct("/", (1, len(clause.heads) + 1))
+    labels = (Struct(STAND_IN, (share, *terms)), *[share] * (len(clause.heads) - 1))
+    chances = None if variables(*terms) else distribution([probability(label) for label in labels])
+    used = tuple(variables(*clause.heads, *clause.body, *terms))
+    return replace(clause, labels=labels, distribution=chances, variables=used)
 
 
 class Family(NamedTuple):

@@ -133,7 +133,10 @@ def test_prolog_outside_the_frame_matters_only_if_it_is_called():
         ("q. &query(q).", "plingo"),
         ("q :- problog_exact(a,_,_).", "ProbLog 1"),
         ("q :- format(hello).", "Prolog's"),
-        ("nn(net,[X],Y,[0,1])::digit(X,Y). q :- digit(a,_).", "neural predicate(?s:.*)plp.torch"),
+        (
+            "nn(net,[X],Y,[0,1])::digit(X,Y). q :- digit(a,_).",
+            "DeepProbLog(?s:.*)plp.torch",
+        ),
         ("nn(net,[X])::cat(X). q :- cat(a).", "neural predicate(?s:.*)plp.torch"),
         ("a:0.5 ; q.", "each head of a disjunction needs a probability"),
         ("a. q :- a:0.3.", "belongs on a head"),

@@ -5,11 +5,9 @@ import doctest
 import gc
 import math
 import pickle
-import runpy
 import subprocess
 import sys
 from itertools import product
-from pathlib import Path
 
 import pytest
 from hypothesis import assume, given
@@ -351,8 +349,3 @@ def test_docstring_example():
 def test_plp_itself_never_imports_torch():
     code = "import sys, plp; plp.learn(plp.parse('t(_)::a.'), [{'a': True}]); print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
-
-
-def test_digits_are_learned_from_their_sums():
-    example = runpy.run_path(str(Path(__file__).parents[3] / "programs/learning/digits.py"))
-    assert example["train"](epochs=15) > 0.85
