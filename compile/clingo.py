@@ -152,7 +152,9 @@ class Grounder:
     @property
     def atoms(self) -> SymbolicAtoms:
         """The atoms that have been grounded, with the integers by which the observer knows them."""
-        return self._control.symbolic_atoms
+        atoms = self._control.symbolic_atoms
+        vars(atoms).update(owner=self._control)  # whose memory they would otherwise outlive
+        return atoms
 
     def add(self, text: str) -> None:
         with self._explained():

@@ -22,7 +22,7 @@ from compile.monitor import Monitor
 from compile.passes.extremes import Copies, Signs, copies
 from compile.passes.normalising import with_choice_rules
 from compile.passes.simplify import simplify
-from compile.program.choices import no_stable_model
+from compile.program.choices import Outcome, no_stable_model
 from compile.program.columns import RuleTable
 from compile.program.extended import by_evidence, relevant_part
 from compile.program.ground import GroundProgram, Observation, Query, Rule
@@ -74,6 +74,15 @@ def masses(program: GroundProgram, settings: Settings, monitor: Monitor) -> Mass
     return found
 
 
+def likeliest_with(program: GroundProgram, literals: Sequence[int], monitor: Monitor) -> dict[int, Outcome]:
+    """The choices of the best world in which one of these literals holds, or else `ImpossibleEvidence`."""
+    program, atom = _with_atom(program, [(literal,) for literal in literals])
+    seen = simplify(replace(program, queries=(), evidence=[Observation("", atom, True)], constraints=()))
+    outcomes = planning.maximise(Request(seen, maximised="choices"), monitor).values.tolist()
+    rests = (program.choice_table.weights.lengths - 1).tolist()
+    return {c: None if o == rests[c] else o for c, o in enumerate(outcomes) if o != UNMADE}
+
+
 def _raced(
     task: Literal["solve", "masses"], request: Request, monitor: Monitor, backend: str
 ) -> tuple[set[str], Any]:
@@ -112,6 +121,8 @@ def _projected(
     from backends.stable.projection import Projection
 
     projection, ordinary = Projection(request.program), _Ordinary(request, monitor, backend)
+    if not projection.is_narrower:
+        raise Unsuitable("the guesses read as many atoms as there are choices under them")
 
     def weigh(regions: Regions) -> list[Fraction]:
         program, (_, inconsistent, *others) = projection.with_regions(regions)
@@ -172,11 +183,7 @@ class _Ordinary:
         if not kept:
             raise no_stable_model(self._request.program, {})
         if lost and not self._request.settings.condition:
-            failing = simplify(replace(program, queries=(), evidence=[Observation("", atom, True)]))
-            outcomes = planning.maximise(Request(failing, maximised="choices"), self._monitor).values.tolist()
-            rests = (program.choice_table.weights.lengths - 1).tolist()
-            made = {c: None if o == rests[c] else o for c, o in enumerate(outcomes) if o != UNMADE}
-            raise no_stable_model(self._request.program, made)
+            raise no_stable_model(self._request.program, likeliest_with(program, [atom], self._monitor))
         return lost
 
     def chances(

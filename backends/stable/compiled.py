@@ -87,6 +87,19 @@ def masses(request: Request, monitor: Monitor, weigh: Weigh | None = None) -> Ma
     return {focal: weight / total for focal, weight in zip(focal_sets, weights, strict=True) if weight}
 
 
+def possibilities(program: GroundProgram, monitor: Monitor) -> Regions:
+    """Where there is no stable model. Then for each query, where some has it, and where they differ."""
+
+    def read(models: Models[Any]) -> Regions:
+        diagrams, found = models.diagrams, [models.diagrams.negate(models.consistent)]
+        for _, atom in program.queries:
+            has, lacks = (models.in_some(models.holds(literal), [atom]) for literal in (atom, -atom))
+            found += has, diagrams.conjoin(has, lacks)
+        return Regions(diagrams.graph(found), models.coins)
+
+    return compile_models(program, read, monitor)
+
+
 def _regions(request: Request, models: Models[F], formulas: Sequence[F]) -> Regions:
     diagrams, inconsistent = models.diagrams, models.diagrams.negate(models.consistent)
     if inconsistent == diagrams.true or (inconsistent != diagrams.false and not request.settings.condition):

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from backends.protocol import Unsuitable
 from backends.stable.compiled import Regions
 from compile.passes.extremes import Signs
 from compile.passes.folding import detach_choices
@@ -37,14 +36,13 @@ class Projection:
         self.top = replace(top, rules=[*facts, *top.rules], choices=[EVEN] * len(facts))
         self.evidence = [seen for seen in program.evidence if seen.atom not in upper]
         bottom = below(program, [*self._inputs, *(seen.atom for seen in self.evidence)])
-        if len(bottom.used_choices) <= len(self._inputs):
-            raise Unsuitable("the guesses read as many atoms as there are choices under them")
+        self.is_narrower = len(self._inputs) < len(bottom.used_choices)
         self._bottom = replace(without_weight_rules(bottom), constraints=(), conditions={})
 
     def with_regions(self, regions: Regions) -> tuple[GroundProgram, list[int]]:
         """The bottom, with a literal for each region."""
         sums, true = regions.sums, self._bottom.atom_count + 1
-        atoms = np.append(self._inputs, 0)[np.minimum([c for c, _ in regions.coins], len(self._inputs))]
+        atoms = np.array([*self._inputs, 0])[np.minimum([c for c, _ in regions.coins], len(self._inputs))]
         known = np.append([-true, true], np.column_stack([atoms, -atoms]))
         left, right, roots = (
             np.where(factors < 0, true - factors, known[np.maximum(factors, 0)]).tolist()

@@ -79,17 +79,19 @@ def critical_part(program: GroundProgram) -> GroundProgram:
     return relevant_part(replace(program, queries=(), evidence=(), conditions={}))
 
 
-def no_stable_model(program: GroundProgram, total_choice: Mapping[int, Outcome]) -> InputError:
-    """The error for a total choice without a stable model. The choices that it leaves out do not matter."""
-    part = critical_part(program)
+def describe_total_choice(part: GroundProgram, total_choice: Mapping[int, Outcome]) -> str:
+    """The outcomes of those choices that this part of a program makes. Any left out do not matter."""
     rules = first_rules(part)
     relevant = [choice for choice in in_source_order(part) if choice in total_choice]
     taken_first = sorted(relevant, key=lambda choice: total_choice[choice] is None)
     parts = [describe_outcome(part, rules[choice], total_choice[choice]) for choice in taken_first]
     more = f", and so on for {len(parts) - MAX_LISTED:,} more choices" if len(parts) > MAX_LISTED else ""
-    when = f"when {', '.join(parts[:MAX_LISTED])}{more}" if parts else "whatever is chosen"
+    return f"when {', '.join(parts[:MAX_LISTED])}{more}" if parts else "whatever is chosen"
+
+
+def no_stable_model(program: GroundProgram, total_choice: Mapping[int, Outcome]) -> InputError:
     return InputError(
-        f"the program has no stable model {when}\n"
+        f"the program has no stable model {describe_total_choice(critical_part(program), total_choice)}\n"
         "The credal semantics needs one for every total choice. An integrity constraint, or a cycle through\n"
         "an odd number of negations, rules them all out: 'plp check' shows such cycles.\n"
         "To condition on there being one, use --inconsistent condition."

@@ -31,7 +31,7 @@ from plp.grounding.names import Printer
 from plp.grounding.options import GroundingOptions, Technique
 from plp.grounding.origins import Origins
 from plp.grounding.questions import Question
-from plp.grounding.relevance import relevant_part
+from plp.grounding.relevance import relevant_part, with_settled_heads
 from plp.grounding.rewrite import VIOLATED
 from plp.grounding.topdown.resolver import Resolver
 from plp.language.asp.program import AnswerSetProgram
@@ -89,7 +89,8 @@ def ground_relevant(program: Program, options: GroundingOptions, monitor: Monito
             "grounding cannot go on past the negations that are false in every world\n"
             "The choices that lie only behind them are left out."
         )
-    return _with_possible_queries(relevant_part(found.program, found.uncertain), found.required)
+    relevant = _with_possible_queries(relevant_part(found.program, found.uncertain), found.required)
+    return with_settled_heads(relevant, found.program) if isinstance(program, AnswerSetProgram) else relevant
 
 
 def ground_as_written(
@@ -106,10 +107,9 @@ def ground_as_written(
 
 def ground_with_origins(
     program: Program, options: GroundingOptions, monitor: Monitor
-) -> tuple[GroundProgram, Origins]:
-    """As `ground`, with all outcomes kept, and with the means to say what that stands for."""
+) -> tuple[GroundProgram, Origins | None]:
+    """As `ground`, with all outcomes kept, and with what that stands for, unless clingo has ground it."""
     found = _ground(program, replace(options, keep_choices=True, keep_origins=True), monitor)
-    assert found.origins
     with monitor.stage("simplify"):
         return _with_possible_queries(
             simplify(found.program, keep_choices=True), found.required
@@ -124,10 +124,10 @@ def _with_possible_queries(program: GroundProgram, required: set[str]) -> Ground
 
 def _ground(program: Program, options: GroundingOptions, monitor: Monitor) -> _Grounded:
     if isinstance(program, AnswerSetProgram):
-        from plp.grounding.asp.grounder import as_normal, ground_answer_sets
+        from plp.grounding.asp.grounder import ground_normal
 
-        normal = as_normal(ground_answer_sets(program, options, monitor), options.stable)
-        return _Grounded(normal, {query.name for query in normal.queries})
+        normal, uncertain, is_pruned = ground_normal(program, options, monitor)
+        return _Grounded(normal, {query.name for query in normal.queries}, uncertain, is_pruned)
     if program.has_values:
         return _with_values(program, options, monitor)
     with monitor.stage("ground") as details, no_collection():

@@ -46,6 +46,7 @@ class GroundingOptions:
     keep_origins: bool = False  # keep what `origins.py` needs
     all_heads: bool = False  # name every head of a ground disjunction, even those that nothing reads
     techniques: Technique = Technique.ALL
+    one_model: bool = False  # take any answer-set program that proves to have one stable model in each world
     subqueries: "Callable[[Program, GroundingOptions, Monitor], Subquery] | None" = None  # what answers them
 
     @property

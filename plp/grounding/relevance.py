@@ -17,7 +17,7 @@ import numpy as np
 from compile.passes.simplify import FALSE, constant_atoms
 from compile.program.columns import NO_CHOICE
 from compile.program.dependency import dependencies
-from compile.program.ground import GroundProgram
+from compile.program.ground import GroundProgram, Query
 from compile.program.ragged import Mask
 from compile.program.searches import reachable, reverse
 
@@ -36,6 +36,15 @@ def relevant_part(program: GroundProgram, uncertain: Sequence[int]) -> GroundPro
     return _with_rules(
         program, reachable(graph.edges, np.array(program.targets, np.int32))[graph.first_rule :]
     )
+
+
+def with_settled_heads(relevant: GroundProgram, whole: GroundProgram) -> GroundProgram:
+    """With a query for each head of a disjunction that nothing but the relevant choices can derive."""
+    kept, asked, names = set(relevant.used_choices), set(relevant.targets), relevant.names
+    heads = dict.fromkeys(head for rule in relevant.rules if len(rule.heads) > 1 for head in rule.heads)
+    unasked = (head for head in heads if head in names and head not in asked)
+    settled = (head for head in unasked if all(rule.choice in kept for rule in whole.definitions[head]))
+    return replace(relevant, queries=[*relevant.queries, *(Query(names[head], head) for head in settled)])
 
 
 def _depending_on_chance(program: GroundProgram, uncertain: Sequence[int]) -> Mask:

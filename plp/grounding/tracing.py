@@ -107,6 +107,23 @@ def _premises(builtin: Builtin, goal: Term, way: Any, bindings: Bindings) -> lis
     return [_Premise(test, None, literals)] if literals else list(map(_Premise, operands(test, ",")))
 
 
+class Untraced:
+    """In place of `Traced`, for what clingo has ground. Its certain goals and its variables are gone."""
+
+    def __init__(self, ground: GroundProgram) -> None:
+        self.certain: set[int] = set()
+        asked = [Query(query.name, root) for root, query in enumerate(ground.queries, ground.atom_count + 1)]
+        roots = (Rule((new.atom,), (old.atom,)) for new, old in zip(asked, ground.queries, strict=True))
+        count = ground.atom_count + len(asked)
+        self.program = GroundProgram(count, ground.names, [*ground.rules, *roots], ground.choices, asked)
+
+    def name(self, atom: int) -> str | None:
+        return self.program.names.get(atom)
+
+    def bindings(self, rule: Rule) -> dict[str, str]:
+        return {}
+
+
 class Traced:
     """A ground `program` with an atom for every goal, even a built-in, and a rule for every instance.
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from compile.errors import InputError
 from compile.source import Location, Source
+from plp.language.asp.program import AnswerSetProgram
 from plp.language.distributions.laws import CONTINUOUS
 from plp.language.probabilities import refuse_other_tasks
 from plp.language.program import QUERY, Clause, Program
@@ -72,6 +73,8 @@ def noisy_observation(atom: str, value: object) -> str:
 
 def ask_everything(program: Program) -> Program:
     """The program with a query for every atom that it can derive, in place of its own queries."""
+    if isinstance(program, AnswerSetProgram):
+        return program.asking_everything()
     return with_instances(program.without(QUERY), program.predicates)
 
 

@@ -34,11 +34,7 @@ class Job:
     exact: bool = False
 
     def __post_init__(self) -> None:
-        if isinstance(self.program, AnswerSetProgram):
-            raise InputError(
-                "this command needs one model in each world, and an answer-set program may have several\n"
-                "Use 'plp query' or 'plp models', or write the program in ProbLog's syntax."
-            )
+        vars(self).update(options=replace(self.options, one_model=True))
 
 
 class Naming(Relay):
@@ -54,6 +50,8 @@ class Naming(Relay):
 
 def has_clause(program: Program, *predicates: Indicator) -> bool:
     """Whether some clause's first head has one of these predicates."""
+    if isinstance(program, AnswerSetProgram) and program.questions(*predicates):
+        return True
     return any(clause.heads and indicator(clause.heads[0]) in predicates for clause in program.outline)
 
 

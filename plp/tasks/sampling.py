@@ -18,6 +18,7 @@ from compile.program.ragged import Ints, Mask
 from compile.program.structure import restrict
 from plp.grounding.grounder import ground
 from plp.language.asking import ask_everything, require_probabilities
+from plp.language.asp.program import AnswerSetProgram
 from plp.language.distributions.laws import NeedsValues
 from plp.language.program import EVIDENCE, QUERY
 from plp.tasks.lazy_sampling import lazy_worlds, require_drawable
@@ -48,6 +49,8 @@ def sample(job: Job, count: int, seed: int | None, monitor: Monitor) -> Samples:
     try:
         program = _ground(job, monitor)
     except (LimitError, NeedsValues) as obstacle:
+        if isinstance(job.program, AnswerSetProgram):  # clingo cannot ground a world as it is drawn
+            raise
         require_drawable(job, obstacle)
         program = None
     if program is None:  # outside the handler, which would keep the abandoned grounding in memory

@@ -19,9 +19,9 @@ from compile.program.ground import (
     Rule,
 )
 from plp.grounding.asp.observer import Observer, ShowingObserver
-from plp.grounding.asp.translation import ASKED, OUTCOME
+from plp.grounding.asp.translation import ASKED, MARK, OUTCOME
 from plp.language.asp.gringo import HIDDEN
-from plp.language.asp.labels import Chances, chances, names_in
+from plp.language.asp.labels import Chances, chances_of
 from plp.language.asp.program import Literal, Probabilistic, Question, Statement
 from plp.language.asp.text import signatures
 
@@ -32,12 +32,17 @@ def assemble(
     atoms: SymbolicAtoms,
     scope: Scope,
     monitor: Monitor,
+    asked: SymbolicAtoms | None = None,
 ) -> GroundProgram:
-    """What a `ShowingObserver` has seen shown is asked, in place of the program's own queries."""
+    """What a `ShowingObserver` has seen shown is asked, in place of the program's own queries.
+
+    The instances of the questions may come from the `asked` atoms of another grounding.
+    """
     assembly = _Assembly(statements, observer, atoms)
+    assembly.read_marks()
     assembly.make_choices()
     assembly.fix_externals()
-    assembly.read_questions(monitor)
+    assembly.read_questions(atoms if asked is None else asked, monitor)
     if isinstance(observer, ShowingObserver):
         assembly.ask_about(observer.shown)
     program = relevant_part(assembly.program(), scope)
@@ -49,7 +54,11 @@ def assemble(
 class _Assembly:
     def __init__(self, statements: Sequence[Statement], observer: Observer, atoms: SymbolicAtoms) -> None:
         self._statements, self._observer, self._atoms = statements, observer, atoms
-        self._rules, self._extended = observer.rules, observer.extended
+        self._rules, self._extended, self._constraints = (
+            observer.rules,
+            observer.extended,
+            observer.constraints,
+        )
         self.symbols = {
             atom.literal: atom.symbol
             for signature in atoms.signatures
@@ -69,7 +78,7 @@ class _Assembly:
         self._evidence: list[Observation] = []
 
     def program(self) -> GroundProgram:
-        constraints = [self._defined_by(body) for body in dict.fromkeys(self._observer.constraints)]
+        constraints = [self._defined_by(body) for body in dict.fromkeys(self._constraints)]
         return GroundProgram(
             self._count,
             {},
@@ -82,6 +91,24 @@ class _Assembly:
             self._intervals,
             self._conditions,
         )
+
+    def read_marks(self) -> None:
+        """Take the marks out of the bodies, and give each marked rule the place of its statement."""
+        marks = self._atoms.by_signature(MARK, 1)
+        if not (
+            places := {m.literal: self._statements[m.symbol.arguments[0].number].location for m in marks}
+        ):
+            return
+
+        def unmarked(body: tuple[int, ...]) -> tuple[int, ...]:
+            return tuple([goal for goal in body if goal not in places])
+
+        self._rules = [
+            Rule(rule.heads, unmarked(rule.body), None, next(filter(None, map(places.get, rule.body)), None))
+            for rule in self._rules
+        ]
+        self._extended = [rule._replace(body=unmarked(rule.body)) for rule in self._extended]
+        self._constraints = list(map(unmarked, self._constraints))
 
     def make_choices(self) -> None:
         """Join each choice rule over outcomes, and the rules that read those, into probabilistic rules."""
@@ -119,10 +146,8 @@ class _Assembly:
         return found
 
     def _new_choice(self, statement: Probabilistic, values: Symbol) -> int:
-        if (key := (statement.labels, values)) not in self._chances:
-            texts = [str(value).strip('"') for value in values.arguments]
-            known = dict(zip(names_in(statement.labels), texts, strict=True))
-            self._chances[key] = chances(statement.labels, known, statement.location)
+        if (key := (statement.stand_ins or statement.labels, values)) not in self._chances:
+            self._chances[key] = chances_of(statement, list(map(str, values.arguments)))
         distribution, interval = self._chances[key]
         if interval:
             self._intervals[len(self._choices)] = interval
@@ -140,8 +165,8 @@ class _Assembly:
             elif atom not in defined and value == TruthValue.Free:
                 self._extended.append(ChoiceRule((atom,), ()))
 
-    def read_questions(self, monitor: Monitor) -> None:
-        instances = sorted((atom.symbol, atom.is_fact) for atom in self._atoms.by_signature(ASKED, 3))
+    def read_questions(self, atoms: SymbolicAtoms, monitor: Monitor) -> None:
+        instances = sorted((atom.symbol, atom.is_fact) for atom in atoms.by_signature(ASKED, 3))
         for symbol, is_certain in instances:
             number, goal, given = symbol.arguments
             question = self._statements[number.number]

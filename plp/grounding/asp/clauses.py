@@ -56,7 +56,11 @@ def _atom(atom: Term, location: Location) -> str:
     name, _ = indicator(arguments(atom)[0] if indicator(atom) == ("-", 1) else atom)
     if not _is_name(name):
         raise InputError(f"{show(atom)} is not an atom of the asp dialect", location)
-    return fold(atom, lambda leaf: _leaf(leaf, location), lambda name, args: _compound(name, args, location))
+    return as_text(atom, location)
+
+
+def as_text(term: Term, location: Location) -> str:
+    return fold(term, lambda leaf: _leaf(leaf, location), lambda name, args: _compound(name, args, location))
 
 
 def _leaf(term: Term, location: Location) -> str:

@@ -2,6 +2,9 @@
 
 A probabilistic rule becomes a choice rule over `OUTCOME` atoms, and a question derives an `ASKED` atom for
 each of its instances. Both hold the number of their statement, so they can be read back after grounding.
+
+clingo drops the rules of an atom that it finds to be a fact, and tells no rule's origin. A `MARK` in the body
+of each rule for an uncertain predicate prevents the first, and names its statement.
 """
 
 import re
@@ -10,29 +13,39 @@ from fractions import Fraction
 
 from compile.errors import InputError
 from plp.grounding.asp.ratios import as_sums
-from plp.language.asp.dependencies import Outline, shapes
+from plp.language.asp.dependencies import Outline, shapes, uncertain_rules
 from plp.language.asp.gringo import HIDDEN, Piece
-from plp.language.asp.labels import names_in
+from plp.language.asp.labels import needed_by
 from plp.language.asp.program import Plain, Probabilistic, Question, Statement, Statistical
-from plp.language.asp.text import IDENTIFIER, global_variables, signatures, variables, with_named_variables
+from plp.language.asp.text import (
+    IDENTIFIER,
+    global_variables,
+    head_and_body,
+    signatures,
+    variables,
+    with_named_variables,
+)
 from plp.language.terms import Indicator
 
 OUTCOME = f"{HIDDEN}outcome"  # (statement, index of the head, its name, the head, variables, labels' names)
 ASKED = f"{HIDDEN}asked"  # (statement, atoms of the goal, atoms that are given)
+MARK = f"{HIDDEN}mark"  # (statement)
 
 _CONSTANT = re.compile(rf"#const\s+({IDENTIFIER})\s*=\s*(-?\d+)\s*\.\s*")
 _CONDITION = re.compile(r":(?!-)")
 _ASSIGNMENT = re.compile(r"\}\s*==?\s*_*[A-Z]|=\s*#(?:count|sum)")
 
 
-def translate(statements: Sequence[Statement]) -> Iterator[Piece]:
+def translate(statements: Sequence[Statement], with_marks: bool = False) -> Iterator[Piece]:
     outline, constants, derived = Outline(statements), _constants(statements), set[Indicator]()
     _refuse_recursive_conditional_heads(statements, outline)
+    marked = uncertain_rules(statements) if with_marks else set()
     for number, statement in enumerate(statements):
         match statement:
             case Plain(text, location):
                 rewritten = _as_sums(statement, constants, outline)
-                yield Piece(rewritten or text, location, is_aligned=not rewritten)
+                text = _marked(number, rewritten or text) if number in marked else rewritten or text
+                yield Piece(text, location, is_aligned=not rewritten)
             case Probabilistic():
                 yield Piece(_outcomes(number, statement), statement.location)
                 for predicate in (
@@ -46,10 +59,15 @@ def translate(statements: Sequence[Statement]) -> Iterator[Piece]:
                 yield Piece(_instances(number, statement), statement.location)
 
 
+def _marked(number: int, rule: str) -> str:
+    head, body = head_and_body(rule)
+    return f"{head} :- {body}{'; ' * bool(body.strip())}{MARK}({number}). #external {MARK}({number})."
+
+
 def _outcomes(number: int, rule: Probabilistic) -> str:
     """Each value of the rule's variables makes a choice of its own, and so does each member of a range."""
     instance = _tuple(dict.fromkeys([*variables(*rule.heads), *global_variables(rule.body)]))
-    needed = _tuple(names_in(rule.labels))
+    needed = _tuple(needed_by(rule))
     outcomes = (
         f'{OUTCOME}({number},{index},"{signatures(head)[0][0]}",{head},{instance},{needed})'
         for index, head in enumerate(rule.heads)

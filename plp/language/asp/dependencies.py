@@ -54,6 +54,18 @@ def shapes(statements: Iterable[Statement]) -> Iterator[Shape]:
                 yield from _shapes(f"0 {{{consequent}}} :- {antecedent}.", location)
 
 
+def uncertain_rules(statements: Sequence[Statement]) -> set[int]:
+    """The numbers of the plain rules that derive a predicate which depends on a probability."""
+    rules = [(number, rule) for number, statement in enumerate(statements) for rule in shapes([statement])]
+    readers: dict[Indicator, set[Indicator]] = {}
+    for _, rule in rules:
+        for goal, _ in rule.goals:
+            readers.setdefault(goal, set()).update(rule.heads)
+    chosen = (head for n, rule in rules if type(statements[n]) is Probabilistic for head in rule.heads)
+    uncertain = set(reachable(chosen, lambda predicate: readers.get(predicate, ())))
+    return {n for n, rule in rules if type(statements[n]) is Plain and not uncertain.isdisjoint(rule.heads)}
+
+
 def children(node: ast.AST) -> Iterator[ast.AST]:
     for child in (getattr(node, key) for key in node.child_keys):
         yield from [child] if isinstance(child, ast.AST) else child or ()

@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from compile.errors import InputError
-from compile.source import Location
+from compile.source import Location, Source
 from plp.language.program import EVIDENCE, QUERY, Program
-from plp.language.terms import Indicator
+from plp.language.terms import Indicator, Term
 
 DIALECTS = ("problog", "asp")
+CLASSICAL_NEGATION = ("-", 1)  # the predicate of -a, where that is read as a term
 
 
 class Plain(NamedTuple):
@@ -26,6 +28,7 @@ class Probabilistic(NamedTuple):
     heads: tuple[str, ...]
     body: str
     location: Location
+    stand_ins: tuple[Term, ...] = ()  # for all the labels, while some are being learned
 
 
 class Statistical(NamedTuple):
@@ -84,22 +87,41 @@ class AnswerSetProgram(Program):
 
     @property
     def has_query(self) -> bool:
-        return any(type(statement) is Question and statement.goal for statement in self.statements)
+        return bool(self.questions(QUERY))
+
+    @cached_property
+    def predicates(self) -> tuple[Indicator, ...]:
+        """The name of a classically negated one starts with its minus sign."""
+        from plp.language.asp.dependencies import shapes
+
+        own = (head for rule in shapes(self.statements) for head in rule.heads)
+        return tuple(dict.fromkeys([*own, *Program(self.clauses).predicates]))
+
+    def questions(self, *predicates: Indicator) -> list[Statement]:
+        """The statements that are queries, or evidence, as far as these predicates name those."""
+        return [statement for statement in self.statements if _is_among(statement, predicates)]
 
     def without(self, *predicates: Indicator) -> "AnswerSetProgram":
-        def is_dropped(statement: Statement) -> bool:
-            return type(statement) is Question and (QUERY if statement.goal else EVIDENCE[0]) in predicates
-
-        kept = tuple(statement for statement in self.statements if not is_dropped(statement))
+        kept = tuple(statement for statement in self.statements if not _is_among(statement, predicates))
         return _with_statements(super().without(*predicates), kept)
+
+    def asking_everything(self) -> "AnswerSetProgram":
+        atoms = (f"{name}({','.join('_' * arity)})" for name, arity in self.predicates)
+        nowhere = Location(Source("<query>", ""), 0, 0)
+        asked = (Question((Literal(atom, True),), (), "", nowhere) for atom in atoms)
+        return self.without(QUERY) + AnswerSetProgram(statements=tuple(asked))
 
 
 def require_problog(program: Program, task: str) -> None:
     if isinstance(program, AnswerSetProgram):
         raise InputError(
             f"{task} takes only the ProbLog dialect, and this program is read as asp\n"
-            "plp query, belief, models, ground and check take both. --dialect problog reads it as ProbLog."
+            "If it is written in ProbLog's, say so with --dialect problog."
         )
+
+
+def _is_among(statement: Statement, predicates: tuple[Indicator, ...]) -> bool:
+    return type(statement) is Question and (QUERY if statement.goal else EVIDENCE[0]) in predicates
 
 
 def _joined(first: Program, second: Program) -> AnswerSetProgram:

@@ -9,9 +9,9 @@ import re
 from compile.errors import InputError
 from compile.source import Location
 from plp.language.asking import noisy_observation
-from plp.language.asp.labels import chances, names_in, number
+from plp.language.asp.labels import chances, is_learned, names_in, number
 from plp.language.asp.program import Declaration, Literal, Probabilistic, Question, Statement, Statistical
-from plp.language.asp.text import blank, closing, masked, outermost, signatures, split
+from plp.language.asp.text import blank, closing, head_and_body, masked, signatures, split
 
 MAX_DENOMINATOR = 10**6  # of a statistical bound, so that the sums stay within clingo's integers
 
@@ -49,15 +49,10 @@ def _refuse_decimals(aligned: str, location: Location) -> None:
         )
 
 
-def _head_and_body(text: str) -> tuple[str, str]:
-    neck = next(outermost(text, "(?<!:):-"), None) if ":-" in text else None
-    return (text[: neck.start()], text[neck.end() : -1]) if neck else (text[:-1], "")
-
-
 def _probabilistic(text: str, location: Location) -> Reading:
     mark = _MARK.match(text)
     text = blank(mark[0]) + text[mark.end() :] if mark else text
-    head, body = _head_and_body(text)
+    head, body = head_and_body(text)
     parts = [split(part, "::") for part in split(head, ";")]
     if any(len(part) != 2 for part in parts):
         raise InputError("either every head has one probability, as in 0.4::a; 0.6::b, or none has", location)
@@ -73,16 +68,18 @@ def _probabilistic(text: str, location: Location) -> Reading:
         raise InputError(
             f"a head of an annotated disjunction cannot be a range or a pool\n{advice}", location
         )
-    if not names_in(labels):
+    if not names_in(labels) and not is_learned(labels):
         chances(labels, {}, location)
     return Probabilistic(labels, heads, body, location), aligned
 
 
 def _label(text: str, location: Location) -> tuple[str, ...]:
     text = text.strip()
-    if re.search(r"[?!]|^t\s*\(", text):
+    if re.search(r"[?!]", text):
         raise InputError(
-            "learnable, neural and decision facts are not supported in the asp dialect", location
+            "dPASP's learnable and neural facts, and decisions, are not supported in the asp dialect\n"
+            "To learn a probability, write t(_) in its place.",
+            location,
         )
     if _WEIGHT.fullmatch(text) and not 0 <= float(text) <= 1:
         message = f"the probability {text} is outside [0, 1]\nThe weights of LPMLN are not supported."
@@ -113,7 +110,7 @@ def _statistical(text: str, match: re.Match[str], location: Location) -> Reading
 
 def _question(text: str, start: int, location: Location) -> Reading:
     """`start` is where the keyword ends."""
-    head, body = _head_and_body(text if text.endswith(".") else f"{text}.")
+    head, body = head_and_body(text if text.endswith(".") else f"{text}.")
     inner = _unbracketed(head[start:])
     if head[start:].lstrip().startswith("(") and inner == head[start:]:
         raise InputError(f"{text[:start].strip()} must be the only head of its rule", location)

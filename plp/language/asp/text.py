@@ -37,6 +37,11 @@ def split(text: str, separator: str) -> list[str]:
     return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
 
+def head_and_body(text: str) -> tuple[str, str]:
+    neck = next(outermost(text, "(?<!:):-"), None) if ":-" in text else None
+    return (text[: neck.start()], text[neck.end() : -1]) if neck else (text[:-1], "")
+
+
 def closing(text: str, start: int) -> int | None:
     """The offset after the bracket that closes the one at `start`, in text whose strings are masked."""
     depth = 0

@@ -14,6 +14,7 @@ from compile.passes.simplify import simplify
 from compile.program.choices import certainly, first_rules, in_source_order
 from compile.program.ground import NO_HEAD
 from compile.source import Location
+from plp.language.asp.program import require_problog
 from plp.language.printing import show
 from plp.language.program import Clause, Program
 from plp.language.terms import Struct
@@ -35,6 +36,7 @@ MAX_CANCELLATION = 1_000  # of the shares, beyond which their sum in floats woul
 
 def decide(job: Job, max_nodes: int, monitor: Monitor) -> Strategy:
     """The best strategy. If a limit stops the search, the monitor has the best so far."""
+    require_problog(job.program, "deciding")
     problem = _Ground(job, monitor)
     request = Request(
         problem.program,

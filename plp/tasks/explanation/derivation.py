@@ -16,7 +16,7 @@ from backends.proofs import Assumption
 from compile.program.ground import GroundProgram, Rule
 from compile.program.ragged import Ragged
 from compile.program.structure import components
-from plp.grounding.tracing import Traced
+from plp.grounding.tracing import Traced, Untraced
 from plp.language.libraries import is_in_library
 from plp.language.terms import NOT
 from plp.tasks.precision import tidy
@@ -50,7 +50,7 @@ class Derivations:
     The proofs may go by the cases of the `two_sided` choices.
     """
 
-    def __init__(self, traced: Traced, two_sided: Container[int], exact: bool) -> None:
+    def __init__(self, traced: Traced | Untraced, two_sided: Container[int], exact: bool) -> None:
         self._traced, self._two_sided, self._exact = traced, two_sided, exact
         self._queries = {query.name: query.atom for query in traced.program.queries}
         self._names = {atom: name for name, atom in self._queries.items()}

@@ -29,7 +29,7 @@ from compile.program.ground import NO_HEAD, GroundProgram
 from compile.program.ragged import Ints
 from compile.source import Location
 from plp.grounding.grounder import ground_with_origins
-from plp.grounding.tracing import Traced
+from plp.grounding.tracing import Traced, Untraced
 from plp.tasks.diagnosis import solve_ground
 from plp.tasks.explanation.derivation import Derivations, origin
 from plp.tasks.explanation.influence import Influences
@@ -191,7 +191,10 @@ class _Explainer:
     def _derivations(self, answers: Sequence[_Answer]) -> Derivations | None:
         if not answers or not self._scope.has_steps:
             return None
-        (picked, two_sided), chances = _assumed(answers), self._origins.builder.distribution
+        picked, two_sided = _assumed(answers)
+        if self._origins is None:
+            return Derivations(Untraced(self._program), two_sided, self._job.exact)
+        chances = self._origins.builder.distribution
 
         def may_pick(choice: int, outcome: int) -> bool:
             return (

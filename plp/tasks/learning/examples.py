@@ -15,6 +15,7 @@ from compile.monitor import Monitor
 from compile.source import Location, Source
 from plp.grounding.grounder import ground
 from plp.language.asking import read_goal
+from plp.language.asp.program import AnswerSetProgram
 from plp.language.printing import show
 from plp.language.program import EVIDENCE, Clause, Program
 from plp.language.reader import read_clauses
@@ -97,6 +98,11 @@ def _generated(clauses: Sequence[Clause], model: Program, examples: Examples) ->
     """The cells that an example's rules give. A predicate that it defines hides the model's."""
     if not any(map(_is_evidence, clauses)):
         return
+    if isinstance(model, AnswerSetProgram):
+        raise InputError(
+            "the examples of an answer-set program are plain observations, as in evidence(rain, true).",
+            next(filter(_is_evidence, clauses)).location,
+        )
     own = Program(tuple(_wrapped(clause) if _is_evidence(clause) else clause for clause in clauses))
     for observation in ground(model.without(*own.predicates) + own).evidence:
         place = observation.location or clauses[0].location

@@ -17,7 +17,7 @@ from compile.program.ground import GroundProgram, Observation, Rule
 from compile.program.ragged import Ints, Mask, Ragged, distinct
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
-from plp.language.asp.program import require_problog
+from plp.language.asp.program import AnswerSetProgram
 from plp.language.printing import show
 from plp.language.program import EVIDENCE, QUERY, Clause, Program
 from plp.language.terms import Struct, Term, indicator, is_ground, variables
@@ -60,12 +60,13 @@ def learn(
     states: States | None = None,
 ) -> Learned:
     """Fit the program's labels `t(...)` to the examples in `sources`, which may name a network's `states`."""
-    require_problog(program, "learning")
+    grounding = replace(grounding, one_model=True)
     if not (learnables := find_learnables(program)):
         monitor.warn("no probability is to be learned\nWrite t(_) in place of one, as in t(_)::rain.")
     else:  # a subquery's value would have to change as the parameters do
         grounding = replace(grounding, subqueries=None)
-    if own := program.facts_and_rules(*EVIDENCE):
+    stated = program.questions(*EVIDENCE) if isinstance(program, AnswerSetProgram) else []
+    if own := stated or program.facts_and_rules(*EVIDENCE):
         monitor.warn("the program's own evidence plays no part in learning", own[0].location)
     model = with_stand_ins(program, learnables).without(QUERY, *EVIDENCE)
     with no_collection():

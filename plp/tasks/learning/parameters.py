@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from compile.errors import InputError, PlpError
 from compile.program.ground import Distribution
 from compile.program.ragged import Ints, Mask, Ragged
+from plp.language.asp.program import AnswerSetProgram, Probabilistic
 from plp.language.printing import show
 from plp.language.probabilities import STAND_IN, StandIn, distribution, probability
 from plp.language.program import Clause, Program, gather
@@ -36,6 +37,7 @@ class Learnable:
     """A clause with at least one label `t(...)`."""
 
     clause: Clause
+    statement: Probabilistic | None = None  # what the clause stands for, in an answer-set program
 
     @cached_property
     def keys(self) -> tuple[Var, ...]:
@@ -95,11 +97,24 @@ def _stated(label: Term) -> Fraction | None:
 
 
 def find_learnables(program: Program) -> list[Learnable]:
+    if isinstance(program, AnswerSetProgram):
+        from plp.language.asp.labels import as_clause, is_learned
+
+        own = (s for s in program.statements if type(s) is Probabilistic and is_learned(s.labels))
+        return [Learnable(as_clause(statement), statement) for statement in own]
     return [Learnable(clause) for clause in program.outline if any(map(is_learnable, clause.labels))]
 
 
 def with_stand_ins(program: Program, learnables: list[Learnable]) -> Program:
     """The program in a form that can be grounded."""
+    if isinstance(program, AnswerSetProgram):
+        standing = {
+            id(old.statement): old.statement._replace(stand_ins=old.with_stand_ins(number).labels)
+            for number, old in enumerate(learnables)
+            if old.statement
+        }
+        statements = tuple(standing.get(id(old), old) for old in program.statements)
+        return replace(program, statements=statements)
     changed: dict[object, Clause] = {
         learnable.clause: learnable.with_stand_ins(number) for number, learnable in enumerate(learnables)
     }

@@ -22,6 +22,7 @@ from compile.monitor import Monitor
 from compile.source import Location, Source, Spans
 from compile.tables import DELIMITERS, Sheet, folded, read_sheet
 from plp.language.asking import read_goal
+from plp.language.asp.program import CLASSICAL_NEGATION, AnswerSetProgram
 from plp.language.csv_facts import Layout, argument_columns
 from plp.language.program import Program
 from plp.language.tables.cells import Cells, term_of
@@ -132,6 +133,7 @@ class _TableReader:
     ) -> None:
         self.examples, self.monitor = examples, monitor
         self.predicates = {*model.predicates, *model.declared}
+        self.predicates |= {CLASSICAL_NEGATION} if isinstance(model, AnswerSetProgram) else set()
         self._count, self._states = count, states
         self._variables = {folded(name): name for name in states} | {name: name for name in states}
         self._columns: dict[tuple[str, str | None], Memo[Any, int]] = {}
@@ -221,6 +223,8 @@ class _TableReader:
 
     def _atom(self, heading: str) -> Term:
         """The atom that a heading names."""
+        if heading.startswith("-") and CLASSICAL_NEGATION in self.predicates:
+            return Struct("-", (self._atom(heading[1:]),))
         for name in _spellings(heading):
             if (name, 0) in self.predicates:
                 return name

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from compile.source import Source
 from plp.language import tokens
+from plp.language.asp.program import AnswerSetProgram, Probabilistic
 from plp.language.printing import show, show_clause
 from plp.language.probabilities import distribution, probability
 from plp.language.program import Clause, Program, gather
-from plp.language.terms import Real, Struct, Term, arguments, is_ground, join, variables
+from plp.language.terms import Real, Struct, Term, arguments, is_ground, join, operands, variables
 from plp.language.unification import Bindings, substitute
 from plp.tasks.learning.parameters import Family, Learnable, is_learnable
 
@@ -69,6 +70,10 @@ def _text(number: Decimal) -> str:
 
 
 def filled_program(program: Program, filled: Mapping[Learnable, list[Instance]]) -> Program:
+    if isinstance(program, AnswerSetProgram):
+        read = {id(old.statement): [_statement(old, new) for new in found] for old, found in filled.items()}
+        statements = (new for old in program.statements for new in read.get(id(old), [old]))
+        return replace(program, statements=tuple(statements))
     changed = {id(old.clause): [_clause(old.clause, new) for new in found] for old, found in filled.items()}
     return replace(
         program, clauses=gather(new for old in program.parts for new in changed.get(id(old), [old]))
@@ -88,6 +93,32 @@ def _clause(clause: Clause, instance: Instance) -> Clause:
     return Clause(heads, body, clause.location, tuple(variables(*heads, *body)), labels, chances)
 
 
+def _statement(learnable: Learnable, instance: Instance) -> Probabilistic:
+    """In an answer-set program the keys stay variables, and the body says which values they have."""
+    from plp.grounding.asp.clauses import as_text
+
+    old = learnable.statement
+    assert old
+
+    def values(joined: Term) -> str:
+        return f"({', '.join(as_text(term, old.location) for term in operands(joined, '-'))})"
+
+    triples = zip(instance.numbers, old.labels, learnable.clause.labels, strict=True)
+    labels = tuple(
+        (_text(number),) if number is not None else (show(_start(label)),) if is_learnable(label) else written
+        for number, written, label in triples
+    )
+    goals = [f"{key.name} = {as_text(value, old.location)}" for key, value in instance.bindings.items()]
+    goals += [" != ".join(map(values, arguments(guard))) for guard in instance.guards]
+    return old._replace(labels=labels, body="; ".join(filter(None, [old.body.strip(), *goals])))
+
+
+def _statement_text(statement: Probabilistic) -> str:
+    pairs = zip(statement.labels, statement.heads, strict=True)
+    heads = "; ".join(f"{label[0]}::{head.strip()}" for label, head in pairs)
+    return f"{heads} :- {statement.body}." if statement.body else f"{heads}."
+
+
 def filled_text(source: Source, filled: Mapping[Learnable, list[Instance]]) -> str:
     """The source, in which only its learnable clauses have changed."""
     own = {old.clause.location: old for old in filled if old.clause.location.source is source}
@@ -95,7 +126,11 @@ def filled_text(source: Source, filled: Mapping[Learnable, list[Instance]]) -> s
     for location in sorted(own, key=lambda location: location.start):
         line = source.text[location.start - location.column + 1 : location.start]
         gap = f"\n{line}" if not line.strip() else " "
-        texts = (_clause_text(own[location].clause, instance) for instance in filled[own[location]])
+        old = own[location]
+        texts = (
+            _statement_text(_statement(old, new)) if old.statement else _clause_text(old.clause, new)
+            for new in filled[old]
+        )
         parts += [source.text[done : location.start], gap.join(texts)]
         done = location.end
     return "".join([*parts, source.text[done:]])

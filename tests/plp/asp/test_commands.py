@@ -1,7 +1,6 @@
 """The commands on answer-set programs."""
 
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -58,12 +57,10 @@ def test_belief_refuses_intervals():
     assert "no single mass function" in run("belief x.lp s", 1).stderr
 
 
-@pytest.mark.parametrize(
-    "command", ["mpe", "sample", "explain", "export --to problog", "graph --kind predicates"]
-)
+@pytest.mark.parametrize("command", ["decide", "export --to problog", "graph --kind predicates"])
 def test_other_tasks_refuse_the_dialect(command):
     Path("x.lp").write_text("0.5::a. b :- a. query(b).")
-    assert re.search("ProbLog('s syntax| dialect)", run(f"{command} x.lp -q b", 1).stderr)
+    assert "only the ProbLog dialect" in run(f"{command} x.lp -q b", 1).stderr
 
 
 def test_an_experiment_grows_a_program():
