@@ -22,7 +22,7 @@ from compile.program.ground import GroundProgram
 
 ROOT = 0
 SHALLOW = 3  # levels above the facts
-STEP_SECONDS, WAY_SECONDS, PROOF_SECONDS = 1e-5, 4e-6, 5e-8  # the last to compare a state with a proof
+STEP_SECONDS, WAY_SECONDS, PROOF_SECONDS = 1.6e-5, 4e-6, 5e-8  # the last to compare a state with a proof
 BITS_FOR_A_STEP = 8_192  # a larger state counts as several steps
 AT_ONCE = 200  # steps that are announced together
 

@@ -15,7 +15,9 @@ from compile.errors import LimitError
 from compile.monitor import Monitor
 from compile.program.ground import GroundProgram
 
-STAGE, SEARCH, SEARCH_PACE = "proofs", "a search of the derivations", 0.2
+STAGE, SEARCH = "proofs", "a search of the derivations"
+# The search finds a few proofs at once if at all, but its cost grows with the square of their number.
+FEW_PROOFS, PACE_FOR_FEW, PACE_FOR_MANY, HEAD_START = 1_000, 0.6, 4.0, 0.1
 # In seconds: for the best proofs, and then for each attempt at any.
 PATIENCE, PATIENCE_FOR_A_LITERAL, PATIENCE_FOR_A_PROOF, LAST_RESORT = 12.0, 5e-5, 1e-4, 1.0
 
@@ -31,7 +33,13 @@ def best_proofs(program: GroundProgram, wanted: Wanted, monitor: Monitor) -> Pro
             total=len(searched) if is_all else None, is_searched=True
         )
 
-    ways = [Entry(SEARCH, search, pace=SEARCH_PACE)] * graph.is_complete + implicants.entries(program, wanted)
+    ways = implicants.entries(program, wanted)
+    if graph.is_complete:
+        pace = PACE_FOR_FEW if wanted.most <= FEW_PROOFS else PACE_FOR_MANY
+        ways = [
+            Entry(SEARCH, search, pace=pace),
+            *(way._replace(start=way.start + HEAD_START) for way in ways),
+        ]
     more = PATIENCE_FOR_A_LITERAL * program.literal_count
     with no_collection():
         with suppress(NoWinner):

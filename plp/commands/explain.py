@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from compile.errors import InputError, LimitError
-from compile.monitor import Monitor
+from compile.monitor import Monitor, Stage
 from plp.commands import explain_output
 from plp.commands.jobs import Order, backend_option
 from plp.commands.options import Inputs, exact_option, limit_options, output_options, program_options
@@ -21,6 +21,7 @@ from plp.tasks.results import Explanation
 
 DATA, PICTURES = ("json", "csv"), ("dot", "svg", "png", "pdf")
 READABLE_ANSWERS = 10
+AT_ONCE = 1_000  # pieces of text
 
 
 def _count(_: click.Context, __: click.Parameter, text: str) -> int | None:
@@ -98,28 +99,38 @@ def command(
         shown = supervise(partial(_explain, order, scope, full), limits)
     except LimitError as error:
         if isinstance(error.best, dict) and form not in PICTURES and output is None:
-            emit(str(_show(order, error.best, full)))
+            _print(_text(order, error.best, full))
         raise
-    emit(render(shown, form, limits.timeout) if isinstance(shown, Drawing) else shown, output, force)
+    if isinstance(shown, Drawing):
+        emit(render(shown, form, limits.timeout), output, force)
+    elif output:
+        emit("".join(shown), output, force)
+    else:
+        _print(shown)
 
 
-def _explain(order: Order, scope: Scope, full: bool, monitor: Monitor) -> str | Drawing:
+def _explain(order: Order, scope: Scope, full: bool, monitor: Monitor) -> list[str] | Drawing:
     from plp.tasks.explanation.explaining import explain
 
-    return _show(order, explain(order.job(monitor), scope, monitor), full, monitor)
+    found = explain(order.job(monitor), scope, monitor)
+    if order.form not in PICTURES:
+        return _text(order, found, full, monitor.stages if order.limits.stats else None)
+    from plp.tasks.explanation.picture import draw_proofs
+
+    return draw_proofs(found.values())
 
 
-def _show(
-    order: Order, found: dict[str, Explanation], full: bool, monitor: Monitor | None = None
-) -> str | Drawing:
-    if order.form in PICTURES:
-        from plp.tasks.explanation.picture import draw_proofs
-
-        return draw_proofs(found.values())
+def _text(
+    order: Order, found: dict[str, Explanation], full: bool, stages: list[Stage] | None = None
+) -> list[str]:
+    """In pieces, since the whole may be a hundred times as large as the distinct ones."""
     if order.form == "json":
-        return explain_output.as_json(
-            found.values(), monitor.stages if monitor and order.limits.stats else None
-        )
+        return explain_output.as_json(found.values(), stages)
     if order.form == "csv":
-        return explain_output.as_csv(found.values())
-    return "\n".join(explain_output.as_text(explanation, full) for explanation in found.values())
+        return [explain_output.as_csv(found.values())]
+    return ["\n".join(explain_output.as_text(explanation, full) for explanation in found.values())]
+
+
+def _print(pieces: list[str]) -> None:
+    for start in range(0, len(pieces), AT_ONCE):
+        emit("".join(pieces[start : start + AT_ONCE]))

@@ -1,8 +1,9 @@
 """Explanations as text, JSON and CSV."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 from json.encoder import encode_basestring_ascii as quoted
 from pathlib import PurePath
 from typing import Any
@@ -11,6 +12,7 @@ from compile.monitor import Stage
 from plp.commands.fields import aligned, cell, numbers
 from plp.commands.formats import show_number, stats_records, to_json
 from plp.runtime.output import to_csv
+from plp.tasks.precision import DIGITS, to_decimal
 from plp.tasks.results import Explanation, Importance, Origin, Proof, Step
 
 # What text shows of a long list, unless it is asked for in full.
@@ -18,10 +20,11 @@ FIRST_STEPS, LAST_STEPS = 10, 10
 CERTAIN_STEPS = 6  # of the derivation of one certain goal
 INFLUENCES = 10
 PREMISES = 6
+SHOWN_DIGITS, MAX_DIGITS = 15, 4_000  # of a count, in text and at all
 
 
 def as_text(found: Explanation, full: bool) -> str:
-    steps = {id(step): step for proof in found.proofs for step in proof.steps}
+    steps = _distinct_steps(found.proofs)
     origins = [*found.origins.values(), *(step.origin for step in steps.values())]
     files = _short_names({origin.file for origin in origins if origin.file})
     parts = [f"{found.query}:\t{_answer(found)}\n"]
@@ -52,9 +55,15 @@ def _answer(found: Explanation) -> str:
     return f"[{show_number(found.lower)}, {show_number(found.upper)}]\t(bounds)"
 
 
+def _among(found: Explanation) -> str:
+    if (count := found.proof_count) is None:
+        return ""
+    return f" of {count:,}" if count < 10**SHOWN_DIGITS else f" of {to_decimal(Decimal(count), 3):g}"
+
+
 def _derivations(found: Explanation, rows: Mapping[int, Sequence[str]], full: bool) -> Iterable[str]:
     """`rows` has the text of each step, by its identity."""
-    among = "" if found.proof_count is None else f" of {found.proof_count:,}"
+    among = _among(found)
     first = set(map(id, found.proofs[0].steps))
     for number, proof in enumerate(found.proofs, 1):
         # A built-in is no step to a reader, who has just seen it as a premise.
@@ -102,9 +111,8 @@ def _abridged(steps: Sequence[Step | str], earlier: set[int]) -> Sequence[Step |
 
 
 def _proof_table(found: Explanation) -> str:
-    among = "" if found.proof_count is None else f": {len(found.proofs):,} of {found.proof_count:,}"
     rows = [(show_number(proof.probability), "; ".join(proof.literals) or "true") for proof in found.proofs]
-    return f"  Proofs{among}\n{aligned(rows, '    ')}"
+    return f"  Proofs: {len(found.proofs):,}{_among(found)}\n{aligned(rows, '    ')}"
 
 
 def _influence_table(found: Explanation, files: Mapping[str, str], full: bool) -> str:
@@ -135,17 +143,16 @@ def _sentence(step: Step, full: bool) -> str:
     return f"{text}  {{{bindings}}}" if bindings else text
 
 
-def as_json(explanations: Iterable[Explanation], stages: Sequence[Stage] | None = None) -> str:
-    """Thousands of proofs share their steps, so each step is encoded once, and the pieces are joined."""
+def as_json(explanations: Iterable[Explanation], stages: Sequence[Stage] | None = None) -> list[str]:
+    """The pieces of the text. Thousands of proofs share their steps, and each step is just one string."""
     pieces = ['{"answers": [']
     for number, found in enumerate(explanations):
         head, tail = _fields(found)
         pieces.append(f"{', ' * bool(number)}{_encoded(head)[:-1]}, ")
         pieces.append('"proofs": [' if found.is_best else '"optimal": false, "best_found": [')
-        pieces += _proof_records(found.proofs)
+        pieces += _proof_pieces(found.proofs)
         pieces.append(f"], {_encoded(tail)[1:]}")
-    pieces.append("]}\n" if stages is None else f'], "stats": {_encoded(stats_records(stages))}}}\n')
-    return "".join(pieces)
+    return [*pieces, "]}\n" if stages is None else f'], "stats": {_encoded(stats_records(stages))}}}\n']
 
 
 def _fields(found: Explanation) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -153,21 +160,33 @@ def _fields(found: Explanation) -> tuple[dict[str, Any], dict[str, Any]]:
     known = {name: vars(found)[name] for name in ("probability", "lower", "upper")}
     head = {"query": found.query} | numbers(**{name: n for name, n in known.items() if n is not None})
     head |= {"inexact": True} if found.probability is None else {}
-    head |= {} if found.proof_count is None else {"proof_count": found.proof_count}
+    head |= {} if found.proof_count is None else {"proof_count": _count(found.proof_count)}
     importance = {name: measures._asdict() for name, measures in found.importance.items()}
     return head, {"influence": found.influence, "importance": importance}
 
 
-def _proof_records(proofs: Sequence[Proof]) -> Iterable[str]:
-    steps = {id(step): step for proof in proofs for step in proof.steps}
-    texts = {key: _encoded(_step_record(step)) for key, step in steps.items()}
-    opening = cache(lambda probability: _encoded(numbers(probability=probability))[:-1])
-    for number, proof in enumerate(proofs):
-        literals, own = map(quoted, proof.literals), map(texts.__getitem__, map(id, proof.steps))
-        yield (
-            f"{', ' * bool(number)}{opening(proof.probability)}, "
-            f'"literals": [{", ".join(literals)}], "steps": [{", ".join(own)}]}}'
+def _proof_pieces(proofs: Sequence[Proof]) -> list[str]:
+    texts = {key: f", {_encoded(_step_record(step))}" for key, step in _distinct_steps(proofs).items()}
+    opening, pieces = cache(lambda chance: _encoded(numbers(probability=chance))[:-1]), list[str]()
+    for proof in proofs:
+        literals, steps = ", ".join(map(quoted, proof.literals)), map(texts.__getitem__, map(id, proof.steps))
+        first = next(steps, "").removeprefix(", ")
+        pieces.append(
+            f'{", " * bool(pieces)}{opening(proof.probability)}, "literals": [{literals}], "steps": [{first}'
         )
+        pieces += steps
+        pieces.append("]}")
+    return pieces
+
+
+def _distinct_steps(proofs: Sequence[Proof]) -> dict[int, Step]:
+    steps = list(chain.from_iterable(proof.steps for proof in proofs))
+    return dict(zip(map(id, steps), steps, strict=True))
+
+
+def _count(count: int | None) -> int | Decimal | None:
+    """A number of proofs, which is rounded if it has more digits than Python reads or prints."""
+    return count if count is None or count < 10**MAX_DIGITS else to_decimal(Decimal(count), DIGITS)
 
 
 def _step_record(step: Step) -> dict[str, Any]:
@@ -213,7 +232,7 @@ def as_csv(explanations: Iterable[Explanation]) -> str:
                 "",
                 "",
                 "",
-                found.proof_count,
+                _count(found.proof_count),
                 cell(found.lower),
                 cell(found.upper),
             ]

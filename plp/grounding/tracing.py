@@ -159,7 +159,8 @@ class Traced:
         """The atom's goal, unless that is only a part of plp's own workings."""
         if atom in self._terms:
             return self._origins.name(self._terms[atom])
-        return self._origins.draw(atom) or self._ground.names.get(atom)
+        name = self._origins.draw(atom) or self._ground.names.get(atom)
+        return None if name and name.startswith(NOT) else name  # its goals are plainer than a double negation
 
     def bindings(self, rule: Rule) -> dict[str, str]:
         """The values of the named variables of a rule's clause."""

@@ -41,10 +41,11 @@ from plp.tasks.preparing import Job, naming_conflicts, require_stratified
 from plp.tasks.results import Explanation, Importance, Origin, Proof
 
 # Seconds of work: for the trials of exact inference, for bounds, and for tracing the proofs.
-PATIENCE, BOUNDING, TRACING, MORE_FOR_A_LITERAL = 8.0, 2.0, 10.0, 5e-5
+PATIENCE, BOUNDING, TRACING, MORE_FOR_A_LITERAL = 5.0, 1.5, 10.0, 5e-5
+ASSURED = 4.0  # times as patient, once a diagram or the probability has shown the program to be within reach
 # Counting the proofs may take so long, or so many times as long as the probability did.
 COUNTING, COUNTING_FACTOR, MAX_COUNTING = 0.3, 6.0, 10.0
-MEASURE_DIGITS = 10
+MEASURE_DIGITS, MAX_INTERIM = 10, 1_000
 ADVICE = "--proofs 0 tries for longer, and --backend sdd goes on until memory runs out."
 
 
@@ -89,10 +90,8 @@ class _Explainer:
         self._program, self._origins = ground_with_origins(job.program, job.options, monitor)
         require_stratified(self._program, "explain")
         self._splitter, self._labels = Splitter(self._program), Labels(self._program, self._origins)
-        self._influences, self._more = (
-            Influences(job.backend),
-            MORE_FOR_A_LITERAL * self._program.literal_count,
-        )
+        self._influences = Influences(job.backend)
+        self._more = MORE_FOR_A_LITERAL * self._program.literal_count
         # Whoever names a backend, or asks for no proof, would sooner wait than go without the numbers.
         self._patience = PATIENCE + self._more if job.backend == "auto" and wanted.most else inf
         self._counting = COUNTING
@@ -104,10 +103,11 @@ class _Explainer:
             monitor.progress(len(answers), len(chosen))
             if not answers[-1].proofs.is_best:
                 break
-        found = self._derived(answers)
-        monitor.interim(found)
+        self._report(found := self._derived(answers))
+        if all(answer.proofs.is_best and not answer.proofs.is_searched for answer in answers):
+            self._patience *= ASSURED
         results = self._results
-        monitor.interim(found := {a.name: self._answered(found[a.name], results[a.name]) for a in answers})
+        self._report(found := {a.name: self._answered(found[a.name], results[a.name]) for a in answers})
         with monitor.stage("influence") as details:
             found |= {
                 a.name: self._weighed(a, found[a.name])
@@ -116,13 +116,19 @@ class _Explainer:
             }
             details.update(answers=len(found))
         if answers and not answers[-1].proofs.is_best:
-            monitor.interim(found)
+            self._report(found)
             raise LimitError(
                 f"the best proofs of {answers[-1].name} are out of reach\n"
                 "Those found do make it true, but better or smaller ones may exist. "
                 "Ask for fewer, or for influence alone with --proofs 0."
             )
         return found
+
+    def _report(self, found: Mapping[str, Explanation]) -> None:
+        """What is left if a limit strikes. It is copied to another process, which is slow for long lists."""
+        self._monitor.interim(
+            {name: replace(own, proofs=own.proofs[:MAX_INTERIM]) for name, own in found.items()}
+        )
 
     def _chosen(self, limit: int | None) -> Sequence[int]:
         queries = self._program.queries
@@ -145,11 +151,11 @@ class _Explainer:
         with self._attempt() as trials:
             results = solve_ground(program, Settings(exact=job.exact), job.backend, trials)[1]
             self._counting = min(COUNTING + COUNTING_FACTOR * trials.seconds, MAX_COUNTING)
+            self._patience = max(self._patience, ASSURED * trials.seconds)
             return dict(zip(names, results, strict=True))
         with naming_conflicts(program), self._monitor.stage("bounds"):
-            return dict(
-                zip(names, best_bounds(program, BOUNDING + self._more, self._monitor, job.exact), strict=True)
-            )
+            bounds = best_bounds(program, BOUNDING + self._more, self._monitor, job.exact)
+        return dict(zip(names, bounds, strict=True))
 
     def _answered(self, found: Explanation, result: Result) -> Explanation:
         if not isinstance(result, Interval):

@@ -6,6 +6,8 @@ import re
 
 import pytest
 
+from plp.commands import explain_output
+from plp.tasks.results import Explanation
 from tests.terminal import run
 
 PUMPS = "0.1::pump(a). 0.2::pump(b). 0.01::power.\ndry :- pump(a), pump(b).\ndry :- power.\nquery(dry).\n"
@@ -37,6 +39,15 @@ def test_cut_sets_are_limited_and_counted():
 )
 def test_wrong_usage(options):
     assert options.split()[0] in run(f"explain pumps.plp {options}", 2).stderr
+
+
+def test_a_count_may_have_more_digits_than_python_prints():
+    found = Explanation("q", 0.5, (), {}, {}, proof_count=7 * 10**5000)
+    assert "0 of 7e+5000" in explain_output.as_text(found, False)
+    assert (
+        json.loads("".join(explain_output.as_json([found])), parse_float=str)["answers"][0]["proof_count"]
+        == "7E+5000"
+    )
 
 
 def test_importance_in_json_and_csv():
