@@ -20,7 +20,7 @@ DEFAULT_MAX_NODES = 10_000_000
 class Settings:
     semantics: Semantics = "well-founded"
     exact: bool = False  # results must be `Fraction`s, with no rounding
-    samples: int = 100_000
+    samples: int | None = None  # by default, as many as suit the way of sampling
     seed: int = 0
     maxent: bool = False  # a total choice shares its mass equally among its stable models
     condition: bool = False  # condition on there being a stable model

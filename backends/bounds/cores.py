@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backends.model import Floats
-from backends.sample.worlds import Bits, Worlds, draw
+from backends.sample.worlds import Bits, Worlds, draw, tilted
 from compile.monitor import Monitor
 from compile.passes.relaxing import Claims
 from compile.program.dependency import dependencies
@@ -227,13 +227,7 @@ def _tilted_outcomes(program: GroundProgram, size: int, random: np.random.Genera
     is_rest = weights.positions == weights.lengths[weights.owners] - 1
     for tilt in TILTS:
         powers = np.where(is_rest, tilt.rest, tilt.heads)
-        raised = np.where(powers < 1, weights.values**powers, 0)
-        left = np.maximum(1 - np.bincount(weights.owners, raised, len(weights)), 0)
-        others = np.bincount(weights.owners, weights.values * (powers == 1), len(weights))
-        tilted = np.where(
-            powers < 1, raised, weights.values * (left / np.maximum(others, 1e-300))[weights.owners]
-        )
-        outcomes = draw(weights.with_values(tilted), size // len(TILTS), random)
+        outcomes = draw(tilted(weights, powers < 1, weights.values**powers), size // len(TILTS), random)
         blocks.append(
             np.packbits(outcomes[weights.owners] == weights.positions[:, None], axis=1, bitorder="little")
         )

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from backends.model import Floats
 from compile.program.ground import GroundProgram, Rule
 from compile.program.ragged import Ints, Mask, Ragged
 from compile.program.structure import body_atoms, components, is_cyclic, negated_within
@@ -18,6 +19,8 @@ Values: TypeAlias = Mapping[int, Bits]
 _Step: TypeAlias = tuple[
     int, int, Bits, list[int]
 ]  # a head, its rule's number, and the body off and on a cycle
+
+LEAST_LEFT = 1e-3  # the share of their weight that a tilt leaves to the outcomes that it does not favour
 
 
 def pack(flags: Mask) -> Bits:
@@ -36,16 +39,27 @@ def draw_outcomes(program: GroundProgram, count: int, random: np.random.Generato
 
 def draw(weights: Ragged, count: int, random: np.random.Generator) -> Ints:
     """For each row of weights, so many of its indices, drawn in proportion to them."""
-    outcomes = np.zeros((len(weights), count), np.int32)
+    small = np.min_scalar_type(-weights.lengths.max(initial=1))
+    outcomes = np.zeros((len(weights), count), small)
     for length in np.unique(weights.lengths).tolist():
         rows = np.flatnonzero(weights.lengths == length)
         edges = weights.take(rows).values.reshape(-1, length).cumsum(axis=1)
         edges /= edges[:, -1:]  # so that rounding leaves no room for an outcome of probability 0
-        uniform, passed = random.random((len(rows), count)), np.zeros((len(rows), count), np.int32)
+        uniform, passed = random.random((len(rows), count)), np.zeros((len(rows), count), small)
         for edge in edges.T[:-1]:
             passed += uniform >= edge[:, None]
         outcomes[rows] = passed
     return outcomes
+
+
+def tilted(weights: Ragged, favoured: Mask, raised: Floats) -> Ragged:
+    """The favoured outcomes have the raised weights, and the others share what is left. Zeros stay."""
+    rows, own = weights.owners, weights.values
+    gained, others = np.where(favoured & (own > 0), raised, 0), np.where(favoured, 0, own)
+    had = np.bincount(rows, others, len(weights))
+    left = np.maximum(1 - np.bincount(rows, gained, len(weights)), LEAST_LEFT * had)
+    found = gained + others / np.where(had > 0, had, 1)[rows] * left[rows]
+    return weights.with_values(found / np.bincount(rows, found, len(weights))[rows])
 
 
 def truth_table(program: GroundProgram, outcomes: Ints, atoms: Sequence[int]) -> Mask:
@@ -63,6 +77,7 @@ class Worlds:
 
     def __init__(self, program: GroundProgram, size: int, outcome: Callable[[int, int], Bits]) -> None:
         self.size = size
+        self.repeats = 0  # how many rules have been tried on cycles
         self.true: dict[int, Bits] = {}
         self.possible: dict[int, Bits] = {}
         self._all = (1 << size) - 1
@@ -119,6 +134,7 @@ class Worlds:
                         steps.append((atom, number, known, inner))
         while due:
             grown: dict[int, Bits] = {}
+            self.repeats += len(due)
             for atom, number, derived, inner in due:
                 for other in inner:
                     derived &= values[other]

@@ -33,7 +33,7 @@ def query(
     herbrand: bool = False,
     domain: int | None = None,
     max_growth: int = DEFAULT_MAX_GROWTH,
-    samples: int = Settings.samples,
+    samples: int | None = None,
     seed: int = 0,
     timeout: float | None = None,
     memory: int | str | None = None,
@@ -52,7 +52,8 @@ def query(
         require_one_of("semantics", semantics, SEMANTICS)
     require_one_of("inconsistent", inconsistent, REMEDIES)
     require_one_of("backend", backend, BACKEND_NAMES)
-    require_at_least("samples", samples, 1)
+    if samples is not None:
+        require_at_least("samples", samples, 1)
     require_at_least("seed", seed, 0)
     options, asked = grounding_options(herbrand, domain, max_growth), asking(program, queries, evidence)
     settings = settings_for(asked, semantics, inconsistent, Settings(exact=exact, samples=samples, seed=seed))

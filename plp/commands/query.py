@@ -26,6 +26,8 @@ from plp.tasks.answers import ORDERS, Answers
 from plp.tasks.marginals import BACKEND_NAMES, infer, read_width
 from plp.tasks.semantics import SEMANTICS, settings_for
 
+SAMPLING_ADVICE = "Lower --samples, or allow more time with --timeout."
+
 
 def _width(_: click.Context, __: click.Parameter, text: str | None) -> Width | None:
     try:
@@ -52,10 +54,8 @@ def _width(_: click.Context, __: click.Parameter, text: str | None) -> Width | N
 @click.option(
     "--samples",
     type=click.IntRange(1),
-    default=Settings.samples,
     metavar="N",
-    show_default=True,
-    help="How many worlds --backend sample draws.",
+    help="How many worlds --backend sample draws; by default 100,000, or 5,000 if each is ground by itself.",
 )
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="The seed of --backend sample.")
 @click.option("--sort", type=click.Choice(ORDERS), help="List the most probable first, or by the arguments.")
@@ -70,7 +70,7 @@ def command(
     backend: str,
     exact: bool,
     within: Width | None,
-    samples: int,
+    samples: int | None,
     seed: int,
     sort: str | None,
     top: int | None,
@@ -85,7 +85,8 @@ def command(
     settings = Settings(exact=exact, samples=samples, seed=seed)
     choose = partial(settings_for, semantics=semantics, inconsistent=inconsistent, base=settings)
     work = partial(_query, inputs, choose, backend, Aim(within, limits.timeout, limits.memory), listing)
-    run_search(work, listing.show, _summary, limits, live=_widest, advice=WIDTH_ADVICE if within else ADVICE)
+    advice = SAMPLING_ADVICE if backend == "sample" else WIDTH_ADVICE if within else ADVICE
+    run_search(work, listing.show, _summary, limits, live=_widest, advice=advice)
 
 
 class _Listing(NamedTuple):
@@ -122,6 +123,8 @@ def _query(
 
 
 def _summary(answers: Answers) -> str:
+    if answers.backend == "sample":
+        return "The estimates are from the samples so far."
     if len(answers) == 1:
         return "Only bounds are known of the answer."
     count = sum(answer.inexact for answer in answers.values())
@@ -129,7 +132,7 @@ def _summary(answers: Answers) -> str:
 
 
 def _widest(answers: Answers) -> str:
-    """For a terminal to show while the bounds narrow."""
-    widest = max(answers.values(), key=lambda answer: float(answer.upper or 0) - float(answer.lower or 0))
-    bounds = " to ".join(formats.show_number(widest.numbers()[end]) for end in ("lower", "upper"))
-    return f"{'widest: ' * (len(answers) > 1)}{widest.query[:30]} {bounds}"
+    """For a terminal to show while the intervals narrow."""
+    ends = {query: a.interval or (float(a.lower or 0), float(a.upper or 0)) for query, a in answers.items()}
+    query = max(ends, key=lambda query: ends[query][1] - ends[query][0])
+    return f"{'widest: ' * (len(answers) > 1)}{query[:30]} {ends[query][0]:.5g} to {ends[query][1]:.5g}"

@@ -47,6 +47,7 @@ class GroundingOptions:
     all_heads: bool = False  # name every head of a ground disjunction, even those that nothing reads
     techniques: Technique = Technique.ALL
     one_model: bool = False  # take any answer-set program that proves to have one stable model in each world
+    uniform: Callable[[], float] | None = None  # random numbers, by which each draw picks just one value
     subqueries: "Callable[[Program, GroundingOptions, Monitor], Subquery] | None" = None  # what answers them
 
     @property

@@ -10,13 +10,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from random import Random
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from backends.protocol import Estimate, Settings, Unsuitable
-from backends.sample import FEW_SAMPLES
+from backends.sample import FEW_SAMPLES, SAMPLES
 from backends.sample.tally import DIGITS, interval
 from backends.sample.worlds import draw_outcomes, truth_table
 from compile.errors import InputError, LimitError, PlpError
@@ -28,7 +29,7 @@ from plp.grounding.options import GroundingOptions, Technique
 from plp.grounding.rewrite import instance_variables
 from plp.language.arithmetic import FUNCTIONS, evaluate, to_term
 from plp.language.builtins.numbers import COMPARISONS
-from plp.language.builtins.registry import STOPS, Builtin, Engine, Solution, equal
+from plp.language.builtins.registry import Builtin, Engine, Solution, equal
 from plp.language.dependencies import dependencies
 from plp.language.distributions.draws import (
     Draw,
@@ -64,7 +65,8 @@ BATCH = 5_000  # worlds that are ground at once
 MAX_ARRAYS = 10_000  # of their values
 MAX_DISTINCT = 1_000  # values of one discrete variable among them
 MAX_REJECTIONS = 10_000  # groundings in a row
-SLOW = 10_000  # worlds, to ground one by one
+SLOW, SLOW_SAMPLES = 10_000, 5_000  # worlds that are ground one by one: too many, and the default
+REPORTED = 1.1  # the growth of the sample between two reports of the estimates
 DRAWN = "$drawn"
 # These look at the clauses or at all worlds, which drawing the choices would change.
 _REFLECTIVE = indicators("subquery/2 subquery/3 subquery/5 prob/2 prob/3 possible/1 clause/2 clause/3")
@@ -118,28 +120,43 @@ class Batch(NamedTuple):
 
 def estimates(
     program: Program, options: GroundingOptions, settings: Settings, obstacle: PlpError, monitor: Monitor
-) -> list[tuple[str, Estimate]]:
-    """The share of the worlds that fit the evidence in which each instance of a query holds."""
+) -> Iterator[list[tuple[str, Estimate]]]:
+    """The share of the worlds that fit the evidence in which each instance of a query holds, ever closer."""
     require_drawable(job := Job(program, options), obstacle.with_traceback(None))  # which frees the grounding
     if settings.exact or settings.semantics == "credal":
         raise Unsuitable(
             "sampling gives neither exact answers nor credal ones\nLeave out --exact and --semantics."
         )
-    counts, drawn, fitting = Counter[str](), 0, 0
+    counts, drawn, fitting, reported = Counter[str](), 0, 0, 0
+    wanted = settings.samples or SAMPLES
     with monitor.stage("sample lazily") as details:
-        batches = _batches(job, np.random.default_rng(settings.seed), settings.samples, monitor, False)
-        while drawn < settings.samples:
+        batches = _batches(job, np.random.default_rng(settings.seed), wanted, monitor, False)
+        while drawn < wanted:
             batch = next(batches)
+            if batch.drawn == 1 and (wanted := settings.samples or SLOW_SAMPLES) > SLOW:
+                monitor.warn(
+                    "each world must be ground by itself, which is slow\n"
+                    "For a rougher answer, lower --samples."
+                )
             counts.update(dict(zip(batch.atoms, batch.values.sum(axis=0).tolist(), strict=True)))
             drawn, fitting = drawn + batch.drawn, fitting + len(batch.values)
-            monitor.progress(drawn, settings.samples)
+            monitor.progress(drawn, wanted)
+            if fitting > REPORTED * reported and counts:
+                yield _shares(counts, reported := fitting)
         details.update(samples=drawn, seed=settings.seed)
     if not fitting:
-        raise LimitError(f"none of the {drawn:,} samples fits the evidence, which is impossible or too rare")
+        raise LimitError(
+            f"none of the {drawn:,} samples fits the evidence, which is impossible or too rare\n"
+            "Raise --samples."
+        )
     if fitting < FEW_SAMPLES:
         monitor.warn(f"the estimates rest on only {fitting} worlds, so they are rough\nRaise --samples.")
-    shares = {atom: round(count / fitting, DIGITS) for atom, count in counts.items()}
-    return [(atom, Estimate(share, 0.0, interval(share, fitting), fitting)) for atom, share in shares.items()]
+    yield _shares(counts, fitting)
+
+
+def _shares(counts: Counter[str], worlds: int) -> list[tuple[str, Estimate]]:
+    shares = {atom: round(count / worlds, DIGITS) for atom, count in counts.items()}
+    return [(atom, Estimate(share, 0.0, interval(share, worlds), worlds)) for atom, share in shares.items()]
 
 
 def lazy_worlds(job: Job, random: np.random.Generator, monitor: Monitor) -> Iterator[dict[str, bool]]:
@@ -167,10 +184,6 @@ def _batches(
         except (NeedsValues, LimitError) as error:
             if type(error) is ValueInAnswer and not lists_values:
                 raise
-    if wanted > SLOW and not lists_values:
-        monitor.warn(
-            "each world must be ground by itself, which is slow\nFor a rougher answer, lower --samples."
-        )
     worlds = _Worlds(job, 1, random)
     while True:
         yield worlds.batch(monitor)
@@ -184,12 +197,13 @@ class _Worlds(Draws):
         self._size, self._random, self._test = size, random, coin(f"{self.prefix}test")
         # Compiling the clauses anew for each world would take longer than resolving them.
         techniques = job.options.techniques if size > 1 else Technique(0)
-        self._options = replace(job.options, keep_choices=True, techniques=techniques)
-        plain, stops = self.rewritten(), [Builtin(STOPS, "++", self._stops)] if size == 1 else []
+        uniform = Random(int(random.integers(2**63))).random if size == 1 else None
+        self._options = replace(job.options, keep_choices=True, techniques=techniques, uniform=uniform)
+        plain = self.rewritten()
         self._plain = replace(
             plain,
             clauses=gather([*_with_drawn_choices(plain, every_choice=size == 1), self._test]),
-            functions=(*plain.functions, Builtin(DRAWN, "+++?", self._has_outcome), *stops),
+            functions=(*plain.functions, Builtin(DRAWN, "+++?", self._has_outcome)),
         )
         self._tests: list[Mask] = []  # for each instance of the test, the worlds in which it holds
         self._arrays: dict[Unknown, NDArray[np.float64]] = {}
@@ -235,9 +249,6 @@ class _Worlds(Draws):
 
     def _has_outcome(self, _: Engine, choice: Term, labels: Term, number: int, then: Term) -> list[Solution]:
         return equal(then, self._chosen(choice, split_list(labels)[0], number))
-
-    def _stops(self, _: Engine, choice: Term, label: Term) -> list[Solution]:
-        return equal("true", self._chosen(choice, [label], 0))
 
     def _chosen(self, choice: object, labels: Sequence[Term], number: int) -> Term:
         """The goal that holds in the worlds where a choice has the outcome of this number."""

@@ -57,7 +57,10 @@ def infer(
             raise
         from plp.tasks.lazy_sampling import estimates
 
-        return _answers(estimates(program, options, settings, obstacle, monitor), settings, method, monitor)
+        for shares in estimates(program, options, settings, obstacle, monitor):
+            if shares:
+                monitor.interim(_answers(shares, settings, method, monitor))
+        return _answers(shares, settings, method, monitor)
 
     def named(solved: Solved, with_bounds: bool = True) -> Answers:
         results = zip((query.name for query in grounded.queries), solved[1], strict=True)

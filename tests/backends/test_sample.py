@@ -1,6 +1,7 @@
 """The sampler is seeded, so these statistical tests pass or fail alike on every run."""
 
 import math
+import os
 import random
 import warnings
 from fractions import Fraction
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 import plp
 from backends import sample
 from backends.protocol import Unsuitable
+from backends.sample import annealing
 from tests import generate, oracle
 from tests.generate import STRATIFIED, UNSTRATIFIED, cases, seeded
 
@@ -141,6 +143,54 @@ def test_a_tiny_effective_size_is_a_warning_and_an_empty_claim():
     assert answer.interval == (0, 1)
 
 
+# Three trains of two parts each, or a common cause. The closed forms are the references.
+TRAINS = "1e-5::part(T,P) :- between(1,3,T), between(1,2,P). down(T) :- part(T,_). "
+TRAINS += "all :- down(1), down(2), down(3). 4e-15::flood. top :- all. top :- flood. "
+ALL_DOWN = (2e-5 - 1e-10) ** 3
+LOOP = "0.9999999::link(X,Y) :- member(X-Y, [a-b,b-c,c-d,d-a]). "
+LOOP += "on(a). on(Y) :- on(X), (link(X,Y) ; link(Y,X)). "
+RARE_EVENTS = {
+    "common cause": (TRAINS + "query(top).", ALL_DOWN + 4e-15),
+    "rare evidence": (TRAINS + "evidence(top). query(flood).", 4e-15 / (ALL_DOWN + 4e-15)),
+    "negated cycle": (LOOP + "query(not on(c)).", (2e-7 - 1e-14) ** 2),
+    "given evidence": (TRAINS + "0.5::x. e :- x ; part(1,1). evidence(e). query(all).", 1.5 * ALL_DOWN),
+    "fair dice": (
+        "1/3::d(N,a); 1/3::d(N,b); 1/3::d(N,c) :- between(1,25,N). "
+        "no :- between(1,25,N), not d(N,b). query(not no).",
+        3.0**-25,
+    ),
+}
+
+
+@pytest.mark.filterwarnings("ignore::plp.PlpWarning")
+@pytest.mark.parametrize("name", RARE_EVENTS)
+def test_the_intervals_of_rare_events_cover_the_truth(name, monkeypatch):
+    monkeypatch.setattr(annealing, "MOST_RUNS", 1)
+    (text, truth), runs = RARE_EVENTS[name], 30 * int(os.environ.get("PLP_EFFORT", 1))
+    program = plp.parse(text)
+    answers = [
+        a for s in range(runs) for a in plp.query(program, backend="sample", samples=8_000, seed=s).values()
+    ]
+    covered = sum(low <= truth <= high for low, high in (answer.interval for answer in answers))
+    assert covered >= 0.95 * runs - 2.5 * math.sqrt(runs * 0.95 * 0.05)
+    assert sum(answer.probability for answer in answers) / runs == pytest.approx(truth, rel=0.08, abs=0)
+    assert sum(answer.interval[1] - answer.interval[0] for answer in answers) / runs < truth
+
+
+def test_one_cause_is_not_lost_beside_very_many():
+    text = "0.01::part(T,P) :- between(1,8,T), between(1,5,P). up :- between(1,8,T), not part(T,_). "
+    answer = estimate(text + "3e-11::flood. top :- not up ; flood.", "top", samples=50_000)["top"]
+    assert answer.probability == pytest.approx((1 - 0.99**5) ** 8 + 3e-11, rel=0.1, abs=0)
+
+
+def test_what_cannot_happen_stays_at_0_and_work_that_runs_out_is_a_warning(monkeypatch):
+    assert estimate("0.5::a. 0.5::b. c :- a, b. q :- c, not a.", "q", samples=5_000)["q"].probability == 0
+    monkeypatch.setattr(sample, "RARE_SECONDS", 0)
+    with pytest.warns(plp.PlpWarning, match="top is too rare for the work"):
+        low, high = estimate(TRAINS, "top", samples=5_000)["top"].interval
+    assert low < ALL_DOWN < high
+
+
 def test_a_cause_too_rare_to_be_sampled_is_a_warning():
     with pytest.warns(plp.PlpWarning, match="too rare to be sampled"):
         estimate("1e-7::cause. 0.9::e :- cause. 1e-9::e. evidence(e).", "cause")
@@ -157,4 +207,4 @@ def test_a_cause_too_rare_to_be_sampled_is_a_warning():
 )
 def test_refusals(options, error, words):
     with pytest.raises(error, match=words):
-        estimate("1e-9::a. 0.5::b. e :- a, b. e :- a, not b.", "b", **options)
+        estimate("0.5::a. 0.5::b. c :- a, b. e :- c, not a. e :- c, not b.", "b", **options)

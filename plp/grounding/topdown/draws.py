@@ -40,6 +40,7 @@ class Draws:
         self._stages: dict[Hashable, _Stage] = {}
         self._draws: dict[tuple[Term, int], _Draw] = {}
         self._finished = 0  # of the draws
+        self._marks: dict[tuple[Term, int], float] = {}  # the random number of each stage of one world
         self._stop = cache(lambda stage: distribution([stage.weight / stage.left]))
 
     def atoms(
@@ -53,12 +54,18 @@ class Draws:
         return self._draws[key].atoms
 
     def pick(
-        self, values: Sequence[Term], weights: Sequence[Fraction], stops: Callable[[int, Fraction], bool]
+        self,
+        identifier: Term,
+        values: Sequence[Term],
+        weights: Sequence[Fraction],
+        uniform: Callable[[], float],
     ) -> int:
-        """The position of the value that is picked, if `stops` settles the choice of each stage."""
+        """The position of the value that is picked in one random world."""
         *stages, _ = self._walk(values, weights)
-        stopped = (n for n, stage in enumerate(stages) if stops(stage.number, stage.weight / stage.left))
-        return next(stopped, len(stages))
+        for position, (number, weight, left) in enumerate(stages):
+            if self._marks.setdefault((identifier, number), uniform()) < _ratio(weight, left):
+                return position
+        return len(stages)
 
     def picks(self) -> dict[int, tuple[Term, Sequence[Term], int]]:
         """For each of the `atoms`, its draw's identifier and values, and the position that it stands for."""
@@ -105,3 +112,8 @@ class Draws:
             builder.rules.append(Rule((passed,), (*reached, -atom), None, draw.location))
             reached = (passed,)
         builder.rules.append(Rule((draw.atoms[-1],), reached, None, draw.location))
+
+
+def _ratio(part: Fraction, whole: Fraction) -> float:
+    """Quicker than dividing the fractions, and right even if floats cannot hold them."""
+    return part.numerator * whole.denominator / (part.denominator * whole.numerator)

@@ -16,7 +16,6 @@ from plp.grounding.topdown.tables import Rules, Suspended, Table
 from plp.grounding.topdown.unbound import check_comparison, unbound_argument
 from plp.language.builtins.registry import (
     INSPECTING_MODES,
-    STOPS,
     Builtin,
     Counting,
     Found,
@@ -179,12 +178,8 @@ class Engine:
     def draw(
         self, identifier: Term, values: Sequence[Term], weights: Sequence[Fraction]
     ) -> dict[int, Literals]:
-        def stops(stage: int, share: Fraction) -> bool:
-            key, label = Struct(STOPS, (identifier, stage)), Struct("/", share.as_integer_ratio())
-            return self.truth(Struct(STOPS, (key, label))) is True
-
-        if self.is_own((STOPS, 2)):
-            return {self._draws.pick(values, weights, stops): ()}
+        if uniform := self._context.database.options.uniform:
+            return {self._draws.pick(identifier, values, weights, uniform): ()}
         cases = [(atom,) for atom in self._draws.atoms(identifier, values, weights, self._site.location)]
         self.exclusive(cases)
         for _ in cases:

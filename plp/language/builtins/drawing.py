@@ -1,6 +1,6 @@
 """The library's draws of one value from a list. An identifier tells one draw from another."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
 
@@ -16,8 +16,7 @@ UNREAD = "$unread"  # in place of the other values, if nothing reads them, since
 
 @LIBRARY.builtin("select_uniform", "++??")
 def _uniform(engine: Engine, identifier: Term, values: Term, value: Term, rest: Term) -> Iterable[Solution]:
-    count = len(items_at(1, values))
-    return _draw(engine, identifier, [Fraction(1, count or 1)] * count, values, value, rest)
+    return _draw(engine, identifier, None, values, value, rest)
 
 
 @LIBRARY.builtin("sample_uniform1", "++?")
@@ -27,7 +26,7 @@ def _sample(engine: Engine, identifier: Term, values: Term, value: Term) -> Iter
 
 @LIBRARY.builtin("select_weighted", "+++??")
 def _weighted(engine: Engine, identifier: Term, weights: Term, *others: Term) -> Iterable[Solution]:
-    return _draw(engine, identifier, list(map(_weight, items_at(1, weights))), *others)
+    return _draw(engine, identifier, tuple(items_at(1, weights)), *others)
 
 
 @LIBRARY.builtin("select_weighted", "++??")
@@ -36,7 +35,7 @@ def _of_pairs(engine: Engine, identifier: Term, pairs: Term, value: Term, rest: 
     if any(indicator(item) != (",", 2) for item in items):
         return ()
     weights, values = ([arguments(item)[side] for item in items] for side in (0, 1))
-    return _draw(engine, identifier, list(map(_weight, weights)), make_list(values), value, rest)
+    return _draw(engine, identifier, tuple(weights), make_list(values), value, rest)
 
 
 @lru_cache(maxsize=1024)
@@ -47,11 +46,18 @@ def _weight(term: Term) -> Fraction:
 
 
 def _draw(
-    engine: Engine, identifier: Term, weights: Sequence[Fraction], values: Term, value: Term, rest: Term
+    engine: Engine, identifier: Term, labels: tuple[Term, ...] | None, values: Term, value: Term, rest: Term
 ) -> list[Solution]:
-    items = items_at(1, values)
-    picks = engine.draw(identifier, items, weights) if items and any(weights) else {}
-    wanted = [position for position in picks if not is_ground(value) or items[position] == value]
+    """With no labels the weights are equal. A draw is often called again, for each of its values."""
+    if (known := engine.memory.get(key := (_draw, identifier, labels, values))) is None:
+        items = items_at(1, values)
+        weights = (
+            [Fraction(1, len(items) or 1)] * len(items) if labels is None else list(map(_weight, labels))
+        )
+        picks = engine.draw(identifier, items, weights) if items and any(weights) else {}
+        known = engine.memory[key] = items, picks
+    items, picks = known
+    wanted = [position for position in picks if items[position] == value] if is_ground(value) else list(picks)
     if rest == UNREAD:
         return [Solution([(value, items[position])], picks[position]) for position in wanted]
     return [

@@ -24,8 +24,6 @@ from plp.language.terms import NIL, Indicator, Struct, Term, Var, split_list
 
 GOAL_MODES = "0:!^"
 INSPECTING_MODES = "@!^"
-# A program that is one drawn world has this function: whether a draw stops, given a key and the probability.
-STOPS = "$stops"
 
 Literals: TypeAlias = tuple[int, ...]  # a conjunction, over the atoms of the ground program
 Equations: TypeAlias = Iterable[tuple[Term, Term]]

@@ -65,3 +65,18 @@ def test_evidence_that_no_world_fits_is_refused(monkeypatch):
     monkeypatch.setattr(lazy_sampling, "MAX_REJECTIONS", 20)
     with pytest.raises(plp.LimitError, match="none of 20 worlds"):
         shares(TRIES + "bad :- first(1,N), N < 0. evidence(bad). query(hit(1)).")
+
+
+CARDS = """
+deal(0,_,[]).
+deal(N,Deck,[Card|Hand]) :- N > 0, select_uniform(N,Deck,Card,Rest), M is N-1, deal(M,Rest,Hand).
+deck(Deck) :- findall(R-S, (between(1,6,R), member(S,[a,b])), Deck).
+pair :- deck(Deck), deal(4,Deck,Hand), member(R-a,Hand), member(R-b,Hand).
+"""
+
+
+def test_a_hand_of_cards_is_estimated_from_fewer_worlds_by_default(monkeypatch):
+    monkeypatch.setattr(lazy_sampling, "SLOW_SAMPLES", 200)
+    answer = plp.query(plp.parse(CARDS), "pair", backend="sample", max_growth=200)["pair"]
+    assert answer.effective_samples == 200
+    assert answer.interval[0] < 1 - 10 / 11 * 8 / 10 * 6 / 9 < answer.interval[1]
