@@ -65,7 +65,7 @@ _OTHER = rf"""((?>(?:[^.'"%/]++|\.(?=[0-9])|{_OPAQUE}|/|(?<==)\.\.)*))\.(?!\()""
 # It matches everywhere, so no text is skipped. The groups are the clause, a fact's four parts, and the rest.
 _CLAUSE = re.compile(rf"\s*+(?:(?![%/])|(?>(?:(?:{tokens.COMMENT})\s*+)*))({_FACT}|{_OTHER}|)")
 _COMMENTS = re.compile(rf"({tokens.QUOTED}|{tokens.STRING})|{tokens.COMMENT}")
-_LABELS_BEFORE = re.compile(rf";\s*+{_LABEL} ?:: ?")
+_LABELS_BEFORE = re.compile(rf";\s*+(\?|{_LABEL[1:-1]}) ?:: ?")
 _LABELS_AFTER = re.compile(rf": ?{_LABEL}\s*+;")
 _LABELS = re.compile(rf"(?>(?:{_LABEL};?)+) ?")
 _PIECES = re.compile(r"(?>(?:[^,()']++|'[^']*+'|\((?>(?:[^()]++|\([^()]*+\))*)\))+)")
@@ -401,6 +401,8 @@ def _split(text: str) -> list[str]:
 def _labels(text: str) -> tuple[tuple[Term, ...], Distribution | None]:
     """The terms and the distribution of labels that are joined by semicolons."""
     texts = text.strip().split(";")
+    if set(texts) == {"?"}:  # a decision
+        return tuple(texts), None
     if not _LABELS.fullmatch(text):
         raise NotPlain
     if "/" in text:
