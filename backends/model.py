@@ -123,6 +123,22 @@ class Optimum(NamedTuple):
             )
 
 
+class Relaxed(Protocol):
+    """Upper bounds on the best values of the queries, from an order that may take a maximum before a sum.
+
+    That needs no more width than marginals do. Park and Darwiche (2003) guide a search with such bounds.
+    """
+
+    seconds: float  # for a row
+
+    def __call__(self, values: Ints) -> Floats:
+        """For each row of the queries' values, which are 1, 0 or -1 for free, the logarithm of a bound.
+
+        It is exact for a row in which no query is free.
+        """
+        ...
+
+
 class PartlySuitable(Unsuitable):
     """A method has a model of only some of the queries, and the others need much less of the program."""
 

@@ -6,6 +6,7 @@ its work through `Monitor.spend`, and raises `Unsuitable` to decline:
 - `build` gives a `Model`.
 - `solve` gives a `Result` for each query. Without it, the model is built and evaluated once.
 - `maximise` gives the `Optimum` of the request's maximised variables.
+- `relax` gives `Relaxed` bounds on that, for a search of the queries' values.
 """
 
 import tomllib

@@ -13,7 +13,7 @@ import numpy as np
 from backends.circuit.layers import ONE, ZERO, Terms
 from backends.circuit.model import FIRST_WEIGHT, CircuitModel
 from backends.model import UNMADE, Evidence, Floats, Optimum, Request
-from backends.numbers import Logarithms, WideFloats
+from backends.numbers import LOG_FLOOR, Logarithms, WideFloats
 from backends.protocol import Unsuitable
 from compile.errors import ImpossibleEvidence
 from compile.passes.maximising import HOLDS, guarded_choices, with_tolls
@@ -50,6 +50,19 @@ class CircuitWorlds(CircuitModel):
         self._descend(outcomes, picks.__getitem__)
         return Optimum(float(logarithm + scales.sum()), outcomes[0])
 
+    def bounds(self, weights: Floats, maximised: Ints, outcomes: Ints) -> Floats:
+        """For each row of outcomes of some choices of one head, a bound on `best` with those outcomes.
+
+        The weights are logarithms, and an `UNMADE` choice is free. The choices may stand in any order.
+        """
+        columns = self.offsets[maximised, None] + np.arange(2)
+        rows = weights[:, None].repeat(len(outcomes), 1)
+        own = np.where(outcomes.T[:, None] == np.array([[1], [0]]), -np.inf, rows[columns])
+        scales = own.max(axis=1)
+        rows[columns] = own - scales.clip(LOG_FLOOR)[:, None]
+        values = self._maxima(rows, np.isin(np.arange(len(self.offsets) - 1), maximised))
+        return np.asarray(values[self.outputs.evidence] + scales.sum(axis=0))
+
     def sample(self, weights: Floats, evidence: Evidence, count: int, random: np.random.Generator) -> Ints:
         terms, offsets = self._terms
         with (numbers := WideFloats()).guarded():
@@ -67,15 +80,15 @@ class CircuitWorlds(CircuitModel):
 
     def _maxima(self, weights: Floats, maximised: Mask | None) -> Floats:
         """The logarithm of each node, with the greatest term in place of each sum over a maximised choice."""
-        values, is_maximised = np.empty(self.size), np.zeros(self.size, bool)
-        values[[ZERO, ONE]], values[FIRST_WEIGHT : FIRST_WEIGHT + self.columns] = (-np.inf, 0.0), weights
+        values, is_maximised = np.empty((self.size, *weights.shape[1:])), np.zeros(self.size, bool)
+        values[ZERO], values[ONE], values[FIRST_WEIGHT : FIRST_WEIGHT + self.columns] = -np.inf, 0.0, weights
         if maximised is not None:
             is_maximised[FIRST_WEIGHT : FIRST_WEIGHT + self.columns] = maximised.repeat(np.diff(self.offsets))
         for layer in self.forward.layers:
-            terms = values.take(layer.left) + values.take(layer.right)
+            terms = values.take(layer.left, 0) + values.take(layer.right, 0)
             found = np.maximum.reduceat(terms, layer.starts)
             if maximised is not None and (is_sum := ~is_maximised[layer.left[layer.starts]]).any():
-                found = np.where(is_sum, np.logaddexp.reduceat(terms, layer.starts), found)
+                found[is_sum] = np.logaddexp.reduceat(terms, layer.starts)[is_sum]
             values[layer.nodes] = found
         return values
 

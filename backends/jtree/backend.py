@@ -9,7 +9,7 @@ import numpy as np
 
 from backends.jtree.fallbacks import RATIONAL_COST
 from backends.jtree.indicators import with_indicators
-from backends.jtree.maxima import most_probable
+from backends.jtree.maxima import Relaxation, most_probable
 from backends.jtree.model import MAX_MEMORY, TreeModel
 from backends.jtree.network import Condition, Network
 from backends.jtree.ordering import (
@@ -111,6 +111,10 @@ def maximise(request: Request, monitor: Monitor) -> Optimum:
     assert isinstance(model, WorldTreeModel)
     with monitor.stage("jtree: maximise"):
         return Optimum.of_world(choices, model.best(choices.weights.values))
+
+
+def relax(request: Request, monitor: Monitor) -> Relaxation:
+    return Relaxation(request.program, monitor)
 
 
 def _translator(request: Request) -> tuple[Translator, bool]:

@@ -25,6 +25,7 @@ from compile.program.ground import GroundProgram
 from compile.program.ragged import Ints, Mask, offsets_of
 
 LOGARITHM_COST = 10  # of a term, in terms of floats
+LEAST_SECONDS = 1e-6
 NUMBERS = Logarithms()
 
 
@@ -45,21 +46,16 @@ def most_probable(program: GroundProgram, monitor: Monitor) -> Optimum:
 
 
 class Relaxation:
-    """Upper bounds on `most_probable`, from an order that may take a maximum before a sum.
-
-    That needs no more width than marginals do. Park and Darwiche (2003) guide a search with such bounds.
-    """
+    """`Relaxed` bounds on `most_probable`."""
 
     def __init__(self, program: GroundProgram, monitor: Monitor) -> None:
         with monitor.stage("jtree: relax"):
             self._tree = _Maximising(program, monitor, is_exact=False)
-        self._rows = max(1, int(CHUNK_ENTRIES / self._tree.batches.schedule.memory()))
+        schedule = self._tree.batches.schedule
+        self._rows = max(1, int(CHUNK_ENTRIES / schedule.memory()))
+        self.seconds = LEAST_SECONDS + LOGARITHM_COST * schedule.seconds_for_a_row
 
     def __call__(self, values: Array) -> Array:
-        """For each row of the queries' values, which are 1, 0 or -1 for free, the logarithm of a bound.
-
-        It is exact for a row in which no query is free.
-        """
         with NUMBERS.guarded():
             chunks = (values[start : start + self._rows].T for start in range(0, len(values), self._rows))
             return np.concatenate([np.zeros(0), *(self._tree.run(chunk).log_evidence for chunk in chunks)])

@@ -1,8 +1,8 @@
 """The choice of a method, and the running of it.
 
-`planning` races the methods, `splitting` and `pieces` take a request apart and put its results together, and
-`joint_search` finds the best values of queries for which no method has a maximum of its own. `credal` takes
-the questions about stable models.
+`planning` races the methods, `splitting` and `pieces` take a request apart and put its results together.
+`joint_search` finds the best values of queries for which no method has a maximum of its own, and
+`noisy_ors` bounds those of a diagnosis. `credal` takes the questions about stable models.
 """
 
 from collections.abc import Sequence

@@ -3,21 +3,24 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from math import inf
+from math import inf, log
+from operator import itemgetter
 
 import numpy as np
 
-from backends.jtree.maxima import Relaxation
-from backends.model import EXPECTED_RUNS, Model, Optimum, Request
+from backends import registry
+from backends.model import EXPECTED_RUNS, Model, Optimum, Relaxed, Request
+from backends.planner.noisy_ors import Diagnosis
 from backends.protocol import Unsuitable
 from backends.race import Allowance, Meter
-from backends.search import FREE, Findings, Search, run_searches
+from backends.search import FREE, Findings, Problem, Search, run_searches
 from compile.errors import ImpossibleEvidence, LimitError
 from compile.monitor import Monitor
 from compile.passes.parts import Splitter
 from compile.program.ragged import Ints
 
 ROUNDING = 1e-12  # by which a model's probability may be too small
+GROWTH = 2.0  # a search grows about as this power of its bound
 BRIEF, BRIEF_FOR_A_LITERAL = 1.0, 1e-4  # the seconds that a part, or a relaxation, is worth
 
 
@@ -39,7 +42,7 @@ def search(
                 value, known[queries], _ = maximise(own, _briefly(own, monitor))
                 settled += value
                 continue
-        searches.append((queries, Search(_JointValues(own, build, monitor))))
+        searches.append((queries, Search(_problem(own, build, monitor))))
 
     def best_so_far() -> Optimum:
         for queries, search in searches:
@@ -56,11 +59,28 @@ def _briefly(request: Request, monitor: Monitor) -> Monitor:
     return Allowance(monitor, BRIEF + BRIEF_FOR_A_LITERAL * request.program.literal_count)
 
 
+def _problem(request: Request, build: Callable[[Request, Monitor], Model], monitor: Monitor) -> Problem:
+    with suppress(Unsuitable):
+        return Diagnosis(request.program)
+    return _JointValues(request, build, monitor)
+
+
+def _best_relaxed(request: Request, monitor: Monitor) -> Relaxed | None:
+    """The bounds that promise the shortest search, by their value at its root and their cost."""
+    found, root = list[tuple[float, Relaxed]](), np.full((1, len(request.program.queries)), FREE)
+    for method in map(registry.module, registry.EXACT):
+        if hasattr(method, "relax"):
+            with suppress(Unsuitable, LimitError):
+                relaxed = method.relax(request, _briefly(request, monitor))
+                found.append((relaxed(root)[0] + log(relaxed.seconds) / GROWTH, relaxed))
+    return min(found, key=itemgetter(0))[1] if found else None
+
+
 class _JointValues:
     """The search problem of MAP, in which a node gives values to some of the queries.
 
     No completion of a node is more probable than the node together with one more value.
-    A junction tree gives a second and closer bound, by taking some maxima before the sums.
+    A junction tree or a diagram gives a second and closer bound, by taking some maxima before the sums.
     """
 
     def __init__(
@@ -72,10 +92,8 @@ class _JointValues:
         self._weights = program.choice_table.weights.values[None]
         self.sizes: Ints = np.full(len(program.queries), 2)
         self.cost = 1 + len(program.rules)
-        self._relaxed: Relaxation | None = None
-        with suppress(Unsuitable, LimitError):
-            self._relaxed = Relaxation(program, meter := Meter(_briefly(request, monitor)))
-            self.seconds += meter.sure_seconds
+        self._relaxed = _best_relaxed(request, monitor)
+        self.seconds += self._relaxed.seconds if self._relaxed else 0
 
     def examine(self, nodes: Ints, best: float) -> Findings:
         chances, logs = self._model.evaluate(self._weights, nodes.astype(np.int8))

@@ -8,16 +8,19 @@ import numpy as np
 
 from backends.circuit.model import CircuitModel
 from backends.circuit.worlds import CircuitWorlds, best_world
-from backends.model import Model, Optimum, Request
+from backends.model import UNMADE, Floats, Model, Optimum, Relaxed, Request
+from backends.numbers import Logarithms
 from backends.race import Entry, race
 from backends.sdd import functions, model
 from backends.sdd.manager import DECOMPOSED
 from compile.monitor import Monitor
 from compile.passes.maximising import HOLDS, stages_of, with_guesses
+from compile.program.ragged import Ints
 
 LITERAL_SECONDS = 1e-4  # to encode a program, and decompose that
 PACE = 4.0  # where the other vtrees do not win, another method mostly does
 LEAST_SECONDS = 2e-5  # for a literal, in all the ways together
+NODE_SECONDS, CHUNK_VALUES = 1e-7, 1 << 22  # for a row of bounds, and nodes times rows
 
 
 def build(request: Request, monitor: Monitor) -> Model:
@@ -31,15 +34,38 @@ def maximise(request: Request, monitor: Monitor) -> Optimum:
         return best_world(
             request, lambda own: CircuitWorlds.of(_circuit(own, monitor), own.program.choice_table)
         )
-    monitor.spend(functions.LITERAL_SECONDS * request.program.literal_count)
-    program, choices = with_guesses(request.program)
-    ways = functions.entries(replace(request, program=program), stages_of(program, choices))
-    circuit = CircuitWorlds.of(race(ways, monitor, "sdd")[1], program.choice_table)
-    is_maximised = np.isin(np.arange(len(program.choices)), choices)
+    guessed = _Guessed(request, monitor, on_top=True)
     with monitor.stage("sdd: maximise"):
-        value, outcomes, _ = circuit.best(program.choice_table, is_maximised, is_maximised)
-    guesses = len(program.choices) - len(request.program.choices)  # each of which has halved the value
-    return Optimum(value + guesses * log(2), (outcomes[choices] == HOLDS).astype(int))
+        return guessed.best()
+
+
+def relax(request: Request, monitor: Monitor) -> Relaxed:
+    return _Guessed(request, monitor, on_top=False)
+
+
+class _Guessed:
+    """The evidence's diagram, with a choice for each query. Only with those `on_top` is it exact."""
+
+    def __init__(self, request: Request, monitor: Monitor, on_top: bool) -> None:
+        monitor.spend(functions.LITERAL_SECONDS * request.program.literal_count)
+        program, self._choices = with_guesses(request.program)
+        stages = stages_of(program, self._choices) if on_top else None
+        ways, self._table = functions.entries(replace(request, program=program), stages), program.choice_table
+        self._circuit = CircuitWorlds.of(race(ways, monitor, "sdd")[1], self._table)
+        self._refund = (len(program.choices) - len(request.program.choices)) * log(2)  # for the even guesses
+        self.seconds = NODE_SECONDS * self._circuit.size
+
+    def best(self) -> Optimum:
+        is_maximised = np.isin(np.arange(len(self._table)), self._choices)
+        value, outcomes, _ = self._circuit.best(self._table, is_maximised, is_maximised)
+        return Optimum(value + self._refund, (outcomes[self._choices] == HOLDS).astype(int))
+
+    def __call__(self, values: Ints) -> Floats:
+        outcomes, step = np.where(values < 0, UNMADE, 1 - values), 1 + CHUNK_VALUES // self._circuit.size
+        with (numbers := Logarithms()).guarded():
+            bound = partial(self._circuit.bounds, numbers.weights(self._table), self._choices)
+            chunks = [bound(outcomes[start : start + step]) for start in range(0, len(values), step)]
+        return np.concatenate(chunks) + self._refund
 
 
 def _circuit(request: Request, monitor: Monitor) -> CircuitModel:

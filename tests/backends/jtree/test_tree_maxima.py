@@ -1,6 +1,7 @@
 """Maxima over the queries and over tables, against enumeration."""
 
 from collections import Counter
+from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 from math import log, prod
@@ -9,7 +10,9 @@ from random import Random
 import numpy as np
 import pytest
 
-from backends.jtree.maxima import Relaxation, best_sum, most_probable
+from backends import registry
+from backends.jtree.maxima import best_sum
+from backends.model import Request
 from compile.errors import ImpossibleEvidence, LimitError
 from compile.monitor import Monitor
 from tests.backends.jtree.enumerated import programs, worlds
@@ -18,22 +21,24 @@ from tests.generate import STRATIFIED
 pytestmark = pytest.mark.filterwarnings("ignore::plp.PlpWarning")
 
 
-def test_the_most_probable_values_and_their_bounds():
+@pytest.mark.parametrize("method", [registry.module("jtree"), registry.module("sdd")], ids=["jtree", "sdd"])
+def test_the_most_probable_values_and_their_bounds(method):
     possible = 0
     for program in programs(Random(0), STRATIFIED, 60, max_cycle=3):
-        joint = Counter()
+        program = replace(program, queries=list({query.atom: query for query in program.queries}.values()))
+        joint, request = Counter(), Request(program, maximised="queries")
         for outcomes, true, _ in worlds(program):
             values = tuple(int(query.atom in true) for query in program.queries)
             joint[values] += prod(program.choices[c].floats[o] for c, o in outcomes.items())
         if not (joint := +joint):
             with pytest.raises(ImpossibleEvidence):
-                most_probable(program, Monitor())
+                method.maximise(request, Monitor())
             continue
         possible += 1
-        value, values, _ = most_probable(program, Monitor())
+        value, values, _ = method.maximise(request, Monitor())
         assert value == pytest.approx(log(max(joint.values())), abs=1e-9)
         assert joint[tuple(values)] == pytest.approx(max(joint.values()))
-        *fixed, free = Relaxation(program, Monitor())(np.array([*joint, [-1] * len(values)]))
+        *fixed, free = method.relax(request, Monitor())(np.array([*joint, [-1] * len(values)]))
         assert fixed == pytest.approx(list(map(log, joint.values())), abs=1e-9)
         assert value - 1e-9 <= free <= log(joint.total()) + 1e-9
     assert possible >= 40
