@@ -45,8 +45,7 @@ class Search:
     def __init__(self, problem: Problem) -> None:
         self.value = -inf
         self.solution: Ints = np.zeros(len(problem.sizes), np.int16)
-        self.examined, self.seconds = 0, problem.seconds
-        self._problem = problem
+        self.problem, self.examined = problem, 0
         self._nodes: Ints = np.full((1, len(problem.sizes)), FREE, np.int16)
         self._bounds: Floats = np.array([inf])
 
@@ -60,7 +59,7 @@ class Search:
 
     def step(self) -> None:
         taken = self._next_batch()
-        found = self._problem.examine(self._nodes[taken], self.value)
+        found = self.problem.examine(self._nodes[taken], self.value)
         self.examined += len(found.nodes)
         top = int(found.values.argmax())
         if self._improves(found.values)[top]:
@@ -76,7 +75,7 @@ class Search:
     def _next_batch(self) -> Mask:
         """Batches start small, since the first good solutions make most nodes needless."""
         count = len(self._bounds)
-        size = min(count, MAX_BATCH, 1 + BATCH_CELLS // self._problem.cost, 1 + self.examined // 4)
+        size = min(count, MAX_BATCH, 1 + BATCH_CELLS // self.problem.cost, 1 + self.examined // 4)
         dives = self.value == -inf or count > MAX_OPEN or self._nodes.size > MAX_OPEN_CELLS
         taken = np.zeros(count, bool)
         if dives:
@@ -96,7 +95,7 @@ class Search:
         if not len(parents):
             return found.nodes[:0], bounds[:0]
         variables = np.where(is_free, found.urgency, -inf)[parents].argmax(axis=1)
-        sizes = self._problem.sizes[variables]
+        sizes = self.problem.sizes[variables]
         values = ranges(found.guesses[parents, variables] + 1, sizes) % np.repeat(sizes, sizes)
         nodes = np.repeat(found.nodes[parents], sizes, axis=0)
         nodes[np.arange(len(nodes)), np.repeat(variables, sizes)] = values
@@ -123,7 +122,7 @@ def run_searches(
         search.step()
         examined += search.examined - before
         # A search is sure to end, but not soon. So it asks for no more time than a trial gets.
-        monitor.spend((STEP_SECONDS + search.seconds * (search.examined - before)) / SURE, sure=True)
+        monitor.spend((STEP_SECONDS + search.problem.seconds * (search.examined - before)) / SURE, sure=True)
 
     with monitor.stage("search") as details:
         for search in searches:

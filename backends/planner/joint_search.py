@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from math import inf, log
 from operator import itemgetter
 
@@ -22,6 +23,8 @@ from compile.program.ragged import Ints
 ROUNDING = 1e-12  # by which a model's probability may be too small
 GROWTH = 2.0  # a search grows about as this power of its bound
 BRIEF, BRIEF_FOR_A_LITERAL = 1.0, 1e-4  # the seconds that a part, or a relaxation, is worth
+SPLITTING_SECONDS = 1e-5  # for a literal
+FEW_NODES = 16  # they mostly settle queries that exclude each other, with no need for a relaxation
 
 
 def search(
@@ -33,16 +36,23 @@ def search(
 ) -> Optimum:
     """Independent parts are searched apart, unless a method can `maximise` them quickly."""
     program = request.program
+    monitor.spend(SPLITTING_SECONDS * program.literal_count)
     parts = [(part.program, part.queries) for part in Splitter(program).independent(len(program.rules) + 1)]
+    if max((len(queries) for _, queries in parts), default=len(program.queries)) <= 1:
+        return _by_marginals(request, build(Request(program, request.settings), monitor))
     settled, known, searches = 0.0, np.zeros(len(program.queries), int), list[tuple[Ints, Search]]()
     for part, queries in parts or [(program, np.arange(len(known)))]:
         own = replace(request, program=part)
-        if parts:
+        optimum = None
+        if len(queries) <= 1:
+            optimum = _by_marginals(own, build(Request(part, request.settings), monitor))
+        elif parts:
             with suppress(Unsuitable, LimitError):
-                value, known[queries], _ = maximise(own, _briefly(own, monitor))
-                settled += value
-                continue
-        searches.append((queries, Search(_problem(own, build, monitor))))
+                optimum = maximise(own, _briefly(own, monitor))
+        if optimum:
+            settled, known[queries] = settled + optimum.value, optimum.values
+        else:
+            searches.append((queries, Search(_problem(own, build, monitor))))
 
     def best_so_far() -> Optimum:
         for queries, search in searches:
@@ -53,6 +63,16 @@ def search(
     if not run_searches([search for _, search in searches], best_so_far, request.settings.max_nodes, monitor):
         raise ImpossibleEvidence
     return best_so_far()._replace(bound=None)
+
+
+def _by_marginals(request: Request, model: Model) -> Optimum:
+    """Queries that are independent of each other each take their likelier value."""
+    weights = request.program.choice_table.weights.values[None]
+    (chances,), (logarithm,) = model.evaluate(weights, np.zeros((1, 0), np.int8))
+    if logarithm == -inf:
+        raise ImpossibleEvidence
+    doubts = np.minimum(chances, 1 - chances).clip(0)
+    return Optimum(float(logarithm + np.log1p(-doubts).sum()), (chances > 0.5 + ROUNDING).astype(int))
 
 
 def _briefly(request: Request, monitor: Monitor) -> Monitor:
@@ -92,10 +112,14 @@ class _JointValues:
         self._weights = program.choice_table.weights.values[None]
         self.sizes: Ints = np.full(len(program.queries), 2)
         self.cost = 1 + len(program.rules)
-        self._relaxed = _best_relaxed(request, monitor)
-        self.seconds += self._relaxed.seconds if self._relaxed else 0
+        self._relax, self._examined = partial(_best_relaxed, request, monitor), 0
+        self._relaxed: Relaxed | None = None
 
     def examine(self, nodes: Ints, best: float) -> Findings:
+        if self._examined <= FEW_NODES < self._examined + len(nodes):
+            self._relaxed = self._relax()
+            self.seconds += self._relaxed.seconds if self._relaxed else 0
+        self._examined += len(nodes)
         chances, logs = self._model.evaluate(self._weights, nodes.astype(np.int8))
         chances = np.nan_to_num(chances)
         is_free, likelier = nodes == FREE, (chances > 0.5 + ROUNDING).astype(nodes.dtype)

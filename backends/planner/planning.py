@@ -100,7 +100,8 @@ class _Planner(NamedTuple):
             entries.append(Entry(PARTS, partial(self._by_parts, request), later))
             entries.append(Entry(APART, partial(self._apart, request), later))
         if request.maximised == "queries":
-            entries.append(Entry(SEARCH, partial(self._by_search, request), later / 4))
+            search = Entry(SEARCH, partial(self._by_search, request), later / 4)
+            entries = [*entries, search] if len(request.program.queries) > 1 else [search]
         return [entry for entry in entries if entry.name not in self.barred]
 
     def _ways_to_decide(self, request: Request, names: Collection[str]) -> list[Entry[Finish]]:

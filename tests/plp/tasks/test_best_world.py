@@ -163,6 +163,30 @@ def test_map_of_a_long_chain_needs_no_search(backend):
     assert found.log_probability == pytest.approx(math.log(max(best)))
 
 
+def test_map_of_one_query_needs_no_more_than_its_probability():
+    """The backend can neither negate the query's chart, nor maximise over it."""
+    program = plp.parse(
+        """0.5::step(I,J,both); 0.3::step(I,J,left); 0.2::step(I,J,right).
+        ends(25,25). query(ends(0,0)).
+        ends(I,J) :- I < 25, J < 25, step(I,J,both), K is I+1, L is J+1, ends(K,L).
+        ends(I,J) :- I < 25, step(I,J,left), K is I+1, ends(K,J).
+        ends(I,J) :- J < 25, step(I,J,right), L is J+1, ends(I,L)."""
+    )
+    found = plp.map(program, backend="independence", max_nodes=1)
+    assert found.world == {"ends(0,0)": False}
+    assert found.probability == pytest.approx(1 - plp.query(program)["ends(0,0)"].probability)
+
+
+def test_map_of_queries_that_exclude_each_other_takes_few_nodes():
+    chances = [(n % 7 + 1) / 50 for n in range(60)]
+    text = "".join(f"{chance}::bid({n}). " for n, chance in enumerate(chances))
+    program = plp.parse(
+        f"{text} beaten(X) :- bid(Y), Y < X. wins(X) :- bid(X), \\+beaten(X). query(wins(_))."
+    )
+    best = max(chance * math.prod(1 - p for p in chances[:n]) for n, chance in enumerate(chances))
+    assert plp.map(program, backend="jtree", max_nodes=16).probability == pytest.approx(best)
+
+
 def hidden_class(leaves):
     rng = random.Random(leaves)
     rows = [(rng.randint(20, 80) / 100, rng.randint(20, 80) / 100) for _ in range(leaves)]
