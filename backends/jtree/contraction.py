@@ -104,7 +104,8 @@ class Contraction:
         else:  # the product may be too large to list
             shape = cells[0].shape[len(self._absent(target)) :]
         cell, state = np.divmod(entries, self.state_counts[target])
-        places: tuple[Any, ...] = ..., *np.unravel_index(cell, shape)
+        # NumPy 2.4 unravels a column of more than 8,192 indices wrongly, but not a flat array.
+        places: tuple[Any, ...] = ..., *np.unravel_index(cell.ravel(), shape)
         cells = [index[places].reshape(-1, *entries.shape) for index in cells]
         if not self.form.joins:
             return Candidates(cells[0], cells[1], None)

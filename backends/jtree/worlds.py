@@ -20,7 +20,7 @@ from backends.jtree.model import CHUNK_ENTRIES, TreeModel
 from backends.jtree.plan import Leaves
 from backends.jtree.propagation import Propagation, uncertain_leaves
 from backends.jtree.rules import CERTAIN, FIRST_WEIGHT
-from backends.jtree.schedule import Batches, Schedule, make_batches
+from backends.jtree.schedule import SMALL, Batches, Schedule, make_batches
 from backends.jtree.templates import NONE, Conditional, Source
 from backends.kernels import Array
 from backends.model import UNMADE
@@ -75,7 +75,7 @@ def choose_outcomes(leaves: Leaves, entries: Ints, parameters: Array, numbers: N
     entries = np.concatenate([numbered.transpose(axes).ravel()[entries[run]] for run, axes in leaves.runs])
     cells, value = np.divmod(entries, len(template.values))
     value = np.array(template.values)[value]
-    tables, worlds = np.unravel_index(np.arange(entries.size).reshape(entries.shape), entries.shape)
+    tables, worlds = np.divmod(np.arange(entries.size).reshape(entries.shape), entries.shape[1])
     # Replay the rules of each chosen cell, for the weights of having no head yet, and the chosen one.
     none, fired, turns = np.zeros(entries.shape), np.full(entries.shape, -np.inf), []
     for places, rules in layout.rounds:
@@ -100,7 +100,9 @@ def choose_outcomes(leaves: Leaves, entries: Ints, parameters: Array, numbers: N
 
 
 def _entries(run: Propagation, tables: Ints, entries: Ints) -> Array:
-    """The second axis of the entries runs over the tables."""
+    """The second axis of the entries runs over the tables, which have one size."""
+    if run.batches.schedule.sizes[tables[0]] <= SMALL:
+        return np.asarray(run.flat[run.batches.offsets[tables, None] + entries, 0])
     return np.stack([run.table(table)[entries[:, n], 0] for n, table in enumerate(tables.tolist())], 1)
 
 

@@ -140,6 +140,15 @@ def test_a_probability_too_small_for_a_float_keeps_its_digits():
     assert f"{best.probability:.3e}" == "5.808e-362"
 
 
+def test_a_best_world_over_more_tables_than_numpy_buffers():
+    steps = 9_000
+    text = f"0.9::on(0). 0.8::on(T) :- between(1,{steps},T), S is T-1, on(S). evidence(on({steps}))."
+    text += f" 0.1::on(T) :- between(1,{steps},T), S is T-1, \\+on(S)."
+    best = plp.mpe(plp.parse(text), backend="jtree")
+    assert best.log_probability == pytest.approx(math.log(0.2 * 0.1) + (steps - 1) * math.log(0.9))
+    assert {atom for atom, holds in best.world.items() if holds} == {"on(0)", f"on({steps})"}
+
+
 def test_map_is_exact_on_request():
     program = plp.parse("0.4::virus. 0.45::pollen. sneeze :- virus ; pollen. evidence(sneeze).")
     best = plp.map(program, "virus", "pollen", exact=True)
