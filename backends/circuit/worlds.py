@@ -16,11 +16,13 @@ from backends.model import UNMADE, Evidence, Floats, Optimum, Request
 from backends.numbers import LOG_FLOOR, Logarithms, WideFloats
 from backends.protocol import Unsuitable
 from compile.errors import ImpossibleEvidence
+from compile.monitor import Monitor
 from compile.passes.maximising import HOLDS, guarded_choices, with_tolls
 from compile.program.columns import ChoiceTable
 from compile.program.ragged import Ints, Mask, Ragged, offsets_of
 
 CHUNK_OUTCOMES = 1 << 22  # worlds times choices
+TOLL_SECONDS = 2e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +117,10 @@ class CircuitWorlds(CircuitModel):
 
 
 def best_world(
-    request: Request, build: Callable[[Request], CircuitWorlds], understood: Collection[int] = ()
+    request: Request,
+    build: Callable[[Request, Monitor], CircuitModel],
+    monitor: Monitor,
+    understood: Collection[int] = (),
 ) -> Optimum:
     """The most probable world, from the circuit that `build` gives.
 
@@ -125,9 +130,11 @@ def best_world(
         raise Unsuitable("this backend finds only the best values of all the choices")
     program = replace(request.program, queries=())
     guarded = sorted(set(guarded_choices(program)).difference(understood))
+    monitor.spend(TOLL_SECONDS * len(guarded))
     tolled, tolls = with_tolls(program, guarded) if guarded else (program, np.zeros(0, int))
     free = np.isin(np.arange(len(tolled.choices)), list(set(tolled.used_choices).difference(understood)))
-    outcomes = build(replace(request, program=tolled)).best(tolled.choice_table, free).values
+    circuit = CircuitWorlds.of(build(replace(request, program=tolled), monitor), tolled.choice_table)
+    outcomes = circuit.best(tolled.choice_table, free).values
     outcomes[guarded] = np.where(outcomes[tolls] == HOLDS, outcomes[guarded], UNMADE)
     return Optimum.of_world(program.choice_table, outcomes[: len(program.choices)])
 

@@ -49,7 +49,7 @@ def build(request: Request, monitor: Monitor) -> Model:
 
 
 def maximise(request: Request, monitor: Monitor) -> Optimum:
-    return best_world(request, lambda own: cast(CircuitWorlds, build(own, monitor)))
+    return best_world(request, lambda own, within: cast(CircuitModel, build(own, within)), monitor)
 
 
 def _model(request: Request, asked: Ratios, credit: float, monitor: Monitor) -> Model:

@@ -20,6 +20,7 @@ from compile.program.ragged import Ints
 LITERAL_SECONDS = 1e-4  # to encode a program, and decompose that
 PACE = 4.0  # where the other vtrees do not win, another method mostly does
 LEAST_SECONDS = 2e-5  # for a literal, in all the ways together
+GUESSING_SECONDS = 1e-5  # for a literal, to add the guesses and rank the choices
 NODE_SECONDS, CHUNK_VALUES = 1e-7, 1 << 22  # for a row of bounds, and nodes times rows
 
 
@@ -31,9 +32,7 @@ def build(request: Request, monitor: Monitor) -> Model:
 def maximise(request: Request, monitor: Monitor) -> Optimum:
     """With the maximised variables on top, one pass of maxima and sums finds their best values."""
     if request.maximised == "choices":
-        return best_world(
-            request, lambda own: CircuitWorlds.of(_circuit(own, monitor), own.program.choice_table)
-        )
+        return best_world(request, _circuit, monitor)
     guessed = _Guessed(request, monitor, on_top=True)
     with monitor.stage("sdd: maximise"):
         return guessed.best()
@@ -47,7 +46,7 @@ class _Guessed:
     """The evidence's diagram, with a choice for each query. Only with those `on_top` is it exact."""
 
     def __init__(self, request: Request, monitor: Monitor, on_top: bool) -> None:
-        monitor.spend(functions.LITERAL_SECONDS * request.program.literal_count)
+        monitor.spend(GUESSING_SECONDS * request.program.literal_count)
         program, self._choices = with_guesses(request.program)
         stages = stages_of(program, self._choices) if on_top else None
         ways, self._table = functions.entries(replace(request, program=program), stages), program.choice_table

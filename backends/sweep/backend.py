@@ -27,9 +27,7 @@ def build(request: Request, monitor: Monitor) -> Model:
 def maximise(request: Request, monitor: Monitor) -> Optimum:
     """A sweep branches on a choice just where its body holds, unless the choice has been detached."""
     plain = set(request.program.used_choices) - _awkward_choices(request.program)
-    return best_world(
-        request, lambda own: CircuitWorlds.of(_circuit(own, monitor), own.program.choice_table), plain
-    )
+    return best_world(request, _circuit, monitor, plain)
 
 
 def _circuit(request: Request, monitor: Monitor) -> CircuitModel:
