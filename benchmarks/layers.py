@@ -1,11 +1,12 @@
 """Time the forward and the backward pass of `plp.torch.Layer` and of KLay, on one thread of the CPU.
 
     pip install klaycircuits
-    python benchmarks/layers.py [TASK ...]
+    python benchmarks/layers.py [--compile] [TASK ...]
 
 KLay takes circuits and not programs, so it is given an SDD of each query, which PySDD has minimised. It runs
-in single precision, in its real and its log semiring, with and without `torch.compile`, and the quickest of
-the four counts. All must give the same loss and gradient. The times are milliseconds of CPU time.
+in single precision, in its real and its log semiring, and the quicker counts. With --compile it also runs
+under `torch.compile`, which takes minutes to start. All must give the same loss and gradient. The times are
+milliseconds of CPU time.
 """
 
 import sys
@@ -109,7 +110,7 @@ def with_klay(task: Task, queries: tuple[str, ...], semiring: str, compiled: boo
 
 
 def timed(circuit: Circuit, chances: torch.Tensor) -> tuple[float, tuple[torch.Tensor, ...]]:
-    """The least of five times, and the loss and its gradient."""
+    """The least of three times, and the loss and its gradient."""
 
     def step() -> tuple[torch.Tensor, ...]:
         loss = circuit(chances).square().sum()
@@ -117,11 +118,12 @@ def timed(circuit: Circuit, chances: torch.Tensor) -> tuple[float, tuple[torch.T
 
     found, timer = step(), timeit.Timer(step, timer=time.process_time)
     number = timer.autorange()[0]
-    return 1e3 * min(timer.repeat(5, number)) / number, found
+    return 1e3 * min(timer.repeat(3, number)) / number, found
 
 
-def main(names: list[str]) -> None:
+def main(names: list[str], compiles: bool) -> None:
     torch.set_num_threads(1)
+    sys.stdout.reconfigure(line_buffering=True)
     torch.manual_seed(0)
     for name in names or TASKS:
         task = TASKS[name]()
@@ -132,7 +134,7 @@ def main(names: list[str]) -> None:
             chances = chances.flatten(1).requires_grad_()
             own, expected = timed(layer, chances)
             theirs = {}
-            for mode in product(["real", "log"], [False, True]):
+            for mode in product(["real", "log"], [False, True][: 1 + compiles]):
                 torch.compiler.reset()
                 theirs[mode], found = timed(with_klay(task, layer.queries, *mode), chances)
                 torch.testing.assert_close(found, expected, rtol=1e-3, atol=1e-5)
@@ -142,4 +144,4 @@ def main(names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main([name for name in sys.argv[1:] if name != "--compile"], "--compile" in sys.argv)

@@ -38,7 +38,10 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Function:
-    """From vectors to vectors. The nodes are the constants, the arguments and the steps, in turn."""
+    """From vectors to vectors. The nodes are the constants, the arguments and the steps, in turn.
+
+    Within a step, the nodes with the most terms come first.
+    """
 
     constants: Floats
     widths: tuple[int, ...]  # of the arguments
@@ -164,7 +167,8 @@ class _Draft(Builder):
         factors = Ragged.grouped(np.tile(terms.owners, 2), np.append(terms.left, terms.right), self.size)
         is_needed = reachable(factors, roots)
         kept, computed = np.flatnonzero(is_needed[: len(constants)]), np.flatnonzero(is_needed & (ranks > 0))
-        computed = computed[np.argsort(ranks[computed], kind="stable")]
+        counts = np.bincount(terms.owners, minlength=self.size)
+        computed = computed[np.lexsort((-counts[computed], ranks[computed]))]
         order = np.concatenate([kept, *arguments, computed])
         numbers = np.full(self.size, ZERO)
         numbers[order] = np.arange(len(order))

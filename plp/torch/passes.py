@@ -1,5 +1,8 @@
 """Running the steps of a `Function` in tensor operations, on whatever device holds its arguments.
 
+A step gathers the factors of all its terms at once. It then adds up the first term of every node, the second
+of every node that has one, and so on, as the jagged diagonals of a sparse matrix are (Saad, 1989).
+
 Plain floats are tried first. An underflow there is an error below the least float, which only a division can
 magnify. So if a divisor is tiny, the steps are repeated with a separate exponent for each number. Logarithms
 would serve the values too, but they lose the derivatives at 0.
@@ -7,24 +10,31 @@ would serve the values too, but they lose the derivatives at 0.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from math import isfinite, log
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from math import ceil, isfinite, log
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from backends.circuit.calculus import Function, Map
-from backends.circuit.layers import ONE, Terms
+from backends.circuit.layers import ONE, Layer, Terms
+from compile.program.ragged import run_starts
 from plp.language.probabilities import ROUNDING
 
 STEP_VALUES = 1 << 17  # terms times rows: on a CPU, so many outweigh a step's overhead and stay in the cache
 FEWEST_ROWS = 64  # in a chunk, unless it would have more than the following
 MOST_VALUES = 1 << 25  # nodes and terms, times rows
+KEPT_VALUES = 1 << 22  # likewise, for memory that the next run may use again
+FEWEST_NODES = 16  # in a diagonal, unless the rest of the terms have at most the following
+LAST_DIAGONALS = 4  # which cost as much as one sum by segments
 NOISE = 4  # the error of a softmax's sum, in units of its last place
 SAFE_DIVISIONS = 6  # an underflow stays negligible if it is divided by the least divisor fewer times
 EXPONENT_OF_ZERO = -1e30  # below that of any other number, so that 0 never sets the scale of a sum
+
+_Bound: TypeAlias = tuple[Tensor, list[Callable[[], object]]]  # values, and the operations that fill them
 
 
 class Run(NamedTuple):
@@ -63,13 +73,42 @@ class Orders:
 
 
 class _Step(NamedTuple):
-    """A `Step` in tensors."""
+    """A `Step` in tensors. Its terms are those of each diagonal, and then the rest, node by node."""
 
     nodes: slice
     factors: Tensor  # the left ones of all the terms, and then the right ones
-    sums: tuple[Tensor, Tensor] | None  # the terms' numbers, and the starts; None if each node has one term
     owners: Tensor  # of the terms, counted from the first node
+    lengths: list[int]  # of the diagonals, and of the rest if there is one
+    rest: tuple[Tensor, Tensor] | None  # the numbers of its terms, and where each node's begin
     then: Map
+
+    @classmethod
+    def of(cls, layer: Layer, then: Map, tensor: Callable[..., Tensor]) -> _Step:
+        owners = Terms.of([layer]).owners - layer.first
+        lengths = np.bincount(diagonals := np.arange(len(owners)) - layer.starts[owners])
+        count, rest = max(int((lengths >= FEWEST_NODES).sum()), 1), None
+        if len(lengths) > count + LAST_DIAGONALS:
+            diagonals = diagonals.clip(max=count)
+            is_first = run_starts(owners[diagonals == count])
+            rest = tensor(np.arange(len(is_first))), tensor(np.flatnonzero(is_first))
+        order = np.argsort(diagonals, kind="stable")
+        factors = tensor(layer.left[order], layer.right[order])
+        return cls(layer.nodes, factors, tensor(owners[order]), np.bincount(diagonals).tolist(), rest, then)
+
+    def calls(self, values: Tensor, scratch: Tensor, rounding: float) -> Iterator[Callable[[], object]]:
+        """The views are made beforehand, since each costs about as much as an operation."""
+        gathered, sums, count = scratch[: len(self.factors)], values[self.nodes], len(self.lengths)
+        parts = gathered.split_with_sizes(self.lengths * 2)
+        yield partial(torch.index_select, values, 0, self.factors, out=gathered)
+        if self.then:
+            yield lambda: sums.copy_(_mapped(self.then, parts[0], rounding))
+            return
+        yield partial(torch.mul, parts[0], parts[count], out=sums)
+        for place in range(1, count - bool(self.rest)):
+            yield partial(sums[: self.lengths[place]].addcmul_, parts[place], parts[count + place])
+        if rest := self.rest:
+            longest = sums[: len(rest[1])]
+            yield lambda: longest.add_(torch.embedding_bag(parts[count - 1].mul_(parts[-1]), *rest)[0])
 
 
 class _Passes:
@@ -80,15 +119,9 @@ class _Passes:
             return torch.tensor(np.concatenate(arrays), dtype=torch.int64, device=device)
 
         terms = [len(layer.left) for layer, _ in function.steps] or [1]
-        self._function, self._steps, numbers = function, [], tensor(np.arange(max(terms)))
-        for layer, then in function.steps:
-            sums = (
-                (numbers[: len(layer.left)], tensor(layer.starts))
-                if len(layer.starts) < len(layer.left)
-                else None
-            )
-            owners = tensor(Terms.of([layer]).owners - layer.first)
-            self._steps.append(_Step(layer.nodes, tensor(layer.left, layer.right), sums, owners, then))
+        self._function, self._steps = function, [_Step.of(*step, tensor) for step in function.steps]
+        self._most_factors = 2 * max(terms)
+        self._spare: dict[object, _Bound] = {}  # of the last run. A run takes it out, so threads share none.
         self._constants = torch.tensor(function.constants[:, None], device=device)
         self._results, self._totals = [tensor(nodes) for nodes in function.results], tensor(function.totals)
         divisors = [layer.left for layer, then in function.steps if then in (Map.INVERSE, Map.LOGARITHM)]
@@ -96,7 +129,7 @@ class _Passes:
         cached = (
             max(STEP_VALUES * len(terms) // sum(terms), FEWEST_ROWS) if device.type == "cpu" else MOST_VALUES
         )
-        self._rows = max(min(cached, MOST_VALUES // (function.size + 2 * max(terms))), 1)
+        self._rows = max(min(cached, MOST_VALUES // (function.size + self._most_factors)), 1)
 
     def run(self, arguments: Sequence[Tensor], precision: torch.dtype, dtype: torch.dtype) -> Run:
         first, read = arguments[0], [*self._results, self._totals]
@@ -104,12 +137,16 @@ class _Passes:
         results = [first.new_empty(count, nodes.shape[0], dtype=dtype) for nodes in self._results]
         totals = first.new_empty(count, self._totals.shape[0], dtype=precision)
         run = Run(results, totals, first.new_zeros(count, 1, dtype=torch.bool))
-        memory = first.new_empty(self._function.size * min(count, self._rows), dtype=precision)
-        for start in range(0, count, self._rows):
-            rows = slice(start, min(start + self._rows, count))
-            chunk = arguments if count <= self._rows else [own[rows] for own in arguments]
-            values = memory.resize_(self._function.size, rows.stop - start)
-            found = self._plain(self._started(values, chunk), read, rounding)
+        size = ceil(count / ceil(count / self._rows)) if count else 1
+        key = (size, precision, rounding, torch.is_inference_mode_enabled())
+        plain, calls = bound = self._spare.pop(key, None) or self._bound(size, precision, rounding)
+        for start in range(0, count, size):
+            rows = slice(min(start, count - size), start + size)  # the last chunk may overlap, to be as long
+            chunk = arguments if count == size else [own[rows] for own in arguments]
+            values = self._started(plain, chunk)
+            for call in calls:
+                call()
+            found = [values.index_select(0, nodes) for nodes in read]
             if not self._is_in_range(values, found[0]):
                 values = self._started(torch.zeros_like(values, dtype=torch.float64), chunk)
                 found = self._wide(values, read, rounding)
@@ -118,7 +155,14 @@ class _Passes:
                     whole[rows] = part.T
             if self._function.evidence != ONE:
                 run.is_impossible[rows, 0] = values[self._function.evidence] == 0
+        if first.is_cpu and (len(plain) + self._most_factors) * size <= KEPT_VALUES:
+            self._spare = {key: bound}
         return run
+
+    def _bound(self, size: int, precision: torch.dtype, rounding: float) -> _Bound:
+        values = self._constants.new_empty(self._function.size, size, dtype=precision)
+        scratch = values.new_empty(self._most_factors, size)
+        return values, [call for step in self._steps for call in step.calls(values, scratch, rounding)]
 
     def _started(self, values: Tensor, arguments: Sequence[Tensor]) -> Tensor:
         values[: (end := len(self._function.constants))] = self._constants
@@ -133,24 +177,13 @@ class _Passes:
         least = torch.finfo(values.dtype).tiny ** (1 / SAFE_DIVISIONS)
         return float(values.index_select(0, self._divisors).min()) >= least and isfinite(result.sum())
 
-    def _plain(self, values: Tensor, read: Sequence[Tensor], rounding: float) -> list[Tensor]:
-        for nodes, factors, sums, _, then in self._steps:
-            left, right = values.index_select(0, factors).chunk(2)
-            if sums:
-                values[nodes] = torch.embedding_bag(left.mul_(right), *sums)[0]
-            elif then:
-                values[nodes] = _mapped(then, left, rounding)
-            else:
-                torch.mul(left, right, out=values[nodes])
-        return [values.index_select(0, nodes) for nodes in read]
-
     def _wide(self, mantissas: Tensor, read: Sequence[Tensor], rounding: float) -> list[Tensor]:
         """The values become mantissas. Those of the steps must start at 0."""
         mantissas[:], exponents = _normal(mantissas, 0)
-        for nodes, factors, sums, owners, then in self._steps:
+        for nodes, factors, owners, lengths, _, then in self._steps:
             terms = torch.mul(*mantissas.index_select(0, factors).chunk(2))
             bits = torch.add(*exponents.index_select(0, factors).chunk(2))
-            if sums:
+            if len(lengths) > 1:
                 peaks = exponents[nodes].scatter_reduce_(0, owners[:, None].expand_as(bits), bits, "amax")
                 aligned = _shifted(terms, bits.sub_(peaks.index_select(0, owners)))
                 terms, bits = mantissas[nodes].index_add_(0, owners, aligned), peaks

@@ -296,6 +296,14 @@ def test_a_compiled_derivative(name):
     assert_close(compiled(point), DERIVATIVES[name](formula, point))
 
 
+def test_a_run_leaves_nothing_behind_for_the_next():
+    layer = Layer(plp.compile(plp.parse("0.3::a. 0.5::b. q :- a, b."), "q"))
+    with torch.inference_mode():
+        first = layer(torch.tensor([[0.5, 0.5]]))
+    later = [layer(torch.tensor([[0.5, chance]])) for chance in (1.0, 0.25)]
+    assert [own.item() for own in (first, *later)] == [0.25, 0.5, 0.125]
+
+
 def test_a_graph_outlives_its_layer():
     point = chances(6)
     loss = layer_of()(point).sum()
