@@ -7,6 +7,7 @@ from compile.errors import InputError
 from compile.program.ground import Distribution
 from compile.source import Location
 from plp.language.arithmetic import FUNCTIONS
+from plp.language.constraints import without_constraints
 from plp.language.distributions.laws import KNOWN, LISTED, listed_outcomes, unknown_law
 from plp.language.goals import CONTROL, calls
 from plp.language.grammar_rules import rule_as_clause
@@ -24,6 +25,7 @@ from plp.language.terms import (
     Term,
     Var,
     arguments,
+    compound,
     indicator,
     is_callable,
     is_ground,
@@ -38,6 +40,7 @@ from plp.language.terms import variables as variables_of
 from plp.language.unification import substitute
 
 UNDEFINABLE = CONTROL - {("forall", 2)} | {(BRACES, 1), ("-->", 2)}
+_CPLINTS_NAMES = {"finite": "discrete", "uniform_dens": "uniform"}  # its `finite` has the values first
 
 
 def to_clause(term: Term, variables: tuple[Var, ...], location: Location) -> Clause:
@@ -47,9 +50,9 @@ def to_clause(term: Term, variables: tuple[Var, ...], location: Location) -> Cla
         case Struct(name=":-", args=(head, goals)) if aggregated := _aggregating(head, goals):
             return _expanded(aggregated, variables, location)
         case Struct(name=":-" | "?-", args=(goals,)):
-            return Clause((), _body(goals, location), location, variables)
+            return Clause((), _body(goals, NIL, location), location, variables)
         case Struct(name=":-", args=(disjunction, goals)):
-            body = _body(goals, location)
+            body = _body(goals, disjunction, location)
         case _:
             disjunction, body = term, ()
     if declaration := _declaration(disjunction, body, variables, location):
@@ -121,9 +124,9 @@ def _declaration(
 def _density(atom: Term, label: Term) -> tuple[Var, Term] | None:
     """The variable and its distribution, in cplint's `height(H):gaussian(H, 170, 81)`."""
     match label:
-        case Struct(name=name, args=(Var() as value, *parameters)) if (name, len(parameters)) in KNOWN:
-            law = Struct("discrete" if name == "finite" else name, tuple(parameters))  # its values come first
-            return (value, law) if value in variables_of(atom) else None
+        case Struct(name=name, args=(Var() as value, *parameters)):
+            law = compound(_CPLINTS_NAMES.get(name, name), tuple(parameters))
+            return (value, law) if indicator(law) in KNOWN and value in variables_of(atom) else None
     return None
 
 
@@ -174,11 +177,13 @@ def _is_number(term: Term) -> bool:
     return is_arithmetic and (term.ground or term.name in INFIX)
 
 
-def _body(goals: Term, location: Location) -> tuple[Term, ...]:
+def _body(goals: Term, head: Term, location: Location) -> tuple[Term, ...]:
     body = tuple(_sealed(goal) for goal in operands(goals, ",") if goal != "true")
     for goal, _ in calls(body):
         if indicator(goal) == (BRACES, 1):
-            raise InputError("braces belong in a grammar rule (-->)", location.at("{"))
+            if (plain := without_constraints(goals, head)) == goals:
+                raise InputError("braces belong in a grammar rule (-->)", location.at("{"))
+            return _body(plain, head, location)
         if indicator(goal) == (":", 2) and _is_number(arguments(goal)[1]):
             raise InputError(
                 f"{show(goal)} has a probability, which belongs on a head", location.at(show(goal))

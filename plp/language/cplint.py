@@ -3,7 +3,8 @@
 The labels themselves, as in `a:0.3 ; b:0.7`, need no frame: see `clauses.py`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Literal
 
 from compile.errors import InputError
@@ -12,8 +13,9 @@ from plp.language.arithmetic import FUNCTIONS
 from plp.language.builtins.control import REFUSE
 from plp.language.clauses import to_clause
 from plp.language.goals import calls
-from plp.language.neighbours import ABDUCTION
+from plp.language.neighbours import ABDUCTION, STOP
 from plp.language.printing import show
+from plp.language.probabilities import HAS_VALUE
 from plp.language.program import Clause, Part
 from plp.language.reader import read_term
 from plp.language.terms import (
@@ -21,13 +23,17 @@ from plp.language.terms import (
     Indicator,
     Struct,
     Term,
+    Var,
     arguments,
+    compound,
     indicator,
     indicators,
     is_callable,
     join,
     split_sign,
 )
+from plp.language.terms import variables as variables_of
+from plp.language.unification import substitute
 
 LIBRARIES = ("pita", "mcintyre", "viterbi", "kbest", "cplint_util")
 MARKS = ("abducible", "action", "map_query")  # prefix operators, once one of those is imported
@@ -44,9 +50,10 @@ class Frame:
 
     def __init__(self, is_defined: Callable[[Indicator], bool]) -> None:
         self.is_imported = False
-        self._is_inside = False  # between begin_lpad and end_lpad
+        self.is_inside = False  # between begin_lpad and end_lpad
         self._is_defined = is_defined
         self._conditionals: list[tuple[_Branch, Location]] = []
+        self._random_names: dict[Indicator, Location] = {}
 
     @property
     def is_skipping(self) -> bool:
@@ -55,7 +62,7 @@ class Frame:
     @property
     def is_prolog(self) -> bool:
         """Whether the clauses here are outside the LPAD, where they may only serve to draw a chart."""
-        return self.is_imported and not self._is_inside
+        return self.is_imported and not self.is_inside
 
     def obey(self, directive: Term, location: Location) -> bool:
         """Whether the directive is the frame's, and so has been carried out."""
@@ -70,7 +77,7 @@ class Frame:
                     (test,) = arguments(directive) or ("true",)
                     self._conditionals.append((self._branch(test, branch != "waiting", location), opening))
             case "begin_lpad" | "begin_plp" | "end_lpad" | "end_plp" if not self.is_skipping:
-                self._is_inside = directive in ("begin_lpad", "begin_plp")
+                self.is_inside = directive in ("begin_lpad", "begin_plp")
             case Struct(name="set_pita" | "set_mc", args=(setting, value)) if not self.is_skipping:
                 if setting in _OTHER_MEANINGS and value != "false":
                     raise InputError(f"cplint's setting {show(setting)} is not supported", location)
@@ -78,13 +85,23 @@ class Frame:
                 return self.is_skipping or (self.is_imported and indicator(directive) in _IGNORED)
         return True
 
-    def finish(self) -> None:
+    def finish(self) -> Iterator[Clause]:
+        """The clauses that the frame implies: `size(Ball, S)` is another way to say `size(Ball) ~= S`."""
         if self._conditionals:
             raise InputError("this ':- if' has no ':- endif'", self._conditionals[-1][1])
+        for (name, arity), location in self._random_names.items():
+            if not self._is_defined((name, arity + 1)):
+                args = tuple(Var(f"A{number}") for number in range(arity + 1))
+                reading = Struct(HAS_VALUE, (compound(name, args[:-1]), args[-1]))
+                yield Clause((Struct(name, args),), (reading,), location, args)
 
     def translated(self, clause: Clause) -> Clause:
         """The clause in plp's own terms."""
-        if not self._is_inside or len(clause.heads) != 1 or clause.labels:
+        if self.is_inside and clause.has_value and indicator(clause.heads[0]) == (HAS_VALUE, 2):
+            self._random_names.setdefault(indicator(arguments(clause.heads[0])[0]), clause.location)
+        if self.is_inside and len(clause.heads) > 1 and clause.variables:
+            return _with_shared_blanks(clause)
+        if not self.is_inside or len(clause.heads) != 1 or clause.labels:
             return clause
         match clause.heads[0]:
             case Struct(name="abducible", args=(_,)):
@@ -108,7 +125,9 @@ class Frame:
         if not (self.is_prolog and is_callable(head) and ":-" in span.text):
             raise error
         cause = f"this clause is for SWI-Prolog, and plp cannot read it from {error.location} on"
-        return Clause((head,), (Struct(REFUSE, (cause,)),), span, variables)
+        stop = STOP.search(span.source.text, span.end - 1)  # a name in R or a dict's key may follow a dot
+        whole = span._replace(end=stop.end()) if stop else span
+        return Clause((head,), (Struct(REFUSE, (cause,)),), whole, variables)
 
     def _branch(self, test: Term, is_past: bool, location: Location) -> _Branch:
         return "past" if is_past else "taken" if self._holds(test, location) else "waiting"
@@ -151,6 +170,22 @@ def may_have_label(clause: Clause) -> bool:
         case (Struct(name=":", args=(_, last)),), ():
             return not is_callable(last) or indicator(last) in _LIKE_LABELS
     return False
+
+
+def _with_shared_blanks(clause: Clause) -> Clause:
+    """In `roll(1,_):0.5 ; roll(2,_):0.5`, a `_` that all heads have in one place is one variable.
+
+    A call binds only one of them, and cplint then finds the choice by unification.
+    """
+    if len({*map(indicator, clause.heads)}) > 1:
+        return clause
+    columns = zip(*map(arguments, clause.heads), strict=True)
+    blanks = (column for column in columns if all(type(arg) is Var and arg.name == "_" for arg in column))
+    same = {
+        blank: column[0] for column in blanks for blank in variables_of(*column) if blank is not column[0]
+    }
+    heads = tuple(substitute(head, same) for head in clause.heads)
+    return replace(clause, heads=heads, variables=tuple(v for v in clause.variables if v not in same))
 
 
 def _with_heads(clause: Clause, heads: Term) -> Clause:

@@ -16,7 +16,7 @@ from plp.language.lint import lint
 from plp.language.modules import Alias, aliases, link
 from plp.language.neighbours import foreign_directive
 from plp.language.printing import show
-from plp.language.program import QUERY, Clause, Module, Part, Program, gather, predicate_of
+from plp.language.program import EVIDENCE, QUERY, Clause, Module, Part, Program, gather, predicate_of
 from plp.language.reader import Context, read_parts
 from plp.language.terms import (
     Indicator,
@@ -38,6 +38,10 @@ DIRECTIVES = {"module", "op", "unknown", "dynamic", *_READING, *_UNSUPPORTED, *d
 _PRINTING = (
     "plp prints nothing, so this has no effect, except as an integrity constraint on stable models\n"
     "To see an answer, write query(...). To state what you know, write evidence(...)."
+)
+_OBSERVED = (
+    "plp observes this, though to cplint it is an ordinary clause\n"
+    "If it is evidence, move it after end_lpad. Otherwise rename it."
 )
 
 
@@ -72,8 +76,7 @@ class _Loader(Context):
         self._aliases: list[Alias] = []
 
     def program(self) -> Program:
-        self._frame.finish()
-        parts = self._clauses
+        parts = [*self._clauses, *self._frame.finish()]
         if self._doubtful:
             parts = cplint.with_variable_labels(parts, self._doubtful, "scope" in self._libraries)
         parts = link(parts, self._modules, self._aliases)
@@ -115,6 +118,8 @@ class _Loader(Context):
     def _add(self, part: Part) -> None:
         if isinstance(part, Clause) and (part.variables or not part.labels):
             part = self._frame.translated(part)
+            if self._frame.is_inside and predicate_of(part) in EVIDENCE:
+                self.warnings.append(Notice(_OBSERVED, part.location))
             if cplint.may_have_label(part):
                 self._doubtful.append(len(self._clauses))
             if part.variables and not self._frame.is_prolog:

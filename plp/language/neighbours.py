@@ -17,7 +17,6 @@ _STRUCTURE = (
 )
 _SAMPLING = "cplint's sampling predicates are not supported\nAsk the goal with 'plp query --backend sample'."
 _THEORY_ATOMS = "plingo's theory atoms are not supported\nWrite 0.3::a, and ask with query(a)."
-_CONSTRAINTS = "CLP(R)'s constraints in braces are not supported\nCompute with is/2 instead."
 _PROBLOG_1 = "ProbLog 1's predicates are not supported\nWrite query(Goal), or subquery(Goal, P) in a body."
 
 _DIRECTIVES = {
@@ -41,11 +40,10 @@ _PROLOGS = re.compile(
 )
 
 _QUOTED = re.compile(r"""%.*|'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\"""")
-_STOP = re.compile(r"(?<!\.)\.(?=\s|$)")
+STOP = re.compile(r"(?<!\.)\.(?=\s|$)")  # as Prolog reads it
 _FOREIGN_SYNTAX = {
     r"(?:\A|:-|,)\s*&\s*(?:weight|query|evidence|random|pr|obs|do)\b": _THEORY_ATOMS,
     r"\Aabducible\s+\w": ABDUCTION,
-    r":-.*\{[^{}:]*(?:=:=|=<|>=)[^{}]*\}": _CONSTRAINTS,
 }
 _ANSWER_SET_SYNTAX = {
     r"#(?:count|sum|min|max)\b": "the aggregate {}",
@@ -80,7 +78,7 @@ def with_foreign_syntax_named(error: InputError, clause_start: int) -> InputErro
         return error
     source = error.location.source
     text = source.text[clause_start : clause_start + LONGEST_CLAUSE]
-    text = _STOP.split(_QUOTED.sub(lambda match: " " * len(match[0]), text))[0]
+    text = STOP.split(_QUOTED.sub(lambda match: " " * len(match[0]), text))[0]
     for pattern, refusal in _FOREIGN_SYNTAX.items():
         if re.search(pattern, text, re.DOTALL):
             return InputError(refusal, error.location)

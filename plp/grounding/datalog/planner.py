@@ -32,6 +32,7 @@ from plp.grounding.options import Technique
 from plp.grounding.rewrite import instance_variables
 from plp.language.builtins.collecting import HOLDS
 from plp.language.goals import ARITHMETIC_TESTS, compared_variables, outer_variables
+from plp.language.libraries import is_in_library
 from plp.language.program import Clause
 from plp.language.tables.memo import Memo
 from plp.language.terms import (
@@ -107,6 +108,8 @@ class ClausePlanner:
         elif pattern.predicate in self._own and not self._has_many_rules[pattern.predicate]:
             heads = merged_heads(self._rules(pattern), pattern.free)
             clauses = [(head, Site(head.entry.head, head.entry.clause.location)) for head in heads]
+            if clauses and all(is_in_library(site.location) for _, site in clauses):
+                return None  # the resolver shows its faults at the caller's place
         else:
             return None
         plans = []

@@ -304,8 +304,9 @@ def test_finite_distributions_are_exact_fractions():
 )
 @pytest.mark.parametrize("backend", ["auto", "sample"])
 def test_refusals(text, words, backend):
-    with pytest.raises(plp.InputError, match=words):
+    with pytest.raises(plp.InputError, match=words) as caught:
         ask(f"{text} query(q).", backend=backend)
+    assert "<library" not in str(caught.value)
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,27 @@ def test_a_scope_is_no_label(text, goal):
     assert answer(text, goal) == Fraction(1, 2)
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("roll(1,_):0.25 ; roll(2,_):0.5. q :- roll(N,first), roll(N,second).", "5/16"),
+        ("size(B) ~ finite([0.25:big, 0.75:small]) := member(B,[1,2]). q :- size(1,big), size(2,_).", "1/4"),
+        ("size ~ finite([0.25:big, 0.75:small]). size(big):0.5. q :- size(big).", "1/2"),
+        ("u(X):uniform_dens(X,0,4). q :- u(X), X < 1.", "1/4"),
+        ("u(X):uniform(X,0,4). q :- u(X), {Y = 2*X, Y > 1, Y =< 3}.", "1/4"),
+        ("u(X):uniform(X,0,4). twice(Y) :- {Y =:= Z + X}, {Z = X}, u(X). q :- twice(Y), \\+ {Y > 2}.", "1/4"),
+        ("n(1):0.25. next(X,Y) :- {X + 1 = Y}. q :- n(X), next(X,2.0), next(X,Y), Y == 2.", "1/4"),
+    ],
+)
+def test_what_only_cplint_writes(text, expected):
+    assert answer(framed(text)) == Fraction(expected)
+
+
+def test_evidence_inside_the_frame_is_doubted():
+    with pytest.warns(UserWarning, match="to cplint it is an ordinary clause"):
+        assert answer(framed("q:0.5. evidence(q).")) == 1
+
+
 def test_marks_decisions_and_utilities():
     assert answer(framed(":- action a/0.\nmap_query a:0.25 ; b:0.5.\nmap_query q:0.5 :- b.")) == Fraction(
         1, 4
@@ -106,7 +127,9 @@ def test_conditional_compilation(tests, expected):
 @pytest.mark.filterwarnings("error")
 def test_prolog_outside_the_frame_matters_only_if_it_is_called():
     text = framed(
-        "q:0.5.", "chart(none).\nchart(C) :- prob(q,P), C = c3{data:_{rows:[q-P]}}.\nadd(V,S,S+V,Unused)."
+        "q:0.5.",
+        "chart(none).\nchart(C) :- prob(q,P), C = c3{data:_{rows:[q-P]}}.\nadd(V,S,S+V,Unused).\n"
+        "plot(X) :- <- library(ggplot2), df <- data.frame(x=X), r_download.",
     )
     assert answer(text) == Fraction(1, 2)
     with pytest.raises(plp.InputError, match="for SWI-Prolog"):
@@ -122,7 +145,7 @@ def test_prolog_outside_the_frame_matters_only_if_it_is_called():
         (framed("q :- mc_sample(a,10,_). a:0.5."), "cplint's sampling"),
         (framed("values(c,[h,t]).\n:- set_sw(c,[0.5,0.5]).\nq :- msw(c,h)."), "PRISM"),
         ("values(c,[h,t]). q :- msw(c,h).", "PRISM"),
-        (framed("q :- {X =:= 1 + 2}, X > 0."), "CLP"),
+        (framed("q :- {3 =:= _ + 2}."), "unbound"),
         (framed("q.", ":- set_pita(single_var,true)."), "single_var"),
         (":- use_module(library(slipcover)).\n:- sc.\nq.", "cplint's learning"),
         (
