@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from compile.errors import InputError, PlpError
 from plp.api.functions import query
-from plp.api.loading import parse
+from plp.api.loading import parse, what_if
 from plp.language.asking import with_queries
 from plp.tasks.answers import Answers
 
@@ -30,10 +30,18 @@ def load_ipython_extension(shell: Any) -> None:
     shell.register_magic_function(plp, "cell")
 
 
+def _change(text: str) -> tuple[str, str]:
+    atom, _, chance = text.rpartition("=")
+    if not atom or not chance:
+        raise argparse.ArgumentTypeError("write an atom and its probability, as in rain=0.5")
+    return atom, chance
+
+
 def _answer(line: str, cell: str, variables: dict[str, object]) -> Answers:
     parser = _Options(prog="plp", add_help=False, argument_default=argparse.SUPPRESS)
     parser.add_argument("-q", "--query", action="append", default=[])
     parser.add_argument("-e", "--evidence", action="append", default=[])
+    parser.add_argument("--set", action="append", default=[], type=_change, metavar="ATOM=P")
     parser.add_argument("-o", "--output", metavar="NAME")
     parser.add_argument("--folder", default=".")
     for name, kind in {"--semantics": str, "--backend": str, "--domain": int, "--timeout": float}.items():
@@ -47,5 +55,7 @@ def _answer(line: str, cell: str, variables: dict[str, object]) -> Answers:
     program = parse(cell, allow_python=options.pop("allow_python", False), folder=options.pop("folder"))
     if "output" in options:
         variables[options.pop("output")] = program
+    if changes := options.pop("set"):
+        program = what_if(program, dict(changes))
     evidence = dict.fromkeys(options.pop("evidence"), True)
     return query(with_queries(program, options.pop("query"), "-q"), evidence=evidence, **options)

@@ -13,7 +13,7 @@ from bn.views.display import Sheet
 from compile.errors import InputError
 from plp.commands.formats import show_number
 from plp.commands.main import EXIT_INPUT, EXIT_LIMIT
-from plp.commands.options import format_option, limit_options
+from plp.commands.options import format_option, limit_options, set_option
 from plp.experiments.comparison import (
     SUFFIXES,
     TOLERANCE,
@@ -38,6 +38,7 @@ DEFAULT_TIMEOUT = 60
 @click.argument(
     "paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE_OR_FOLDER..."
 )
+@set_option
 @click.option("--herbrand", is_flag=True, help="Let every variable range over the constants.")
 @click.option("--domain", type=click.IntRange(0), metavar="N", help="As --herbrand, with N constants.")
 @click.option("--max-growth", type=click.IntRange(1), metavar="N", help="As for plp query.")
@@ -57,6 +58,7 @@ DEFAULT_TIMEOUT = 60
 @limit_options
 def command(
     paths: tuple[Path, ...],
+    changes: tuple[tuple[str, str], ...],
     herbrand: bool,
     domain: int | None,
     max_growth: int | None,
@@ -75,7 +77,7 @@ def command(
     require_peer("problog")
     numbers = {"--domain": domain, "--max-growth": max_growth}
     reading = [*["--herbrand"] * herbrand, *(f"{flag}={n}" for flag, n in numbers.items() if n is not None)]
-    reading += ["--allow-python"] * allow_python
+    reading += ["--allow-python"] * allow_python + [f"--set={atom}={chance}" for atom, chance in changes]
     setup = Setup(reading, backend, compiler, limits.timeout or DEFAULT_TIMEOUT, limits.memory, tolerance)
     files, results = _files(paths), []
     hidden = not sys.stderr.isatty() or form == "text"  # the tables show progress themselves

@@ -129,6 +129,14 @@ def _group(name: str, kind: type[Any], *decorators: Decorator) -> Decorator:
 _EVIDENCE = click.option(
     "-e", "--evidence", multiple=True, metavar="LITERAL", help="Observe 'a', 'not a' or 'a=false'."
 )
+set_option = click.option(
+    "--set",
+    "changes",
+    multiple=True,
+    metavar="ATOM=P",
+    callback=_changes,
+    help="Replace the probability of this fact.",
+)
 _READING = (
     click.option(
         "--dialect",
@@ -142,14 +150,7 @@ _READING = (
         callback=_facts,
         help="Load a table. NAME(HEADING,...) picks its columns.",
     ),
-    click.option(
-        "--set",
-        "changes",
-        multiple=True,
-        metavar="ATOM=P",
-        callback=_changes,
-        help="Replace the probability of this fact.",
-    ),
+    set_option,
     click.option("--allow-python", is_flag=True, help="Run the Python modules that the program names."),
     click.option("--herbrand", is_flag=True, help="Let every variable range over the constants."),
     click.option("--domain", type=click.IntRange(0), metavar="N", help="As --herbrand, with N constants."),

@@ -108,8 +108,10 @@ def _plp_side(path: Path, setup: Setup) -> Side:
 
 
 def _problog_side(path: Path, setup: Setup) -> Side:
-    """A file that plp cannot translate goes to ProbLog as it is."""
+    """A file that plp cannot translate goes to ProbLog as it is, unless it was to be changed."""
     translation = _run_plp(["export", "--to", "problog"], path, setup)
+    if translation.status != "ok" and any(option.startswith("--set") for option in setup.reading):
+        return Side("refused", 0.0, {}, "--set reaches ProbLog only in a program that plp can translate")
     with TemporaryDirectory(prefix="plp-") as scratch:
         if translation.status == "ok":
             path = Path(scratch, "translated.pl")

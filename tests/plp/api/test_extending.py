@@ -166,8 +166,17 @@ def test_the_query_option_of_a_cell_adds_to_its_own(shell):
     assert list(shell.run_cell("%%plp -q b\n0.5::a. b :- a. query(a).").result) == ["a", "b"]
 
 
+def test_a_cell_asks_what_if(shell):
+    assert numbers(shell.run_cell("%%plp --set 'a(1)=0.9'\n0.5::a(1). query(a(1)).").result) == {"a(1)": 0.9}
+
+
 @pytest.mark.parametrize(
-    ("cell", "words"), [("%%plp\nquery(a).", "no clause defines a/0"), ("%%plp -x\na.", "-x")]
+    ("cell", "words"),
+    [
+        ("%%plp\nquery(a).", "no clause defines a/0"),
+        ("%%plp -x\na.", "-x"),
+        ("%%plp --set a\na.", "rain=0.5"),
+    ],
 )
 def test_a_faulty_cell_shows_no_traceback(shell, cell, words, capsys):
     shell.run_cell(cell)

@@ -49,6 +49,12 @@ def test_a_folder_in_arrow_syntax(run):
     assert first["plp"]["seconds"] > 0 and first["problog"]["seconds"] > 0
 
 
+def test_both_systems_get_a_changed_probability(run):
+    (file,) = json.loads(run(SMALL, "--set", "b('=x')=0.2", "--format", "json").stdout)["files"]
+    assert (file["verdict"], file["answers"][0]["problog"]) == ("same", pytest.approx(0.2))
+    assert "both refused" in run(SMALL, "--set", "d=0.2").stdout
+
+
 @pytest.mark.parametrize("asks", [":- use_module('code.py'). q :- one(1).", "q :- use_module('FILE')."])
 def test_neither_system_runs_a_python_module_unless_it_is_allowed(run, asks):
     Path("code.py").write_text(MODULE)
