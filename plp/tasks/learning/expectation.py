@@ -21,8 +21,9 @@ import numpy as np
 
 from backends import planner
 from backends.model import UNOBSERVED, Evaluation, Model, Request
+from backends.protocol import Settings
 from backends.race import Entry, race
-from compile.monitor import Monitor
+from compile.monitor import Monitor, Notice
 from compile.program.columns import RuleTable
 from compile.program.ground import Distribution, GroundProgram, Observation, Rule
 from compile.program.ragged import Ints, Mask, Ragged
@@ -55,11 +56,23 @@ class Batch:
     probes: Ints  # for each learned choice, the first outcome column of its probe, or NO_PROBE
 
 
+class _Quiet(Monitor):
+    """Of all that is said about the many models, the user needs only the warning that one is too hard."""
+
+    def __init__(self, parent: Monitor) -> None:
+        super().__init__()
+        self._parent = parent
+
+    def show(self, notice: Notice) -> None:
+        self._parent.warn(*notice)
+
+
 @dataclass(frozen=True, eq=False)
 class Compiler:
     weights: Weights
     backend: str
     monitor: Monitor
+    advice: str  # for a model that is out of reach
 
     def batches(self, data: Observed, objective: str) -> list[Batch]:
         return {"joint": self._joint, "marginal": self._marginal, "local": self._local}[objective](data)
@@ -76,19 +89,19 @@ class Compiler:
                 pieces += merged([parts.rows()])
             else:
                 batches += self._together_or_apart(parts)
-        return batches + self._compiled(pieces, Monitor())
+        return batches + self._compiled(pieces, _Quiet(self.monitor))
 
     def _together_or_apart(self, parts: Parts) -> list[Batch]:
         """A shape may be too wide for all that its rows observe, and yet easy for each of them."""
         (rows,) = merged([parts.rows()])
         if (rows.evidence == rows.evidence[0]).all():
-            return [self._batch(rows, Monitor())]
+            return [self._batch(rows, _Quiet(self.monitor))]
         later = HEAD_START + HEAD_START_FOR_A_RULE * parts.shape.size * len(rows.uses)
         ways = [
             Entry("together", lambda monitor: [self._batch(rows, monitor)]),
             Entry("apart", lambda monitor: self._compiled(parts.apart(self.weights), monitor), later),
         ]
-        return race(ways, Monitor(), "learn")[1]
+        return race(ways, _Quiet(self.monitor), "learn")[1]
 
     def _marginal(self, data: Observed) -> list[Batch]:
         """For the product of the probabilities of the single observations."""
@@ -103,7 +116,7 @@ class Compiler:
         """For the product over the observations, each with the others of its example taken as facts."""
         examples = data.cells.values >> 1
         cases = Cases(Ragged.from_matrix(data.cells.owners[:, None]), examples, data.counts[examples])
-        return self._compiled(case_by_case(data, cases, self.weights), Monitor())
+        return self._compiled(case_by_case(data, cases, self.weights), _Quiet(self.monitor))
 
     def _compiled(self, pieces: Sequence[Rows], monitor: Monitor) -> list[Batch]:
         batches, shapes = [], packed(list(merged(pieces)))
@@ -126,7 +139,9 @@ class Compiler:
             Observation("an example", atom, value == 1) for atom, value in agreed if value != UNOBSERVED
         ]
         program = replace(program, evidence=[*program.evidence, *common])
-        request = Request(program, observable=observable[varies].tolist(), varying=True)
+        request = Request(
+            program, Settings(advice=self.advice), observable=observable[varies].tolist(), varying=True
+        )
         model = planner.build(request, monitor, self.backend)
 
         outcomes, learned = program.choice_table.weights, np.flatnonzero(shape.learned)

@@ -80,11 +80,12 @@ def learn(
         families, space, weights, starts = _parameters(grounded, learnables)
         counts = np.array(examples.counts)
         data = Observed(grounded, starts, _by_atom(examples, grounded), counts, np.arange(len(counts)))
+        advice = APPROXIMATIONS[options.objective]
         try:
-            batches = Compiler(weights, options.backend, monitor).batches(data, options.objective)
+            batches = Compiler(weights, options.backend, monitor, advice).batches(data, options.objective)
         except LimitError as error:
             cause = error.message.partition("\n")[0]
-            raise LimitError(f"{cause}\n{APPROXIMATIONS[options.objective]}") from None
+            raise LimitError(f"{cause}\n{advice}") from None
         details.update(shapes=len(batches), rows=sum(len(batch.rows.uses) for batch in batches))
     found = search(
         space, Counter(batches, weights), partial(_impossible, examples, grounded), options, monitor
@@ -150,13 +151,13 @@ def _complete_world(examples: Examples, grounded: GroundProgram, is_open: bool, 
 
 
 def _recursing_through_rows(grounded: GroundProgram, examples: Examples) -> GroundProgram:
-    """Without the recursive rules of the target's unobserved instances, which would tie the rows again."""
+    """Without the rules by which the target's unobserved instances would tie the rows together again."""
     assert examples.target is not None
     table, start = grounded.table, f"{show(indicator(examples.target)[0])}("
     is_open = np.zeros(grounded.atom_count + 1, bool)
     is_open[[atom for atom, name in grounded.names.items() if name.startswith(start)]] = True
     is_open[[grounded.queries[cell >> 1].atom for cell in examples.cells]] = False
-    is_recursive = table.bodies.count(within_cycle(grounded)) > 0
+    is_recursive = table.bodies.count(within_cycle(grounded) | is_open[np.abs(table.bodies.values)]) > 0
     dropped = is_recursive & (table.heads.count(is_open[table.heads.values]) > 0)
     return replace(grounded, rules=table.take(np.flatnonzero(~dropped)))
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +24,8 @@ from plp.tasks.learning.weights import Weights
 
 if TYPE_CHECKING:
     from backends.model import Floats
+
+COLOURS, REFINEMENTS = 1_000_003, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +106,7 @@ def settled(data: Observed, weights: Weights, known: Ints | None = None) -> Obse
     program = replace(program, rules=replace(program.table, bodies=bodies.keep(is_open)))
     program = replace(program, rules=restricted(program, np.flatnonzero(data.cells.lengths)))
     return _with_causes_apart(
-        _with_causes_pooled(replace(data, program=program), known == 1, weights), known == 0
+        _with_causes_pooled(replace(data, program=program), known != 0, weights), known == 0
     )
 
 
@@ -120,19 +122,19 @@ def _failing(program: GroundProgram, known: Ints) -> Mask:
 
 
 def _causes(table: RuleTable, effects: Mask, allowed: Mask) -> tuple[Ints, Ints]:
-    """Those `allowed` rules that are plain coins, and their heads, where one of the `effects` has several."""
-    rules = np.flatnonzero(allowed & (table.heads.lengths == 1) & (table.bodies.lengths == 0))
+    """Those `allowed` rules that have one head, and their heads, where one of the `effects` has several."""
+    rules = np.flatnonzero(allowed & (table.heads.lengths == 1))
     heads = table.heads.values[table.heads.offsets[rules]]
     several = effects[heads] & (np.bincount(heads, minlength=1)[heads] > 1)
     return rules[several], heads[several]
 
 
-def _with_causes_pooled(data: Observed, true: Mask, weights: Weights) -> Observed:
-    """The plain causes of each true atom become one."""
+def _with_causes_pooled(data: Observed, possible: Mask, weights: Weights) -> Observed:
+    """The plain causes of each atom that may be true become one."""
     table = data.program.table
     is_own = np.bincount(table.choices + 1, minlength=len(data.starts) + 1) == 1
     is_own &= np.concatenate([[False], data.starts < weights.first_pool])
-    rules, heads = _causes(table, true, is_own[table.choices + 1])
+    rules, heads = _causes(table, possible, is_own[table.choices + 1] & (table.bodies.lengths == 0))
     if not len(rules):
         return data
     order = np.lexsort((starts := data.starts[table.choices[rules]], heads))
@@ -147,9 +149,10 @@ def _with_causes_pooled(data: Observed, true: Mask, weights: Weights) -> Observe
 
 
 def _with_causes_apart(data: Observed, false: Mask) -> Observed:
-    """Each plain cause of a false atom has failed, so it gets a false atom of its own."""
+    """Each cause of a false atom has failed, so it gets a false atom of its own, unless it is on a cycle."""
     table, count = data.program.table, data.program.atom_count
-    rules, atoms = _causes(table, false, table.choices != NO_CHOICE)
+    is_free = (table.choices != NO_CHOICE) & (table.bodies.count(within_cycle(data.program)) == 0)
+    rules, atoms = _causes(table, false, is_free)
     heads = table.heads.values.copy()
     heads[table.heads.offsets[rules]] = count + 1 + np.arange(len(rules))
     table = replace(table, heads=table.heads.with_values(heads))
@@ -157,6 +160,41 @@ def _with_causes_apart(data: Observed, false: Mask) -> Observed:
     return replace(
         data, program=program, cells=data.cells.take(np.concatenate([np.arange(count + 1), atoms]))
     )
+
+
+def sorted_by_form(data: Observed) -> Observed:
+    """Renumbered by colour refinement, so that parts which differ only in their order mostly become equal."""
+    table, span = data.program.table, data.program.atom_count + 1
+    heads, bodies, goals = table.heads, table.bodies, np.abs(table.bodies.values)
+
+    def mixed(*colours: Ints | Floats | Mask) -> Ints:
+        return reduce(lambda a, b: (31 * a * a + 17 * b.astype(np.int64)) % COLOURS, colours, np.ones(1, int))
+
+    def totals(owners: Ints, colours: Ints, count: int) -> Floats:
+        return np.asarray(np.bincount(owners, colours * colours % COLOURS, count))
+
+    def of_rules(atoms: Ints) -> Ints:
+        read = totals(bodies.owners, 2 * atoms[goals] + (bodies.values < 0), len(table))
+        return mixed(table.choices == NO_CHOICE, read, totals(heads.owners, atoms[heads.values], len(table)))
+
+    atoms = mixed(data.cells.lengths > 0)
+    for _ in range(REFINEMENTS):
+        rules = of_rules(atoms)
+        atoms = mixed(
+            atoms, totals(heads.values, rules[heads.owners], span), totals(goals, rules[bodies.owners], span)
+        )
+    rules, atoms[NO_HEAD] = of_rules(atoms), -1
+    numbers = np.argsort(order := np.argsort(atoms, kind="stable")).astype(np.int32)
+    heads = heads.with_values(numbers[heads.values])
+    bodies = bodies.with_values(numbers[goals] * np.sign(bodies.values))
+    # Rules that are alike follow their atoms, and choices follow their rules.
+    places = [np.bincount(own.owners, np.abs(own.values), len(table)) for own in (bodies, heads)]
+    table = replace(table, heads=heads, bodies=bodies).take(np.lexsort((*places, rules)))
+    is_chosen = table.choices != NO_CHOICE
+    choices, first, kinds = np.unique(table.choices[is_chosen], return_index=True, return_inverse=True)
+    table.choices[is_chosen] = np.argsort(by_rule := np.argsort(first))[kinds]
+    program = GroundProgram(span - 1, {}, table, ())
+    return replace(data, program=program, starts=data.starts[choices[by_rule]], cells=data.cells.take(order))
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ from compile.program.dependency import dependencies
 from compile.program.ground import NO_HEAD
 from compile.program.ragged import Ints, Mask, Ragged, offsets_of
 from compile.program.searches import components
-from plp.tasks.learning.observed import Cases, Observed, unrolled
+from plp.tasks.learning.observed import Cases, Observed, sorted_by_form, unrolled
 from plp.tasks.learning.weights import Weights
 
 if TYPE_CHECKING:
@@ -150,6 +150,12 @@ def case_by_case(data: Observed, cases: Cases, weights: Weights) -> list[Rows]:
 
 def cut(data: Observed, weights: Weights) -> list[Parts]:
     """The program's independent parts, by shape. Every rule must bear on some observed atom."""
+    found = _cut(data, weights)
+    # The order as written is a help in compiling, so it is given up only for fewer shapes.
+    return min(found, _cut(sorted_by_form(data), weights), key=len) if len(found) > FEW_SHAPES else found
+
+
+def _cut(data: Observed, weights: Weights) -> list[Parts]:
     table, span = data.program.table, data.program.atom_count + 1
     observed = np.flatnonzero(data.cells.lengths)
     labels = _connected(data)

@@ -55,7 +55,8 @@ class Weights:
         chances, heads, tails = table[self.first_pool :: 2], *counts[self.first_pool :].reshape(-1, 2).T
         shares = np.divide(heads, chances, out=np.zeros(len(heads)), where=chances > 0)[pools]
         others = none[pools] - logs  # the logarithm of the probability that all the other causes fail
-        shares *= np.exp(others) > FLAT * chances[pools]
+        # A cause says nothing beside a sure one, unless the pool may have failed, which must be weighed too.
+        shares *= (np.exp(others) > FLAT * chances[pools]) | (tails[pools] > 0)
         successes = np.bincount(starts, repeats * shares * table[starts], len(counts))
         failures = repeats * (tails[pools] - shares * table[starts + 1] * np.expm1(others))
         return (counts + successes + np.bincount(starts + 1, failures, len(counts)))[: self._parameter_count]

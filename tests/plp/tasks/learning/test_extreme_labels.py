@@ -8,7 +8,7 @@ from fractions import Fraction
 import pytest
 
 import plp
-from plp.tasks.learning import parts
+from plp.tasks.learning import observed, parts
 
 pytestmark = pytest.mark.filterwarnings("ignore::plp.PlpWarning")
 
@@ -64,6 +64,9 @@ def enumerated(worlds, chances, examples):
 def test_the_likelihood_and_the_step(seed, backend, monkeypatch):
     if seed % 5 == 0:
         monkeypatch.setattr(parts, "DENSE", 2)  # every example is then cut out on its own
+    if seed % 3 == 0:
+        cut = parts._cut
+        monkeypatch.setattr(parts, "_cut", lambda data, weights: cut(observed.sorted_by_form(data), weights))
     generator = random.Random(seed)
     clauses, certain = (random_graph if seed % 2 else random_clauses)(generator)
     choices = itertools.product((0, 1), repeat=len(clauses))

@@ -125,9 +125,22 @@ def test_rows_of_many_shapes_share_a_model(monkeypatch):
     monkeypatch.setattr(planner, "build", lambda *arguments: built.append(1) or build(*arguments))
     program = plp.parse("t(0.1)::part(_X,_K). t(0.5)::fails(X) :- between(1,X,K), part(X,K).")
     sizes = range(1, 15)
-    learned = plp.learn(program, [{f"fails({n})": n % 2 == 0 for n in sizes}], max_iterations=0)
-    assert len(built) == 1
-    assert learned.log_likelihood == pytest.approx(sum(math.log(abs((n % 2 == 0) - 0.95**n)) for n in sizes))
+    learned = plp.learn(program, [{f"fails({n})": n != 3 for n in sizes}], max_iterations=0)
+    assert len(built) == 2  # the three causes of the false row are one row, with another count
+    assert learned.log_likelihood == pytest.approx(sum(math.log(abs((n != 3) - 0.95**n)) for n in sizes))
+
+
+@pytest.mark.filterwarnings("ignore:.*not converged")
+def test_rows_that_differ_only_in_their_order_have_one_shape(monkeypatch):
+    built, build = [], planner.build
+    monkeypatch.setattr(planner, "build", lambda *arguments: built.append(1) or build(*arguments))
+    monkeypatch.setattr(parts, "FEW_SHAPES", 1)
+    monkeypatch.setattr(parts, "RARE", 0)
+    rules = ["t(0.5)::q(N) :- a(N).", "t(0.5)::q(N) :- b(N).", "t(0.5)::b(N) :- c(N).", "t(0.5)::a(N)."]
+    orders = enumerate(itertools.permutations([*rules, "t(0.5)::c(N)."]))
+    program = plp.parse(" ".join(" ".join(order).replace("N", str(n)) for n, order in orders))
+    learned = plp.learn(program, [{f"q({n})": True for n in range(120)}], max_iterations=0)
+    assert (len(built), learned.log_likelihood) == (1, pytest.approx(120 * math.log(1 - 0.75 * 0.875)))
 
 
 def test_a_false_row_with_thousands_of_causes_does_not_underflow():
@@ -166,6 +179,14 @@ def test_the_local_objective_recurses_only_through_a_targets_rows():
     learned = plp.learn(program, rows, target="on(x)", label="holds", objective="local", max_iterations=0)
     absent = 0.7 * (1 - 0.6 * 0.3)
     assert learned.log_likelihood == pytest.approx(math.log((1 - absent) * absent))
+
+
+@pytest.mark.filterwarnings("ignore:.*not converged")
+def test_the_local_objective_follows_no_chain_of_unobserved_instances():
+    program = plp.parse("t(0.3)::on(X) :- between(0,2,X). t(0.6)::on(X) :- between(0,1,X), Y is X+1, on(Y).")
+    rows = {"x": [0], "holds": [False]}
+    learned = plp.learn(program, rows, target="on(x)", label="holds", objective="local", max_iterations=0)
+    assert learned.log_likelihood == pytest.approx(math.log(0.7 * (1 - 0.6 * 0.3)))
 
 
 def test_an_approximation_is_offered_and_labelled(monkeypatch):
