@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 from heapq import heappop, heappush
-from math import ceil, inf, log, sqrt
+from math import ceil, inf, log, log2, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,7 @@ TRIFLING = 0.03  # seconds, below which a cost says nothing of the next
 CALL, CALL_FOR_A_LITERAL = 0.01, 5e-6  # the seconds that no method announces
 ALLOWED_FOR_A_LITERAL = 3e-5
 FIRST_SAMPLING, MORE_WORLDS = 0.3, 4
+FADING = 0.4
 LEAST_SHARE = 1 / 30  # of the time, for a side whose bound looks as good as exact
 
 
@@ -56,7 +57,7 @@ class _Work(Monitor):
         self._parent.spend(seconds)
 
 
-@dataclass
+@dataclass(eq=False)
 class _Side:
     """A lower bound on an atom that is claimed to hold, or an upper bound on one that is claimed to fail.
 
@@ -71,11 +72,21 @@ class _Side:
     next_size: int = FIRST_CORE
     too_great: float = inf  # the size that has last failed
     allowed: _Seconds = FIRST_ALLOWANCE
-    spent: float = 0.0
+    spent: float = 0.0  # on relaxed programs
+    lately: float = 0.0  # the same, but with each earlier program counting for less
+    value: float = 0.0  # that the last core gave
+    promise: float = inf  # what a core of twice the size would gain, at the last rate
 
-    def solved(self, used: _Seconds) -> None:
+    @property
+    def price(self) -> float:
+        """Of its next step, which is poor value if the core can hardly grow."""
+        return self.lately / sqrt(1 - self.size / max(self.next_size, self.size + 1))
+
+    def solved(self, value: float, used: _Seconds) -> None:
         """The cost grows as some power of the size, which the last two cores show."""
         size, cost = self.next_size, CALL + sum(used)
+        self.promise = abs(value - self.value) / log2(size / self.size) if size > self.size > 0 else inf
+        self.value = value
         power = log(cost / self.cost) / log(size / self.size) if size > self.size > 0 else 0
         growth = max(COSTLIER ** (1 / max(power, 2)), LEAST_GROWTH) if cost > TRIFLING else MOST_GROWTH
         if size >= self.too_great:
@@ -144,14 +155,17 @@ class Narrowing:
                 self._classes.clear()
             return
         _, query = heappop(self._queue)
-        turns = [turn for atom in self._goals[query].tolist() for turn in self._turns(atom)]
-        side, start = min(turns, key=lambda turn: turn[0])[1], self.seconds
-        self._grow(side, query)
+        gaps = {side: gap for atom in self._goals[query].tolist() for side, gap in self._gaps(atom)}
+        whole = sum(gaps.values()) or 1
+        side = min(gaps, key=lambda side: side.price / max(gaps[side] / whole, LEAST_SHARE))
+        ranking, start = self._ranking(side), self.seconds
+        self._grow(side, ranking, query)
         side.spent += self.seconds - start
+        side.lately = FADING * side.lately + self.seconds - start
         if isinstance(result := self.results[query], Interval):
             scale = result.upper if self._width and self._width.relative else 1
             urgency = 0.05 + float((result.upper - result.lower) / scale)
-            heappush(self._queue, (sum(side.spent for _, side in turns) / urgency, query))
+            heappush(self._queue, (sum(side.spent for side in gaps) / urgency, query))
 
     def _is_settled(self, query: int) -> bool:
         result = self.results[query]
@@ -163,15 +177,16 @@ class Narrowing:
         classes = np.unique(np.log2(sizes) // 3, return_inverse=True)[1]
         return [np.flatnonzero(classes == number) for number in reversed(range(classes.max()))]
 
-    def _turns(self, atom: int) -> list[tuple[float, _Side]]:
-        """When each side is due. The one that is further from what the samples show gets more of the time."""
+    def _gaps(self, atom: int) -> list[tuple[_Side, float]]:
+        """What each side has left to gain, by the samples. Within their error, its own last gain tells."""
         estimate, error = self._samples[max(self._samples)].estimate(atom) if self._samples else (0.5, 1)
-        gaps = [(abs(float(side.bound) - estimate) + error, side) for side in self._sides[atom]]
-        whole = sum(gap for gap, _ in gaps)
-        return [((side.spent + side.cost) / max((gap / whole) ** 2, LEAST_SHARE), side) for gap, side in gaps]
+        return [
+            (side, max(abs(float(side.bound) - estimate) - error, 0) + min(side.promise, error))
+            for side in self._sides[atom]
+        ]
 
-    def _grow(self, side: _Side, query: int) -> None:
-        core, is_whole = self._ranking(side).core(side.next_size)
+    def _grow(self, side: _Side, ranking: Ranking, query: int) -> None:
+        core, is_whole = ranking.core(side.next_size)
         if is_whole:
             if not self._answer(np.array([query]), side.allowed):
                 side.failed(int(self._claims.is_choice(core).sum()))
@@ -182,7 +197,7 @@ class Narrowing:
         if not results:
             side.failed(side.next_size)
             return
-        side.solved(used)
+        side.solved(float(results[0][0]), used)
         for own, result in zip(sides, results, strict=True):
             self._tighten(own, Fraction(result[0]))
 

@@ -41,7 +41,13 @@ def solve(request: Request, monitor: Monitor) -> Sequence[Result]:
     with monitor.stage("sample") as details:
         parts = sampled_parts(program)
         progress = _Progress(monitor, samples * sum(len(part.components) for part in parts))
-        tallies = [_sample(part, samples, random, progress) for part in parts]
+        tallies = [Tally(part.asked) for part in parts]
+        for done in range(0, samples, BATCH_SIZES[1]):
+            if done and all(tally.total for tally in tallies):
+                so_far = {atom: found for tally in tallies for atom, found in tally.estimates().items()}
+                monitor.interim(("sample", [so_far[query.atom] for query in program.queries]))
+            for part, tally in zip(parts, tallies, strict=True):
+                _sample(part, min(BATCH_SIZES[1], samples - done), tally, random, progress)
         details.update(samples=samples, seed=settings.seed, parts=len(parts))
     allowance = Allowance(monitor, RARE_SECONDS * samples)
     rare = Rare(program, samples // SAMPLES_FOR_A_WORLD, random, allowance) if samples >= ANNEALED else None
@@ -124,8 +130,7 @@ class _Progress:
         self._monitor.progress(self._done, self._total)
 
 
-def _sample(part: Part, samples: int, random: np.random.Generator, progress: _Progress) -> Tally:
-    tally = Tally(part.asked)
+def _sample(part: Part, samples: int, tally: Tally, random: np.random.Generator, progress: _Progress) -> None:
     size = int(np.clip(BITS_HELD // part.vectors, *BATCH_SIZES))
     for start in range(0, samples, size):
         batch = Batch(part, min(size, samples - start), random)
@@ -133,4 +138,3 @@ def _sample(part: Part, samples: int, random: np.random.Generator, progress: _Pr
             batch.define(component)
             progress.advance(batch.size)
         tally.add(batch)
-    return tally

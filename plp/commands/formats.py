@@ -98,7 +98,8 @@ def _text(answer: Answer) -> str:
         text += "\t(bounds: the exact answer lies between them)"
     if answer.interval:
         low, high = answer.interval
-        effective = f"{answer.effective_samples:,.0f} effective samples"
+        size = answer.effective_samples or 0
+        effective = f"{size:{',.0f' if size < 1e9 else '.3g'}} effective samples"
         text += f"\t(sampled: 95% interval {low:.5g} to {high:.5g}, {effective})"
     return text
 

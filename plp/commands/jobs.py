@@ -61,7 +61,7 @@ def run_search(
 ) -> None:
     """Print the work's result. At a limit, print the best that it found, and say so in the error.
 
-    `live` words the best so far for a terminal. The `advice` is for a limit that brings none of its own.
+    `live` words the best so far for a terminal. The `advice` follows that of the limit itself.
     """
     try:
         emit(supervise(work, limits, live))
@@ -70,4 +70,5 @@ def run_search(
             raise
         emit(show(error.best))
         cause, *own = error.message.split("\n")
-        raise LimitError("\n".join([cause, summarise(error.best), *(own or advice.splitlines())])) from None
+        lines = dict.fromkeys([cause, summarise(error.best), *own, *advice.splitlines()])
+        raise LimitError("\n".join(lines)) from None

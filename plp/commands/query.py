@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import click
 
-from backends.bounds import ADVICE, WIDTH_ADVICE, Aim
+from backends.bounds import Aim, advice
 from backends.protocol import Settings, Width
 from compile.errors import InputError
 from compile.monitor import Monitor
@@ -25,8 +25,6 @@ from plp.runtime.limits import Limits
 from plp.tasks.answers import ORDERS, Answers
 from plp.tasks.marginals import BACKEND_NAMES, infer, read_width
 from plp.tasks.semantics import SEMANTICS, settings_for
-
-SAMPLING_ADVICE = "Lower --samples, or allow more time with --timeout."
 
 
 def _width(_: click.Context, __: click.Parameter, text: str | None) -> Width | None:
@@ -85,8 +83,8 @@ def command(
     settings = Settings(exact=exact, samples=samples, seed=seed)
     choose = partial(settings_for, semantics=semantics, inconsistent=inconsistent, base=settings)
     work = partial(_query, inputs, choose, backend, Aim(within, limits.timeout, limits.memory), listing)
-    advice = SAMPLING_ADVICE if backend == "sample" else WIDTH_ADVICE if within else ADVICE
-    run_search(work, listing.show, _summary, limits, live=_widest, advice=advice)
+    instead = "" if backend == "sample" else advice(within, exact)
+    run_search(work, listing.show, _summary, limits, live=_widest, advice=instead)
 
 
 class _Listing(NamedTuple):

@@ -141,9 +141,12 @@ class _Supervision:
     def _why_stopped(self, verdict: Verdict, limits: Limits, code: int, used: float) -> str:
         where = f"in the stage '{self._stage}'"
         if verdict.passed == "timeout":
-            return f"the time limit of {limits.timeout:g} s was reached {where}"
+            return (
+                f"the time limit of {limits.timeout:g} s was reached {where}\nAllow more time with --timeout."
+            )
         if verdict.passed == "memory" and limits.memory:
-            return f"the memory limit of {limits.memory / MEGABYTE:,.0f} MB was reached {where}"
+            most = f"{limits.memory / MEGABYTE:,.0f} MB"
+            return f"the memory limit of {most} was reached {where}\nAllow more with --memory."
         # At a hard limit the system sends the same signal as when memory runs out, so the time must tell.
         if used >= NEARLY * (allowed := _processor_limit()):
             return f"the system's limit of {allowed:g} s of CPU time (ulimit -t) was reached {where}"

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from random import Random
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -67,6 +68,7 @@ MAX_DISTINCT = 1_000  # values of one discrete variable among them
 MAX_REJECTIONS = 10_000  # groundings in a row
 SLOW, SLOW_SAMPLES = 10_000, 5_000  # worlds that are ground one by one: too many, and the default
 REPORTED = 1.1  # the growth of the sample between two reports of the estimates
+TRIALS, TRIAL_GROWTH = 3, 2_000  # worlds, and the limit on each
 DRAWN = "$drawn"
 # These look at the clauses or at all worlds, which drawing the choices would change.
 _REFLECTIVE = indicators("subquery/2 subquery/3 subquery/5 prob/2 prob/3 possible/1 clause/2 clause/3")
@@ -80,6 +82,15 @@ def require_drawable(job: Job, obstacle: PlpError) -> None:
         raise obstacle
     advice = "Sampling needs a query, the same questions in every world, and no subquery, possible or clause."
     raise InputError(f"{obstacle.message.splitlines()[0]}\n{advice}", obstacle.location)
+
+
+def draws_at_once(program: Program, options: GroundingOptions) -> bool:
+    """Whether a few worlds of a program are ground with ease, so that sampling it is good advice."""
+    job = Job(program, replace(options, max_growth=min(options.max_growth, TRIAL_GROWTH)))
+    with suppress(PlpError):
+        if _can_draw_lazily(job):
+            return bool(list(islice(_batches(job, np.random.default_rng(0), 1, Monitor(), False), TRIALS)))
+    return False
 
 
 def _can_draw_lazily(job: Job) -> bool:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from math import inf
 from typing import cast
 
-from backends.bounds import Aim, Solved
+from backends.bounds import Aim, Solved, estimate_advice
 from backends.protocol import Result, Settings, Unsuitable, Width
 from backends.registry import BACKENDS
 from compile.errors import InputError, LimitError
@@ -53,10 +53,14 @@ def infer(
             program, replace(options, stable=settings.semantics == "credal", merge=True), monitor
         )
     except (LimitError, NeedsValues) as obstacle:
-        if method != "sample":
-            raise
-        from plp.tasks.lazy_sampling import estimates
+        from plp.tasks.lazy_sampling import draws_at_once, estimates
 
+        if method != "sample":
+            is_wanted = isinstance(obstacle, LimitError) and settings.semantics == "well-founded"
+            if not (is_wanted and draws_at_once(program, options)):
+                raise
+            instead = estimate_advice(aim.width if aim else None, settings.exact)
+            raise LimitError(f"{obstacle.message}\n{instead}", obstacle.location) from None
         for shares in estimates(program, options, settings, obstacle, monitor):
             if shares:
                 monitor.interim(_answers(shares, settings, method, monitor))

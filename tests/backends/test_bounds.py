@@ -1,11 +1,13 @@
 """Every interval on the way must hold the enumerated answer, and the last must be that answer."""
 
 import random
+import re
 from fractions import Fraction
 from itertools import product
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,8 +18,10 @@ from backends.bounds.narrowing import Narrowing
 from backends.protocol import Interval, Marginal, Settings
 from compile.monitor import Monitor
 from compile.passes.relaxing import Claims
+from plp.commands.main import main
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
+from plp.runtime.supervisor import CAN_FORK
 from plp.tasks.answers import canonical
 from tests import generate, oracle
 from tests.generate import STRATIFIED, cases, seeded
@@ -137,6 +141,19 @@ def test_a_limit_carries_the_known_answers_and_bounds_on_the_rest(monkeypatch):
     assert 0 < hard.lower < hard.upper < 1
     with pytest.raises(TypeError, match="no single one"):
         float(hard)
+
+
+@pytest.mark.skipif(not CAN_FORK, reason="the command's worker must inherit the patches")
+@pytest.mark.usefixtures("only_bounds")
+def test_the_command_labels_what_it_knows_at_a_limit_and_exits_with_3(monkeypatch, tmp_path):
+    monkeypatch.setattr(bounds, "PATIENCE_FOR_A_WIDTH", 0.5)
+    (path := tmp_path / "hard.plp").write_text(lattice(14) + "0.25::easy. query(easy).")
+    result = CliRunner().invoke(main, ["query", str(path), "--within", "0.1%", "--exact"])
+    assert result.exit_code == 3
+    assert re.fullmatch(r"fed\(goal\):\t\[.*, .*\]\t\(bounds: .*\)\neasy:\t1/4\n", result.stdout)
+    assert "not come within 0.1%" in result.stderr
+    assert "Only bounds are known of 1 of the 2 answers." in result.stderr
+    assert "use --backend sample in place of --within and --exact." in result.stderr
 
 
 def test_a_budget_gives_bounds_or_the_answer():

@@ -14,6 +14,7 @@ import plp
 from backends import sample
 from backends.protocol import Unsuitable
 from backends.sample import annealing
+from compile.monitor import Monitor
 from tests import generate, oracle
 from tests.generate import STRATIFIED, UNSTRATIFIED, cases, seeded
 
@@ -189,6 +190,18 @@ def test_what_cannot_happen_stays_at_0_and_work_that_runs_out_is_a_warning(monke
     with pytest.warns(plp.PlpWarning, match="top is too rare for the work"):
         low, high = estimate(TRAINS, "top", samples=5_000)["top"].interval
     assert low < ALL_DOWN < high
+
+
+def test_a_limit_leaves_the_estimates_so_far(monkeypatch):
+    def stop_at_half(_, done, total):
+        if 2 * done > total > 0:
+            raise plp.LimitError("stopped")
+
+    monkeypatch.setattr(Monitor, "progress", stop_at_half)
+    with pytest.raises(plp.LimitError) as caught:
+        estimate("0.3::a. 0.6::b.", "a", "b", samples=2**19)
+    assert [answer.effective_samples for answer in caught.value.best.values()] == [2**18] * 2
+    assert caught.value.best["b"].probability == pytest.approx(0.6, abs=0.005)
 
 
 def test_a_cause_too_rare_to_be_sampled_is_a_warning():

@@ -52,7 +52,8 @@ def started(program, options, stderr=subprocess.PIPE, before=()):
 
 def ended(process, code):
     output, message = process.communicate(timeout=PATIENCE)
-    assert (process.returncode, output) == (code, ""), message
+    assert process.returncode == code, message
+    assert not output or (code == 3 and "(bounds: " in output)
     with pytest.raises(ProcessLookupError):
         os.killpg(process.pid, 0)
     return message
@@ -121,11 +122,12 @@ def test_the_systems_limit_on_cpu_time(kind):
         assert "the system's limit of 2 s of CPU time (ulimit -t) was reached" in ended(process, 3)
 
 
-def test_long_work_shows_its_stage_on_a_terminal():
+@pytest.mark.parametrize(("options", "wanted"), [("", b"sdd:"), ("--within 0", b"r(40) 0.")])
+def test_long_work_shows_its_stage_or_its_bounds_on_a_terminal(options, wanted):
     screen, terminal = os.openpty()
     shown = b""
-    with started(IN_PYSDD, "", stderr=terminal) as process:
-        while b"sdd:" not in shown:
+    with started(IN_PYSDD, options, stderr=terminal) as process:
+        while wanted not in shown:
             assert select.select([screen], [], [], PATIENCE)[0], shown
             shown += os.read(screen, 4096)
         process.send_signal(signal.SIGINT)

@@ -80,3 +80,18 @@ def test_a_hand_of_cards_is_estimated_from_fewer_worlds_by_default(monkeypatch):
     answer = plp.query(plp.parse(CARDS), "pair", backend="sample", max_growth=200)["pair"]
     assert answer.effective_samples == 200
     assert answer.interval[0] < 1 - 10 / 11 * 8 / 10 * 6 / 9 < answer.interval[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "is_advised"),
+    [
+        (CARDS, "pair", True),
+        (TRIES, "first(1,_)", True),
+        ("0.5::n(0). n(Y) :- n(X), Y is X+1.", "n(_)", False),
+    ],
+    ids=["cards", "tries", "endless in some worlds"],
+)
+def test_the_limit_on_growth_advises_sampling_where_that_works(text, query, is_advised):
+    with pytest.raises(plp.LimitError, match="--max-growth") as caught:
+        plp.query(plp.parse(text), query, max_growth=200)
+    assert ("--backend sample" in caught.value.message) == is_advised
