@@ -64,7 +64,7 @@ class Colouring:
 def best_by_tables(
     colouring: Colouring, evaluator: Evaluator, settings: Settings, monitor: Monitor
 ) -> Optimum:
-    """The tables are in floats, and are made again in fractions if their rounding may matter."""
+    """The tables are in floats, and are made again in fractions if rounding may hide a better strategy."""
     problem, rounding = colouring.problem, Rounding(colouring.problem, settings.exact)
     values = [*(term.value for term in problem.terms), *[-problem.penalty] * len(problem.hard_constraints)]
     if colouring.strategies * len(values) > MAX_CELLS:
@@ -74,20 +74,36 @@ def best_by_tables(
     chances, is_broken = evaluator.probabilities(rows), _is_broken(problem, rows)
     if np.isnan(chances).any():
         raise Unsuitable("some strategies make the evidence impossible")
-    best, utility = _best(colouring, np.hstack([chances, is_broken]) * floats, monitor)
+    sizes, worth = problem.sizes.tolist(), np.hstack([chances, is_broken]) * floats
+    scopes, tables = _tables(colouring, worth)
+    best = best_sum(sizes, scopes, tables, monitor)
     if _is_broken(problem, problem.outcomes(best[None])).any():
         raise ImpossibleEvidence
     # A strategy that is as good has at most all the gains, and so at most the losses that those make up for.
     gains = chances.max(axis=0) @ floats[: len(problem.terms)].clip(0)
-    if not rounding.is_negligible(rounding.error(2 * gains - utility), utility):
-        monitor.spend(evaluator.exact_seconds * len(rows), sure=True)
-        exact, encode = np.array(list(map(evaluator.exactly, rows)), object), Rationals().encode
-        best, _ = _best(colouring, encode(np.hstack([exact, is_broken])) * encode(np.array(values)), monitor)
-    return problem.optimum(best)
+    utility = np.sum([table[tuple(best[scope])] for scope, table in zip(scopes, tables, strict=True)])
+    if rounding.is_negligible(rounding.error(2 * gains - utility), utility):
+        return problem.optimum(best)
+    if not settings.exact:
+        errors = _tables(colouring, rounding.error(np.abs(worth)))[1]
+        gaps = list(map(_gaps, tables, errors, (tuple(best[scope]) for scope in scopes)))
+        if (best_sum(sizes, scopes, gaps, monitor) == best).all():
+            return problem.optimum(best)
+    monitor.spend(evaluator.exact_seconds * len(rows), sure=True)
+    exact, encode = np.array(list(map(evaluator.exactly, rows)), object), Rationals().encode
+    worth = encode(np.hstack([exact, is_broken])) * encode(np.array(values))
+    return problem.optimum(best_sum(sizes, *_tables(colouring, worth), monitor))
 
 
-def _best(colouring: Colouring, worth: Array, monitor: Monitor) -> tuple[Ints, Array]:
-    """The best strategy and its utility. `worth` has a column for each term, and each hard constraint."""
+def _gaps(table: Array, errors: Array, entry: tuple[int, ...]) -> Array:
+    """The most by which each entry may truly exceed this one. If no sum of those is positive, it is best."""
+    gaps = np.array(table - table[entry] + (errors + errors[entry]))
+    gaps[entry] = 0
+    return gaps
+
+
+def _tables(colouring: Colouring, worth: Array) -> tuple[list[list[int]], list[Array]]:
+    """The scopes and their tables. `worth` has a column for each term, and each hard constraint."""
     problem, radices, sums = colouring.problem, colouring.radices, dict[Scope, Array]()
     read = [*(term.scope for term in problem.terms), *(c.scope for c in problem.hard_constraints)]
     for scope, column in zip(read, worth.T, strict=True):
@@ -99,8 +115,7 @@ def _best(colouring: Colouring, worth: Array, monitor: Monitor) -> tuple[Ints, A
         cut = tuple(slice(sizes[axes[colour]]) if colour in axes else 0 for colour in range(len(radices)))
         scopes.append([axes[colour] for colour in sorted(axes)])
         tables.append(column.reshape(radices)[cut])
-    best = best_sum(sizes, scopes, tables, monitor)
-    return best, np.sum([table[tuple(best[own])] for own, table in zip(scopes, tables, strict=True)])
+    return scopes, tables
 
 
 def _is_broken(problem: Problem, rows: Ints) -> Mask:

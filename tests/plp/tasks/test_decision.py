@@ -425,6 +425,12 @@ def test_a_huge_penalty_erases_no_other_utility():
     assert decide(text).utility == 23
 
 
+def test_a_clear_lead_needs_no_fractions_even_at_a_utility_of_0(monkeypatch):
+    monkeypatch.delattr(ways.Evaluator, "exactly")
+    found = decide("0.05::ill. ?::treat. cured :- ill, treat. utility(cured, 10). utility(treat, -1).")
+    assert (found.utility, found.decisions) == (0, {"treat": False})
+
+
 def test_shares_that_cancel_leave_the_rest_of_the_utility():
     text = "0.1::a. 0.3::b :- a. 0.03::c. utility(b, 10**20). utility(c, -(10**20)). ?::d. utility(d, 7)."
     assert decide(text).utility == 7
