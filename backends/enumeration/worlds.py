@@ -48,8 +48,7 @@ class Worlds:
 
     def each(self, monitor: Monitor) -> Iterator[World]:
         """The total choices of positive probability. The last choice varies fastest."""
-        seconds = WORLD_SECONDS + LITERAL_SECONDS * self._program.literal_count
-        monitor.spend(self._count * seconds, sure=True)
+        monitor.spend(self._count * _seconds_for_a_world(self._program), sure=True)
         columns = [
             [
                 (
@@ -118,7 +117,12 @@ class Worlds:
 
 def forecast(program: GroundProgram, monitor: Monitor) -> None:
     """Let quicker methods go first, since even to list the choices of a large program takes a while."""
-    monitor.spend(0, ahead=WORLD_SECONDS * min(2.0 ** min(len(program.used_choices), 64), MAX_TOTAL_CHOICES))
+    count = min(2 ** min(len(program.used_choices), 64), MAX_TOTAL_CHOICES)
+    monitor.spend(0, ahead=count * _seconds_for_a_world(program))
+
+
+def _seconds_for_a_world(program: GroundProgram) -> float:
+    return WORLD_SECONDS + LITERAL_SECONDS * program.literal_count
 
 
 def fits(program: GroundProgram, true: Atoms, possible: Atoms) -> bool:
