@@ -35,12 +35,15 @@ from plp.language.terms import (
 from plp.language.terms import variables as variables_of
 from plp.language.unification import substitute
 
-LIBRARIES = ("pita", "mcintyre", "viterbi", "kbest", "cplint_util")
+LIBRARIES = ("pita", "pitaind", "mcintyre", "viterbi", "kbest", "cplint_util")
 MARKS = ("abducible", "action", "map_query")  # prefix operators, once one of those is imported
 
 _SCOPED = (":", 2)
 _LIKE_LABELS = {("t", 1), (CONS, 2), *(function for function in FUNCTIONS if function[0].isalpha())}
-_IGNORED = indicators("pita/0 mc/0 viterbi/0 kbest/0 action/1 license/1 use_rendering/1 use_rendering/2")
+_IGNORED = indicators(
+    "pita/0 mc/0 viterbi/0 kbest/0 action/1 license/1 use_rendering/1 use_rendering/2 set_pitaind/2"
+)
+_BEGINNINGS, _ENDS = ("begin_lpad", "begin_plp", "cplint"), ("end_lpad", "end_plp", "end_cplint")
 _OTHER_MEANINGS = ("single_var", "depth_bound")  # of cplint's settings, these change the answers
 _Branch = Literal["taken", "waiting", "past"]  # one is being read, none has been yet, or one has been
 
@@ -76,8 +79,8 @@ class Frame:
                 if directive != "endif":
                     (test,) = arguments(directive) or ("true",)
                     self._conditionals.append((self._branch(test, branch != "waiting", location), opening))
-            case "begin_lpad" | "begin_plp" | "end_lpad" | "end_plp" if not self.is_skipping:
-                self.is_inside = directive in ("begin_lpad", "begin_plp")
+            case str() if directive in _BEGINNINGS + _ENDS and not self.is_skipping:
+                self.is_inside = directive in _BEGINNINGS
             case Struct(name="set_pita" | "set_mc", args=(setting, value)) if not self.is_skipping:
                 if setting in _OTHER_MEANINGS and value != "false":
                     raise InputError(f"cplint's setting {show(setting)} is not supported", location)

@@ -14,7 +14,7 @@ from plp.language.goals import OUTPUT, is_builtin
 from plp.language.libraries import LIBRARIES
 from plp.language.lint import lint
 from plp.language.modules import Alias, aliases, link
-from plp.language.neighbours import foreign_directive
+from plp.language.neighbours import FOREIGN_LIBRARIES, foreign_directive
 from plp.language.printing import show
 from plp.language.program import EVIDENCE, QUERY, Clause, Module, Part, Program, gather, predicate_of
 from plp.language.reader import Context, read_parts
@@ -192,6 +192,8 @@ class _Loader(Context):
 
     def _import_library(self, library: Struct, location: Location) -> None:
         name = text_of(library.args[0]).removesuffix(".pl").removesuffix(".py")
+        if name in FOREIGN_LIBRARIES:
+            raise InputError(FOREIGN_LIBRARIES[name], location)
         if name in cplint.LIBRARIES:
             self._frame.is_imported = True
             self._declare_operators(1150, "fx", list(cplint.MARKS), location)

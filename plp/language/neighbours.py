@@ -25,6 +25,11 @@ _DIRECTIVES = {
     "pitaind": "cplint's pitaind, which assumes independence, is not supported\nWrite ':- pita.' instead.",
     **dict.fromkeys(["sc", "lemur", "lift", "phil", "begin_in", "begin_bg", "set_sc"], _STRUCTURE),
 }
+FOREIGN_LIBRARIES = {
+    "aproblog": _SEMIRINGS,
+    **dict.fromkeys(["slipcover", "lemur", "liftcover", "phil", "pascal"], _STRUCTURE),
+    "trill": "TRILL's description logics are not supported",
+}
 _PREDICATES = {
     "do": "cplint's do is not supported\nTo intervene, replace that atom's clauses by a fact.",
     **dict.fromkeys(["abd_prob", "abducible"], ABDUCTION),

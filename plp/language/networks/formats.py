@@ -45,7 +45,7 @@ def read_uai(path: Path) -> BayesianNetwork:
         for _ in range(words.count("the number of tables"))
     ]
     tables = []
-    for number, scope in enumerate(scopes):
+    for number, scope in enumerate(scopes := _slowest_first(scopes, kind, words.text)):
         if len(states.keys() & scope) < len(scope):
             raise BeliefError(f"{path}: the scope of table {number} repeats a variable, or has one too large")
         size, stated = prod(len(states[name]) for name in scope), words.count("the size of a table")
@@ -58,6 +58,15 @@ def read_uai(path: Path) -> BayesianNetwork:
             return _bayesian(path, states, tables)
     with located(str(path)):
         return _markov(states, tables)
+
+
+def _slowest_first(scopes: list[tuple[str, ...]], kind: str, text: str) -> list[tuple[str, ...]]:
+    """So the format lists them. pyAgrum does not, and its files are known by their comments."""
+    if kind == "MARKOV" and " # nbr Factors" in text:
+        return [tuple(sorted(scope, key=lambda name: -int(name[1:]))) for scope in scopes]
+    if kind == "BAYES" and len(re.findall(r"^\d+(?: \d+)+   # \S", text, re.MULTILINE)) == len(scopes):
+        return [scope[-2::-1] + scope[-1:] for scope in scopes]
+    return scopes
 
 
 def read_uai_evidence(path: Path) -> str:
@@ -149,8 +158,8 @@ class _Words:
     """The words of a UAI file, whose line breaks mean nothing."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
-        words = re.sub("#.*", "", read_text(path)).split()
+        self._path, self.text = path, read_text(path)
+        words = re.sub("#.*", "", self.text).split()
         self.left = len(words)
         self._words: Iterator[str] = iter(words)
 

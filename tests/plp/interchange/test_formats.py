@@ -97,6 +97,19 @@ def test_a_bad_uai_file_is_refused(text, words):
 
 
 @pytest.mark.filterwarnings("ignore:.*rescaled", "ignore:.*the like holds")
+@pytest.mark.parametrize("kind", ["BN", "MRF"])
+def test_a_uai_file_that_pyagrum_saved_keeps_its_meaning(kind):
+    pyagrum.initRandom(3)
+    structure = "a[3]->d[2]<-b[2]; c[4]->d; c->b" if kind == "BN" else "a[3]--b[2]; c[4]--d[2]--a; d--b"
+    network = getattr(pyagrum, f"fast{kind}")(structure)
+    getattr(pyagrum, f"save{kind}")(network, "saved.uai")
+    inference = (pyagrum.LazyPropagation if kind == "BN" else pyagrum.ShaferShenoyMRFInference)(network)
+    found = marginals("saved.uai")
+    for node in network.nodes():
+        assert found[f"v{node}(0)"] == pytest.approx(inference.posterior(node)[0], abs=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore:.*rescaled", "ignore:.*the like holds")
 @pytest.mark.parametrize("suffix", ["net", "xmlbif", "bifxml", "xml", "xdsl", "dsl"])
 def test_a_format_of_pyagrums_has_its_marginals(suffix):
     pyagrum.initRandom(3)

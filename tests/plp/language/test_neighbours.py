@@ -94,6 +94,13 @@ def test_what_only_cplint_writes(text, expected):
     assert answer(framed(text)) == Fraction(expected)
 
 
+def test_the_advice_on_pitaind_can_be_followed():
+    text = framed(":- set_pitaind(or,exc). q:0.5.").replace("(pita)", "(pitaind)")
+    with pytest.raises(plp.InputError, match="Write ':- pita"):
+        answer(text.replace(":- pita.", ":- pitaind."))
+    assert answer(text) == Fraction(1, 2)
+
+
 def test_evidence_inside_the_frame_is_doubted():
     with pytest.warns(UserWarning, match="to cplint it is an ordinary clause"):
         assert answer(framed("q:0.5. evidence(q).")) == 1
@@ -152,6 +159,8 @@ def test_prolog_outside_the_frame_matters_only_if_it_is_called():
             ":- use_module(library(aproblog)).\n:- use_semiring(a,b,c,d,e,true,true).\nq.",
             "aProbLog's semirings",
         ),
+        (":- use_module(library(slipcover)).\nmodeh(*,p(#b)).", "cplint's learning"),
+        (":- use_module(library(aproblog)).\nsemiring_zero(0). 0.5::q.", "aProbLog's semirings"),
         ("q :- &weight(2).", "plingo"),
         ("q. &query(q).", "plingo"),
         ("q :- problog_exact(a,_,_).", "ProbLog 1"),
