@@ -34,6 +34,7 @@ Purpose = Literal["marginals", "evaluation", "gradient"]
 
 MAX_MEMORY = 1 << 30  # entries
 CHUNK_ENTRIES = 1 << 23
+LONG_CHUNK_ENTRIES = 1 << 25  # a long chain of small tables needs several rows to repay its overhead
 CHUNK_WORK = 8  # a chunk's rows take so many times the overhead of its run
 BITS_FOR_A_WEIGHT = 4  # in a rational answer
 STEP = 2.0**-60  # of a derivative: its square is lost in rounding
@@ -195,7 +196,7 @@ class TreeModel:
     def _chunks(self, count: int, purpose: Purpose) -> Iterator[slice]:
         schedule = self.schedule(purpose, self.fallbacks.starts_signed)
         enough = CHUNK_WORK * schedule.overhead / schedule.seconds_for_a_row if len(schedule.work) else inf
-        step = max(1, int(min(enough, CHUNK_ENTRIES / (schedule.memory() + self.parameters.columns))))
+        step = max(1, int(min(enough, LONG_CHUNK_ENTRIES / (schedule.memory() + self.parameters.columns))))
         return (slice(start, min(start + step, count)) for start in range(0, count, step))
 
 
