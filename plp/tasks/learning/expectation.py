@@ -22,7 +22,7 @@ import numpy as np
 from backends import planner
 from backends.model import UNOBSERVED, Evaluation, Model, Request
 from backends.protocol import Settings
-from backends.race import Entry, race
+from backends.race import Entry, Meter, race
 from compile.monitor import Monitor, Notice
 from compile.program.columns import RuleTable
 from compile.program.ground import Distribution, GroundProgram, Observation, Rule
@@ -119,10 +119,11 @@ class Compiler:
         return self._compiled(case_by_case(data, cases, self.weights), _Quiet(self.monitor))
 
     def _compiled(self, pieces: Sequence[Rows], monitor: Monitor) -> list[Batch]:
-        batches, shapes = [], packed(list(merged(pieces)))
+        batches, shapes, meter = [], packed(list(merged(pieces))), Meter(monitor)
         for done, rows in enumerate(shapes):
             self.monitor.progress(done, len(shapes))
-            batches.append(self._batch(rows, monitor))
+            batches.append(self._batch(rows, meter))
+            meter.vouches = True  # the first model shows that this way works
         return batches
 
     def _batch(self, rows: Rows, monitor: Monitor) -> Batch:
