@@ -28,7 +28,7 @@ from compile.program.structure import components
 
 ATOMS_AT_ONCE, LITERAL_SECONDS = 200, 3e-6
 MAX_BITS = 4e9  # in the sets of choices beneath all the atoms
-FAMILIES_TRIED = 4
+FAMILIES_TRIED, FEW_HEADS = 4, 16
 
 
 class _Goal(NamedTuple):
@@ -80,6 +80,7 @@ class _Chart:
         )
         self._goals: dict[int, _Goal] = {}
         self._places: dict[int, int] = {}  # of the choices among the bits
+        self._heads: dict[int, dict[int, list[int]]] = {}  # by the identity of a rule in the `definitions`
         self._families: dict[int | None, list[tuple[int, _Tree]]] = {}  # by the family that each asks first
 
     def goal(self, literal: int) -> _Goal:
@@ -116,8 +117,18 @@ class _Chart:
         if (choice := rule.choice) is None:
             return [body]
         bit = 1 << self._places.setdefault(choice, len(self._places))
-        outcomes = (index for index, head in enumerate(rule.heads) if head == atom)
+        outcomes = self._outcomes(rule, atom)
         return [[*body, _Goal(~choice, index, bit, self._columns[choice][index])] for index in outcomes]
+
+    def _outcomes(self, rule: Rule, atom: int) -> list[int]:
+        """Those that derive the atom. A long disjunction is read once, and not for each of its heads."""
+        if len(rule.heads) <= FEW_HEADS:
+            return [index for index, head in enumerate(rule.heads) if head == atom]
+        if (places := self._heads.get(id(rule))) is None:
+            places = self._heads[id(rule)] = {}
+            for index, head in enumerate(rule.heads):
+                places.setdefault(head, []).append(index)
+        return places[atom]
 
     def _sum(self, products: list[tuple[int, int]]) -> int:
         if not products:

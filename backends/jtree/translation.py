@@ -213,7 +213,7 @@ class Translator:
             before = len(assembly.sizes)
             pieces.add_layer(layer)
             if (values := max(assembly.sizes[before:], default=0)) > MANY_VALUES:
-                monitor.spend(VALUE_PAIR_SECONDS * values * (values + most_values))
+                monitor.spend(VALUE_PAIR_SECONDS * values * most_values)
                 most_values = values
             if (fresh := assembly.drafted - drafted) > MANY_DRAFTS:
                 drafted += fresh

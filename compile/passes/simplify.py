@@ -78,7 +78,7 @@ def _decided(program: GroundProgram, merge: bool) -> GroundProgram:
     """The program without its constant atoms. With `merge`, an atom that equals a fact becomes that fact."""
     graph = dependencies(program)
     values = constant_atoms(program.table, graph)
-    table = _without_repeats(_reduced(program.table, values))
+    table = without_repeats(_reduced(program.table, values))
     equal: Ints = np.arange(graph.first_rule, dtype=np.int32)
     for _ in range(ROUNDS if merge else 0):
         step = _equal_facts(table, graph.on_cycle[: graph.first_rule])
@@ -87,7 +87,7 @@ def _decided(program: GroundProgram, merge: bool) -> GroundProgram:
         table = table.take(np.flatnonzero(~merged[table.heads.values[table.heads.offsets[:-1]]]))
         literals = table.bodies.values
         bodies = table.bodies.with_values(np.sign(literals) * step[np.abs(literals)])
-        table, equal = _without_repeats(replace(table, bodies=bodies)), step[equal]
+        table, equal = without_repeats(replace(table, bodies=bodies)), step[equal]
     facts = _facts_for_questions(program, values)
     rules = RuleTable.concatenate([table, facts]) if len(facts) else table
     if (equal == np.arange(len(equal))).all():
@@ -115,7 +115,7 @@ def _reduced(table: RuleTable, values: Values) -> RuleTable:
     return changed.take(np.flatnonzero((heads.count(is_open) > 0) & (bodies.count(truths == FALSE) == 0)))
 
 
-def _without_repeats(table: RuleTable) -> RuleTable:
+def without_repeats(table: RuleTable) -> RuleTable:
     """Each literal once in a body, and each rule once."""
     bodies = table.bodies
     span = 2 * int(np.abs(bodies.values).max(initial=0)) + 1

@@ -13,6 +13,7 @@ from backends.model import UNMADE, Request
 from backends.sample.worlds import Worlds
 from compile.digits import printable
 from compile.monitor import Monitor
+from compile.passes.simplify import without_repeats
 from compile.program.columns import NO_CHOICE, RuleTable
 from compile.program.ground import NO_HEAD, GroundProgram, Rule
 from compile.program.ragged import Ints
@@ -38,7 +39,8 @@ def most_probable_world(job: Job, monitor: Monitor) -> Assignment:
     is_asked = has_clause(job.program, QUERY, *EVIDENCE)
     asking = job if is_asked else replace(job, program=ask_everything(job.program))
     whole = ground_choices(asking, monitor)
-    program = restrict(whole, whole.targets)
+    # A rule that was reached twice would pass for two that share a choice, which cost much more.
+    program = restrict(replace(whole, rules=without_repeats(whole.table)), whole.targets)
     require_stratified(program, "mpe")
     require_float_weights(program)
     with naming_conflicts(program):

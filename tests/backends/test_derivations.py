@@ -52,6 +52,12 @@ def test_an_ambiguous_grammar_is_the_inside_algorithm():
     assert answers["list(0,50)"].probability == inside(50)
 
 
+def test_a_long_disjunction_that_repeats_its_heads():
+    heads = "; ".join(f"{n}/1000::v({n % 30})" for n in range(1, 41))
+    found = summed(f"{heads}. 0.5::a. q :- v(3), a. q :- v(20). query(q). query(v(_)).")
+    assert (found["q"], found["v(1)"]) == (Fraction(38, 1000), Fraction(32, 1000))
+
+
 @pytest.mark.parametrize(
     ("rules", "cause"),
     [

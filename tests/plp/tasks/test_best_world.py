@@ -11,7 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import plp
+from compile.monitor import Monitor
+from plp.grounding.options import GroundingOptions
 from plp.interchange.questions import load_network
+from plp.tasks.best_world import most_probable_world
+from plp.tasks.preparing import Job
 from tests import oracle
 from tests.generate import seeded, source
 from tests.plp.tasks import reference
@@ -147,6 +151,15 @@ def test_a_best_world_over_more_tables_than_numpy_buffers():
     best = plp.mpe(plp.parse(text), backend="jtree")
     assert best.log_probability == pytest.approx(math.log(0.2 * 0.1) + (steps - 1) * math.log(0.9))
     assert {atom for atom, holds in best.world.items() if holds} == {"on(0)", f"on({steps})"}
+
+
+def test_a_disjunction_that_is_reached_twice_stays_one_variable():
+    heads = "; ".join(f"{n}/5050::v({n})" for n in range(1, 101))
+    text = f"0.9::go. {heads} :- go. 0.3::seen :- v(X), X mod 2 =:= 1. evidence(seen). query(v(_))."
+    job = Job(plp.parse(text), GroundingOptions(), "jtree")
+    best = most_probable_world(job, monitor := Monitor())
+    assert (best.probability, best.world["v(99)"]) == (pytest.approx(0.9 * 99 / 5050 * 0.3), True)
+    assert [s.details["variables"] for s in monitor.stages if s.name == "jtree: translate"] == [2]
 
 
 def test_map_is_exact_on_request():
