@@ -32,9 +32,9 @@ class Layer(torch.nn.Module):
     the head of just one. By default they are all of them. The others keep the program's probabilities.
     If it is `exhaustive`, each disjunction whose heads are all inputs sums to 1, as a softmax does.
 
-    The layer has no weights of its own. It computes in double precision, and gives its results the type and
-    the device of its input. If it `is_circuit`, it computes on that device too, and has derivatives of every
-    order. Otherwise it computes in NumPy, and raises an error for all but the gradient.
+    The layer has no weights of its own. Its results have the type and the device of its input, though under
+    evidence it computes in double precision. If it `is_circuit`, it computes on that device too, and has
+    derivatives of every order. Otherwise it computes in NumPy, and raises an error for all but the gradient.
     """
 
     def __init__(
