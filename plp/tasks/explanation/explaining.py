@@ -3,7 +3,7 @@
 Proofs come first, since they need no exact inference, and are what is shown if that is out of reach.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -42,6 +42,7 @@ from plp.tasks.results import Explanation, Importance, Origin, Proof
 
 # Seconds of work: for the trials of exact inference, for bounds, and for tracing the proofs.
 PATIENCE, BOUNDING, TRACING, MORE_FOR_A_LITERAL = 5.0, 1.5, 10.0, 5e-5
+EARLY, EARLY_BOUNDING = 0.6, 0.15  # of trials, after which some is spent on bounds in case a limit strikes
 ASSURED = 4.0  # times as patient, once a diagram or the probability has shown the program to be within reach
 # Counting the proofs may take so long, or so many times as long as the probability did.
 COUNTING, COUNTING_FACTOR, MAX_COUNTING = 0.3, 6.0, 10.0
@@ -62,10 +63,14 @@ class _Trials(Relay):
     def __init__(self, parent: Monitor, seconds: float) -> None:
         super().__init__(parent)
         self.seconds, self._left = 0.0, seconds
+        self.if_long: Callable[[], None] | None = None
 
     def spend(self, seconds: float, *, ahead: float = 0.0, sure: bool = False) -> None:
         if not sure and seconds > self._left:
             raise LimitError("the trials have taken too long")
+        if not sure and self.seconds > EARLY and (precaution := self.if_long):
+            self.if_long = None
+            precaution()
         self.seconds, self._left = self.seconds + seconds, self._left - seconds * (not sure)
         super().spend(seconds, ahead=ahead, sure=sure)
 
@@ -94,7 +99,7 @@ class _Explainer:
         self._more = MORE_FOR_A_LITERAL * self._program.literal_count
         # Whoever names a backend, or asks for no proof, would sooner wait than go without the numbers.
         self._patience = PATIENCE + self._more if job.backend == "auto" and wanted.most else inf
-        self._counting = COUNTING
+        self._counting, self._found = COUNTING, dict[str, Explanation]()
 
     def run(self) -> dict[str, Explanation]:
         answers, monitor = list[_Answer](), self._monitor
@@ -126,6 +131,7 @@ class _Explainer:
 
     def _report(self, found: Mapping[str, Explanation]) -> None:
         """What is left if a limit strikes. It is copied to another process, which is slow for long lists."""
+        self._found = dict(found)
         self._monitor.interim(
             {name: replace(own, proofs=own.proofs[:MAX_INTERIM]) for name, own in found.items()}
         )
@@ -148,21 +154,31 @@ class _Explainer:
         """The probability of each answer, or certain bounds on it if exact inference is out of reach."""
         program, job = simplify(self._program, merge=True), self._job
         names = [query.name for query in program.queries]
+
+        def bounded(seconds: float) -> dict[str, Result]:
+            with naming_conflicts(program), self._monitor.stage("bounds"):
+                return dict(zip(names, best_bounds(program, seconds, self._monitor, job.exact), strict=True))
+
+        def report_bounds() -> None:
+            bounds = bounded(EARLY_BOUNDING)
+            self._report({name: self._answered(own, bounds[name]) for name, own in self._found.items()})
+
         with self._attempt() as trials:
+            trials.if_long = report_bounds if self._found else None
             results = solve_ground(program, Settings(exact=job.exact), job.backend, trials)[1]
             self._counting = min(COUNTING + COUNTING_FACTOR * trials.seconds, MAX_COUNTING)
             self._patience = max(self._patience, ASSURED * trials.seconds)
             return dict(zip(names, results, strict=True))
-        with naming_conflicts(program), self._monitor.stage("bounds"):
-            bounds = best_bounds(program, BOUNDING + self._more, self._monitor, job.exact)
-        return dict(zip(names, bounds, strict=True))
+        found = bounded(BOUNDING + self._more)
+        if any(isinstance(own, Interval) for own in found.values()):
+            self._monitor.warn(
+                f"exact inference is out of reach, so proofs come with bounds and without influence\n{ADVICE}"
+            )
+        return found
 
     def _answered(self, found: Explanation, result: Result) -> Explanation:
         if not isinstance(result, Interval):
             return replace(found, probability=tidy(result[0], self._job.exact))
-        self._monitor.warn(
-            f"exact inference is out of reach, so proofs come with bounds and without influence\n{ADVICE}"
-        )
         return replace(
             found, lower=tidy(result.lower, self._job.exact), upper=tidy(result.upper, self._job.exact)
         )

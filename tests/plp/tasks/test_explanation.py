@@ -270,14 +270,33 @@ def test_proofs_out_of_reach_are_not_passed_off_as_the_best(monkeypatch):
     assert set(found.proofs[0].literals) == {"a", "b"}
 
 
+def tangle():
+    edges = nx.gnm_random_graph(60, 400, seed=1, directed=True).edges
+    rules = "0.3::edge(0,59). at(0). at(Y) :- at(X), edge(X,Y). query(at(59))."
+    return "".join(f"0.1::edge({a},{b}). " for a, b in edges) + rules
+
+
+def test_a_limit_that_strikes_in_inference_leaves_proofs_and_bounds(monkeypatch):
+    def solve(program, settings, backend, monitor):
+        for _ in range(2):
+            monitor.spend(1)
+        left.append(monitor.parent.latest["at(59)"])
+        raise KeyboardInterrupt
+
+    left = []
+    monkeypatch.setattr(explaining, "solve_ground", solve)
+    with pytest.raises(KeyboardInterrupt):
+        explain(tangle())
+    assert (left[0].probability, left[0].proofs[0].probability) == (None, 0.3)
+    assert 0.29 < left[0].lower < left[0].upper <= 1
+
+
 def test_proofs_come_with_bounds_where_exact_inference_is_out_of_reach(monkeypatch):
     monkeypatch.setattr(explaining, "PATIENCE", 0.1)
     monkeypatch.setattr(explaining, "BOUNDING", 0.2)
     monkeypatch.setattr(explaining, "MORE_FOR_A_LITERAL", 0)
-    edges = nx.gnm_random_graph(60, 400, seed=1, directed=True).edges
-    rules = "0.3::edge(0,59). at(0). at(Y) :- at(X), edge(X,Y). query(at(59))."
     with pytest.warns(plp.PlpWarning, match="with bounds") as warned:
-        found = explain("".join(f"0.1::edge({a},{b}). " for a, b in edges) + rules)
+        found = explain(tangle())
     assert "--backend sample" not in str(warned[0].message)
     assert (found.probability, found.influence, found.proofs[0].probability) == (None, {}, 0.3)
     assert 0.29 < found.lower < found.upper <= 1
