@@ -20,6 +20,7 @@ STAGE, SEARCH = "proofs", "a search of the derivations"
 FEW_PROOFS, PACE_FOR_FEW, PACE_FOR_MANY, HEAD_START = 1_000, 0.6, 4.0, 0.1
 # In seconds: for the best proofs, and then for each attempt at any.
 PATIENCE, PATIENCE_FOR_A_LITERAL, PATIENCE_FOR_A_PROOF, LAST_RESORT = 12.0, 5e-5, 1e-4, 1.0
+SPARE = 100  # derivations that those attempts add, since many prove not to be minimal
 
 
 def best_proofs(program: GroundProgram, wanted: Wanted, monitor: Monitor) -> Proofs:
@@ -48,9 +49,8 @@ def best_proofs(program: GroundProgram, wanted: Wanted, monitor: Monitor) -> Pro
         for method in [derivations.cheapest] * (not graph.is_complete) + [derivations.promising]:
             with suppress(LimitError):
                 if len(searched) < wanted.most:
-                    searched.extend(
-                        islice(method(graph, wanted, Allowance(monitor, LAST_RESORT + more)), wanted.most)
-                    )
+                    found = method(graph, wanted, Allowance(monitor, LAST_RESORT + more))
+                    searched.extend(islice(found, wanted.most + SPARE))
     return _best_of(program, searched, wanted)._replace(is_best=False)
 
 

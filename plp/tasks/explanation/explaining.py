@@ -125,7 +125,7 @@ class _Explainer:
             raise LimitError(
                 f"the best proofs of {answers[-1].name} are out of reach\n"
                 "Those found do make it true, but better or smaller ones may exist. "
-                "Ask for fewer, or for influence alone with --proofs 0."
+                "Fewer may be within reach, and --proofs 0 gives the influence alone."
             )
         return found
 
