@@ -57,7 +57,7 @@ def main() -> None:
     lines = ["# Written by benchmarks/calibrate.py. `registry.Cost` says what the numbers mean."]
     for name in registry.EXACT:
         registry.module(name)
-        measured = geometric_mean(pace(name, instance) for instance in SUITED[name])
+        measured = geometric_mean([pace(name, instance) for instance in SUITED[name]])
         lines.append(f"{name} = {{ start = {start(name):.3f}, pace = {measured:.2f} }}")
     registry.COSTS.write_text("\n".join(lines) + "\n", encoding="utf-8")
 

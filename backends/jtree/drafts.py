@@ -291,7 +291,6 @@ class Assembly:
         self.cycles: dict[int, Cycle] = {}
         self.variables = [CONSTANT] * (atom_count + 1)
         self.masks = [FALSE] * (atom_count + 1)
-        self.drafted = 0  # the tables of distinct recipes
         self._recipes: list[Recipe] = []
 
     def add(self, recipe: Recipe, given: Iterable[int], starts: Iterable[int], heads: Iterable[int]) -> None:
@@ -305,7 +304,6 @@ class Assembly:
             self.cycles[variables[hub]] = Cycle(variables[hub], Kind.SYMMETRIC)
         if not recipe.copies:
             self._recipes.append(recipe)
-            self.drafted += len(recipe.draft.factors)
         recipe.copies += 1
         recipe.variables += variables
         recipe.starts += starts

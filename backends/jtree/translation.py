@@ -140,7 +140,7 @@ def _is_symmetric(links: Sequence[tuple[tuple[int, ...], Hashable]]) -> bool:
 
 TRANSLATION_SECONDS = 3e-6  # for a literal
 MANY_VALUES, VALUE_PAIR_SECONDS = 100, 1e-8  # the masks of such variables are long integers
-MANY_DRAFTS, DRAFT_SECONDS = 1_000, 4e-5  # a table that repeats no other is slow to make
+MANY_LAYOUTS, LAYOUT_SECONDS = 1_000, 5e-5  # a table that is laid out like no other is slow to make
 
 
 class Translator:
@@ -208,17 +208,17 @@ class Translator:
         cycles = (
             Cycles(strata, observed, targets, assembly, templates, hubs, self._label()) if found else None
         )
-        most_values = drafted = 0
+        most_values = layouts = 0
         for depth, layer in enumerate(strata.layers()):
             before = len(assembly.sizes)
             pieces.add_layer(layer)
             if (values := max(assembly.sizes[before:], default=0)) > MANY_VALUES:
                 monitor.spend(VALUE_PAIR_SECONDS * values * most_values)
                 most_values = values
-            if (fresh := assembly.drafted - drafted) > MANY_DRAFTS:
-                drafted += fresh
+            if (fresh := templates.layout.cache_info().currsize - layouts) > MANY_LAYOUTS:
+                layouts += fresh
                 # A program that has repeated so little will seldom begin to.
-                monitor.spend(DRAFT_SECONDS * fresh, ahead=3 * DRAFT_SECONDS * drafted)
+                monitor.spend(LAYOUT_SECONDS * fresh, ahead=3 * LAYOUT_SECONDS * layouts)
             for cycle in found.get(depth, ()):
                 assert cycles
                 cycles.add(cycle)
