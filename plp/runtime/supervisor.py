@@ -148,7 +148,8 @@ class _Supervision:
             most = f"{limits.memory / MEGABYTE:,.0f} MB"
             return f"the memory limit of {most} was reached {where}\nAllow more with --memory."
         # At a hard limit the system sends the same signal as when memory runs out, so the time must tell.
-        if used >= NEARLY * (allowed := _processor_limit()):
+        allowed = _processor_limit()
+        if used >= NEARLY * allowed or (allowed < math.inf and -code == signal.SIGXCPU):
             return f"the system's limit of {allowed:g} s of CPU time (ulimit -t) was reached {where}"
         if code < 0 and -code not in (signal.SIGKILL, signal.SIGABRT, signal.SIGSEGV):
             return f"the solver stopped {where} on the signal {-code} ({signal.strsignal(-code)})"

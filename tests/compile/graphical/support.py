@@ -2,6 +2,7 @@ from pathlib import Path
 
 from compile.graphical.theory import TRUE, theory_of
 from compile.monitor import Monitor
+from plp.grounding.grounder import ground, ground_as_written
 from plp.grounding.options import GroundingOptions
 from plp.interchange.exporting import Subject
 from plp.language.loader import load_text
@@ -18,7 +19,9 @@ def subject(text, whole=False):
 
 
 def theory(text, simplified=False):
-    return theory_of(subject(text, whole=True).ground(simplified=simplified, stable=True))
+    return theory_of(
+        subject(text, whole=True).ground(ground if simplified else ground_as_written, stable=True)
+    )
 
 
 def models(theory, formulas):
