@@ -46,6 +46,7 @@ class Request:
     varying: bool = False  # the weights may differ from the program's, so their values decide nothing
     sampled: bool = False  # the model must give samples
     circuit: bool = False  # the model must be a `CircuitModel`, whose layers another library can run
+    has_rivals: bool = False  # other methods are raced on it too
     # The variables of a maximum: the values of the queries, with the rest summed out; all the choices;
     # or the `decisions`, for the greatest sum of each query's probability times its utility.
     maximised: Literal["queries", "choices", "decisions"] | None = None

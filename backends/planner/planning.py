@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -92,9 +93,8 @@ class _Planner(NamedTuple):
         names = registry.EXACT if self.backend == AUTO else [self.backend]
         if request.maximised == "decisions":
             return self._ways_to_decide(request, names)
-        entries = [
-            Entry(name, partial(self._by_method, name, request), *registry.cost(name)) for name in names
-        ]
+        own = replace(request, has_rivals=len(names) > 1)
+        entries = [Entry(name, partial(self._by_method, name, own), *registry.cost(name)) for name in names]
         later = HEAD_START + HEAD_START_FOR_A_LITERAL * request.program.literal_count
         if self.backend == AUTO:
             entries.append(Entry(PARTS, partial(self._by_parts, request), later))

@@ -18,7 +18,8 @@ from compile.passes.maximising import HOLDS, stages_of, with_guesses
 from compile.program.ragged import Ints
 
 LITERAL_SECONDS = 1e-4  # to encode a program, and decompose that
-PACE = 4.0  # where the other vtrees do not win, another method mostly does
+# Where the other vtrees do not win, a rival method mostly does. Without one, this vtree is the likeliest.
+PACE_WITH_RIVALS, PACE_ALONE = 4.0, 0.25
 LEAST_SECONDS = 2e-5  # for a literal, in all the ways together
 GUESSING_SECONDS = 1e-5  # for a literal, to add the guesses and rank the choices
 NODE_SECONDS, CHUNK_VALUES = 1e-7, 1 << 22  # for a row of bounds, and nodes times rows
@@ -68,9 +69,9 @@ class _Guessed:
 
 
 def _circuit(request: Request, monitor: Monitor) -> CircuitModel:
-    decomposed = Entry(
-        DECOMPOSED, partial(model.circuit, request), LITERAL_SECONDS * request.program.literal_count, PACE
-    )
+    pace = PACE_WITH_RIVALS if request.has_rivals else PACE_ALONE
+    start = LITERAL_SECONDS * request.program.literal_count * pace / PACE_WITH_RIVALS
+    decomposed = Entry(DECOMPOSED, partial(model.circuit, request), start, pace)
     ways = [decomposed, *functions.entries(request)]
     monitor.spend(0, ahead=LEAST_SECONDS * request.program.literal_count)
     return race(ways, monitor, "sdd")[1]
