@@ -17,7 +17,8 @@ from plp.grounding.asp.clauses import as_statement
 from plp.grounding.asp.grounder import ground_answer_sets
 from plp.grounding.options import GroundingOptions
 from plp.language.asp.dependencies import Shape, shapes
-from plp.language.asp.program import AnswerSetProgram, Plain, Probabilistic, Question, Statement, Statistical
+from plp.language.asp.forms import Plain, Probabilistic, Question, Statement, Statistical
+from plp.language.asp.program import AnswerSetProgram
 from plp.language.asp.text import masked, signatures, variables
 from plp.language.terms import Indicator
 

@@ -1,11 +1,12 @@
 """What belongs to a neighbouring system, recognised so that it can be refused by its name."""
 
 import re
+from collections.abc import Iterable
 
 from compile.errors import InputError
 from compile.source import Location
 from plp.language.printing import show_indicator
-from plp.language.terms import Indicator
+from plp.language.terms import Indicator, Struct, Term, arguments, indicator
 
 ABDUCTION = (
     "cplint's abduction is not supported\nGive each abducible a probability, and ask 'plp map' for them."
@@ -17,6 +18,9 @@ _STRUCTURE = (
 )
 _SAMPLING = "cplint's sampling predicates are not supported\nAsk the goal with 'plp query --backend sample'."
 _THEORY_ATOMS = "plingo's theory atoms are not supported\nWrite 0.3::a, and ask with query(a)."
+_NEURAL_ATOMS = (
+    "NeurASP's neural atoms are not supported\nplp.torch runs DeepProbLog's nn(...)::head instead."
+)
 _PROBLOG_1 = "ProbLog 1's predicates are not supported\nWrite query(Goal), or subquery(Goal, P) in a body."
 
 _DIRECTIVES = {
@@ -69,12 +73,18 @@ def foreign_directive(name: str) -> str | None:
     return _DIRECTIVES.get(name)
 
 
-def foreign_predicate(predicate: Indicator) -> str | None:
+def foreign_predicate(predicate: Indicator, heads: Iterable[Term]) -> str | None:
     """What to say of a predicate that the program calls and does not define, if it is another system's."""
     name, arity = predicate
+    if any(indicator(head) == ("nn", 2) and _is_named(arguments(head)[0], name) for head in heads):
+        return _NEURAL_ATOMS
     if arity and _PROLOGS.fullmatch(name):
         return f"no clause defines {show_indicator(predicate)}\nIf it is Prolog's, plp does not have it."
     return (_SAMPLING if name.startswith("mc_") else _PREDICATES.get(name)) if arity else None
+
+
+def _is_named(term: Term, name: str) -> bool:
+    return isinstance(term, Struct) and term.name == name
 
 
 def with_foreign_syntax_named(error: InputError, clause_start: int) -> InputError:

@@ -10,7 +10,8 @@ from compile.errors import InputError, PlpError
 from compile.monitor import Notice
 from compile.source import Location
 from plp.language.asking import read_goal
-from plp.language.asp.program import AnswerSetProgram, Probabilistic
+from plp.language.asp.forms import Probabilistic
+from plp.language.asp.program import AnswerSetProgram
 from plp.language.printing import show
 from plp.language.probabilities import IF_EQUAL, distribution, probability
 from plp.language.program import Clause, FactTable, Program, gather

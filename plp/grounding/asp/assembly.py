@@ -20,9 +20,9 @@ from compile.program.ground import (
 )
 from plp.grounding.asp.observer import Observer, ShowingObserver
 from plp.grounding.asp.translation import ASKED, MARK, OUTCOME
+from plp.language.asp.forms import Literal, Probabilistic, Question, Statement
 from plp.language.asp.gringo import HIDDEN
 from plp.language.asp.labels import Chances, chances_of
-from plp.language.asp.program import Literal, Probabilistic, Question, Statement
 from plp.language.asp.text import signatures
 
 

@@ -4,7 +4,7 @@ import re
 
 from compile.errors import InputError
 from compile.source import Location
-from plp.language.asp.program import Literal, Plain, Probabilistic, Question, Statement
+from plp.language.asp.forms import Literal, Plain, Probabilistic, Question, Statement
 from plp.language.asp.scanning import MAX_INTEGER
 from plp.language.asp.text import split
 from plp.language.printing import show, show_ratio

@@ -16,8 +16,9 @@ from plp.grounding.asp.observer import Observer, ShowingObserver
 from plp.grounding.asp.overflow import refuse_overflow
 from plp.grounding.asp.translation import translate
 from plp.grounding.options import GroundingOptions
+from plp.language.asp.forms import Statement
 from plp.language.asp.gringo import Gringo
-from plp.language.asp.program import AnswerSetProgram, Statement, require_problog
+from plp.language.asp.program import AnswerSetProgram, require_problog
 
 RULES_FOR_A_UNIT_OF_GROWTH = 10
 

@@ -14,9 +14,9 @@ from fractions import Fraction
 from compile.errors import InputError
 from plp.grounding.asp.ratios import as_sums
 from plp.language.asp.dependencies import Outline, shapes, uncertain_rules
+from plp.language.asp.forms import Plain, Probabilistic, Question, Statement, Statistical
 from plp.language.asp.gringo import HIDDEN, Piece
 from plp.language.asp.labels import needed_by
-from plp.language.asp.program import Plain, Probabilistic, Question, Statement, Statistical
 from plp.language.asp.text import (
     IDENTIFIER,
     global_variables,

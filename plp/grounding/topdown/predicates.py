@@ -163,7 +163,8 @@ def _why_undefined(predicate: Indicator, program: Program, missing: Sequence[Mod
     name, shown = predicate[0], show_indicator(predicate)
     if _is_refused(predicate, program):
         return f"{'the cut (!)' if name == '!' else shown} is not supported\n{_REFUSED.get(name, '')}".strip()
-    if all(name != own for own, _ in program.predicates) and (refusal := foreign_predicate(predicate)):
+    heads = (head for clause in program.outline for head in clause.heads)
+    if all(name != own for own, _ in program.predicates) and (refusal := foreign_predicate(predicate, heads)):
         return refusal
     if home := next(iter(libraries_of(predicate)), None):
         advice = [f"If it is that of library({home}), add ':- use_module(library({home})).'"]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from compile.clingo import ast, parse
 from compile.graphs.components import reachable
 from compile.source import Location
-from plp.language.asp.program import Plain, Probabilistic, Statement, Statistical
+from plp.language.asp.forms import Plain, Probabilistic, Statement, Statistical
 from plp.language.asp.text import signatures
 from plp.language.terms import Indicator
 

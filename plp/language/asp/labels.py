@@ -8,7 +8,7 @@ from typing import NamedTuple
 from compile.errors import InputError, PlpError
 from compile.program.ground import Distribution
 from compile.source import Location, Source
-from plp.language.asp.program import Probabilistic
+from plp.language.asp.forms import Probabilistic
 from plp.language.asp.text import global_variables
 from plp.language.asp.text import variables as variable_names
 from plp.language.probabilities import distribution, probability

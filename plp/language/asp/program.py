@@ -1,68 +1,21 @@
-"""An answer-set program. It keeps the text of its statements, which clingo grounds."""
+"""An answer-set program: its statements, and the facts and questions that are added to it."""
 
 from dataclasses import dataclass, fields, replace
-from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
 
 from compile.errors import InputError
 from compile.source import Location, Source
+from plp.language.asp.forms import (
+    Declaration,
+    Literal,
+    Question,
+    Statement,
+)
 from plp.language.program import EVIDENCE, QUERY, Program
-from plp.language.terms import Indicator, Term
+from plp.language.terms import Indicator
 
 DIALECTS = ("problog", "asp")
 CLASSICAL_NEGATION = ("-", 1)  # the predicate of -a, where that is read as a term
-
-
-class Plain(NamedTuple):
-    """A statement in clingo's own language. `text` is that of `location`, with blanks for comments."""
-
-    text: str
-    location: Location
-
-
-class Probabilistic(NamedTuple):
-    """`label::head; ... :- body.` A label is an expression, or two for the ends of an interval."""
-
-    labels: tuple[tuple[str, ...], ...]
-    heads: tuple[str, ...]
-    body: str
-    location: Location
-    stand_ins: tuple[Term, ...] = ()  # for all the labels, while some are being learned
-
-
-class Statistical(NamedTuple):
-    """`(consequent | antecedent)[lower, upper].`"""
-
-    consequent: str
-    antecedent: str
-    lower: Fraction
-    upper: Fraction
-    location: Location
-
-
-class Literal(NamedTuple):
-    atom: str
-    value: bool
-
-
-class Question(NamedTuple):
-    """A query of a conjunction, given some more literals; or else evidence, which has only those."""
-
-    goal: tuple[Literal, ...]
-    given: tuple[Literal, ...]
-    body: str
-    location: Location
-
-
-class Declaration(NamedTuple):
-    """`#semantics credal.` or `#semantics maxent.`"""
-
-    semantics: str
-    location: Location
-
-
-Statement: TypeAlias = Plain | Probabilistic | Statistical | Question | Declaration
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from compile.errors import InputError
 from compile.source import Source
+from plp.language.asp.forms import Plain, Statement
 from plp.language.asp.gringo import Gringo, Piece
-from plp.language.asp.program import AnswerSetProgram, Plain, Statement
+from plp.language.asp.program import AnswerSetProgram
 from plp.language.asp.scanning import statements
 from plp.language.asp.statements import read_statement
 from plp.language.asp.text import masked

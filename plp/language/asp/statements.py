@@ -9,8 +9,8 @@ import re
 from compile.errors import InputError
 from compile.source import Location
 from plp.language.asking import noisy_observation
+from plp.language.asp.forms import Declaration, Literal, Probabilistic, Question, Statement, Statistical
 from plp.language.asp.labels import chances, is_learned, names_in, number
-from plp.language.asp.program import Declaration, Literal, Probabilistic, Question, Statement, Statistical
 from plp.language.asp.text import blank, closing, head_and_body, masked, signatures, split
 
 MAX_DENOMINATOR = 10**6  # of a statistical bound, so that the sums stay within clingo's integers

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from compile.errors import InputError, PlpError
 from compile.program.ground import Distribution
 from compile.program.ragged import Ints, Mask, Ragged
-from plp.language.asp.program import AnswerSetProgram, Probabilistic
+from plp.language.asp.forms import Probabilistic
+from plp.language.asp.program import AnswerSetProgram
 from plp.language.printing import show
 from plp.language.probabilities import STAND_IN, StandIn, distribution, probability
 from plp.language.program import Clause, Program, gather

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from compile.source import Source
 from plp.language import tokens
-from plp.language.asp.program import AnswerSetProgram, Probabilistic
+from plp.language.asp.forms import Probabilistic
+from plp.language.asp.program import AnswerSetProgram
 from plp.language.printing import show, show_clause
 from plp.language.probabilities import distribution, probability
 from plp.language.program import Clause, Program, gather

@@ -162,6 +162,7 @@ def test_prolog_outside_the_frame_matters_only_if_it_is_called():
         (":- use_module(library(slipcover)).\nmodeh(*,p(#b)).", "cplint's learning"),
         (":- use_module(library(aproblog)).\nsemiring_zero(0). 0.5::q.", "aProbLog's semirings"),
         ("q :- &weight(2).", "plingo"),
+        ("img(i). nn(digit(1,X), [0,1]) :- img(X). q :- digit(0,i,1).", "NeurASP"),
         ("q. &query(q).", "plingo"),
         ("q :- problog_exact(a,_,_).", "ProbLog 1"),
         ("q :- format(hello).", "Prolog's"),
