@@ -26,6 +26,7 @@ from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
 from compile.program.columns import ChoiceTable
 from compile.program.ground import Distribution
+from compile.program.ragged import Ints
 
 if TYPE_CHECKING:
     from backends.model import Evidence
@@ -81,7 +82,8 @@ class TreeModel:
             return self._gradient(numbers, self._batches("gradient", signed), *own)
 
         for rows in self._chunks(len(result), "gradient"):
-            slopes, magnitude = self.fallbacks.run(read, partial(_scales, _columns(weights, rows)))
+            scales = partial(_scales, self.parameters.offsets, _columns(weights, rows))
+            slopes, magnitude = self.fallbacks.run(read, scales)
             result[rows] = np.where(np.isneginf(magnitude), np.nan, slopes).T
         return result
 
@@ -200,11 +202,14 @@ class TreeModel:
         return (slice(start, min(start + step, count)) for start in range(0, count, step))
 
 
-def _scales(weights: Array, slopes: Array) -> Array:
+def _scales(offsets: Ints, weights: Array, slopes: Array) -> Array:
     """What each slope's error is measured against. One that cancels to 0 is as good as the effect of the
     others on the result, which is far less than the steepest of them if that belongs to a tiny weight.
+    What all the slopes of a choice have in common has no effect.
     """
-    return np.asarray(np.maximum(np.abs(slopes), np.abs(weights * slopes).max(axis=0, initial=0)))
+    choices = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
+    effects = weights * (slopes - PLAIN.gather(weights * slopes, choices, len(offsets) - 1)[choices])
+    return np.asarray(np.maximum(np.abs(slopes), np.abs(effects).max(axis=0, initial=0)))
 
 
 def _require_possible(reading: Reading) -> None:

@@ -121,6 +121,17 @@ def test_a_compiled_row_and_its_gradient(backend):
             assert slopes[column] == pytest.approx(float(slope), rel=1e-7, abs=1e-7 * size), source(case)
 
 
+def test_the_slopes_of_a_tiny_answer_are_not_lost_beside_a_steep_one(backend):
+    program = plp.parse(
+        """4e-30::b :- a. 0.999999999991::c :- b. d :- c. 0.5::e :- d. 0.999999999999999::a :- e.
+        0.999999999991::d :- c, a. 2e-12::d :- d, a. 0.999999999997::e. 0.999999999999999::d. query(b)."""
+    )
+    model = plp.compile(program, observable=["d", "e"], backend=backend)
+    (slopes,) = model.evaluate(None, {"d": 1, "e": 1}).gradient({"b": 1})
+    by_head = {parameter.head: slope for parameter, slope in zip(model.parameters, slopes, strict=True)}
+    assert (by_head["b"], by_head["a"]) == (close(1), close(4e-30))
+
+
 def derivative(case, worlds, number):
     """Of the first query in a clause's one probability, and the size of the terms that it is the sum of."""
     answers, total = marginals(case, worlds)
