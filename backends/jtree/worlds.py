@@ -20,7 +20,7 @@ from backends.jtree.model import CHUNK_ENTRIES, TreeModel
 from backends.jtree.plan import Leaves
 from backends.jtree.propagation import Propagation, uncertain_leaves
 from backends.jtree.rules import CERTAIN, FIRST_WEIGHT
-from backends.jtree.schedule import SMALL, Batches, Schedule, make_batches
+from backends.jtree.schedule import Batches, Schedule, make_batches
 from backends.jtree.templates import NONE, Conditional, Source
 from backends.kernels import Array
 from backends.model import UNMADE
@@ -101,9 +101,9 @@ def choose_outcomes(leaves: Leaves, entries: Ints, parameters: Array, numbers: N
 
 def _entries(run: Propagation, tables: Ints, entries: Ints) -> Array:
     """The second axis of the entries runs over the tables, which have one size."""
-    if run.batches.schedule.sizes[tables[0]] <= SMALL:
-        return np.asarray(run.flat[run.batches.offsets[tables, None] + entries, 0])
-    return np.stack([run.table(table)[entries[:, n], 0] for n, table in enumerate(tables.tolist())], 1)
+    first = run.table(int(tables[0]))
+    stack = run.read(tables, len(first)) if len(tables) > 1 else first[None]
+    return np.asarray(stack[np.arange(len(tables))[:, None], entries, 0])
 
 
 def _taken(options: Ints, picked: Ints) -> Ints:
