@@ -82,7 +82,8 @@ class TreeModel:
             return self._gradient(numbers, self._batches("gradient", signed), *own)
 
         for rows in self._chunks(len(result), "gradient"):
-            scales = partial(_scales, self.parameters.offsets, _columns(weights, rows))
+            given = _columns(weights, rows), _columns(adjoint.log_evidence[:, None], rows)
+            scales = partial(_scales, self.parameters.offsets, *given)
             slopes, magnitude = self.fallbacks.run(read, scales)
             result[rows] = np.where(np.isneginf(magnitude), np.nan, slopes).T
         return result
@@ -202,14 +203,17 @@ class TreeModel:
         return (slice(start, min(start + step, count)) for start in range(0, count, step))
 
 
-def _scales(offsets: Ints, weights: Array, slopes: Array) -> Array:
+def _scales(offsets: Ints, weights: Array, whole: Array, slopes: Array) -> Array:
     """What each slope's error is measured against. One that cancels to 0 is as good as the effect of the
     others on the result, which is far less than the steepest of them if that belongs to a tiny weight.
-    What all the slopes of a choice have in common has no effect.
+
+    What all the slopes of a choice have in common has no effect. The logarithm of the evidence, whose adjoint
+    is `whole`, counts as 1 in size, since its slopes all cancel in a row that observes nothing.
     """
     choices = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
     effects = weights * (slopes - PLAIN.gather(weights * slopes, choices, len(offsets) - 1)[choices])
-    return np.asarray(np.maximum(np.abs(slopes), np.abs(effects).max(axis=0, initial=0)))
+    least = np.maximum(np.abs(effects).max(axis=0, initial=0), np.abs(whole))
+    return np.asarray(np.maximum(np.abs(slopes), least))
 
 
 def _require_possible(reading: Reading) -> None:
