@@ -16,7 +16,7 @@ from backends.decisions.strategies import best_by_search
 from backends.decisions.tables import Colouring, best_by_tables
 from backends.model import UNMADE, Optimum, Request
 from backends.race import Entry, Halt, race
-from backends.sdd.orders import WALKS
+from backends.sdd.orders import LAST_STEPS_FIRST, TALLEST_FIRST
 from compile.monitor import Monitor, Relay
 
 # Parts whose tables take about as many strategies share a model. Up to the last of these numbers, filling
@@ -89,9 +89,9 @@ def _inductions(problem: Problem, methods: Collection[str], later: float) -> lis
     ways = []
     if "sweep" in methods and not problem.is_tied:
         ways.append(Entry("induction on a sweep", partial(run, diagrams.swept), 0.0, SWEEP_PACE))
-    for walk in WALKS if "sdd" in methods and not problem.is_tied else ():
-        if walk.by_height < 0:
-            draw, pace = partial(diagrams.compiled, walk), 1.0 if walk.is_reversed else UNLIKELY
+    if "sdd" in methods and not problem.is_tied:
+        for walk, pace in (TALLEST_FIRST, UNLIKELY), (LAST_STEPS_FIRST, 1.0):
+            draw = partial(diagrams.compiled, walk)
             ways.append(Entry(f"induction on a BDD, {walk.name}", partial(run, draw), pace * later, pace))
     return ways
 

@@ -13,17 +13,15 @@ class Walk(NamedTuple):
     name: str
     by_height: int  # 1 takes an atom's shortest goals first, -1 its tallest, and 0 takes them as written
     is_top_down: bool = False  # a rule's choice comes before those beneath its body
-    is_reversed: bool = False  # as suits a recursion, each of whose steps then only adds to the top
+    is_reversed: bool = False
     by_tables: bool = False  # the choices of an atom's rules come together, after all their bodies
     pace: float = 1.0  # above 1 for those that win less often
 
 
-WALKS = (
-    Walk("shortest goals first", 1),
-    Walk("tallest goals first", -1),
-    Walk("last steps first", -1, is_reversed=True, pace=1.5),
-    Walk("goals as written", 0, is_top_down=True, pace=1.5),
-)
+SHORTEST_FIRST, TALLEST_FIRST = Walk("shortest goals first", 1), Walk("tallest goals first", -1)
+WALKS = SHORTEST_FIRST, TALLEST_FIRST, Walk("goals as written", 0, is_top_down=True, pace=1.5)
+# For decisions over time, whose induction needs each step of a recursion to add only to the diagram's top.
+LAST_STEPS_FIRST = Walk("last steps first", -1, is_reversed=True)
 # For a network that is not mostly deterministic. Other methods find its probabilities, but not its proofs.
 BY_TABLES = Walk("whole tables", -1, by_tables=True)
 

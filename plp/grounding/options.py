@@ -22,15 +22,12 @@ class Technique(Flag):
     COMPILING = auto()
     CLOSURES = auto()
     TAILS = auto()
-    OUTCOMES = auto()  # of a disjunction, in one table
     JOINS = auto()
     PROJECTION = auto()
     CHAINS = auto()
     FUSION = auto()
 
-    REWRITINGS = (
-        CLOSURES | TAILS | OUTCOMES | JOINS | PROJECTION | CHAINS | FUSION
-    )  # these change the derivations
+    REWRITINGS = CLOSURES | TAILS | JOINS | PROJECTION | CHAINS | FUSION  # these change the derivations
     ALL = COPYING | COMPILING | REWRITINGS
 
 

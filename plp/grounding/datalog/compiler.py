@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import repeat
-from operator import itemgetter
 from typing import Any
 
 from compile.graphs.components import strong_components
@@ -12,7 +11,7 @@ from plp.grounding.builder import Builder, Facts
 from plp.grounding.context import Site
 from plp.grounding.database import MAX_UNINDEXED
 from plp.grounding.datalog.planner import ClausePlanner
-from plp.grounding.datalog.plans import Call, Clauses, Method, Pattern, Plan, Step, call_for_outcome, call_of
+from plp.grounding.datalog.plans import Call, Clauses, Method, Pattern, Plan, Step, call_of
 from plp.grounding.datalog.projection import Projector
 from plp.grounding.datalog.tables import Agenda, NeedsResolver, Table, Tables, packed, unpacked
 from plp.grounding.datalog.tails import Forward, forward_plans
@@ -51,13 +50,8 @@ class Compiler:
 
     def literals(self, predicate: Indicator, rows: Sequence[Row]) -> list[int | None] | None:
         """The literals of ground atoms, with None for each that cannot hold. None if it cannot say."""
-        outcomes = self._planner.outcomes[predicate]
-        if outcomes and outcomes.values.issuperset(map(itemgetter(at := outcomes.position), rows)):
-            if (tables := self._ground[predicate, at]) is not None:
-                return [tables[packed(row[:at] + row[at + 1 :])].get(row[at]) for row in rows]
-        elif (tables := self._ground[predicate, None]) is not None:
-            return [tables[packed(row)].get(()) for row in rows]
-        return None
+        tables = self._ground[predicate]
+        return None if tables is None else [tables[packed(row)].get(()) for row in rows]
 
     def answers(self, goal: Term) -> Sequence[tuple[Row, int]] | None:
         """The arguments of each instance of an atom that may hold, and its literal. None if it cannot say."""
@@ -96,7 +90,7 @@ class Compiler:
 
     def _truth(self, atom: Term) -> bool | int | None:
         """As the resolver's own, or None if that must find it."""
-        tables = self._ground[indicator(atom), None]
+        tables = self._ground[indicator(atom)]
         if tables is None or tables.agenda in self._unaskable:
             return None
         literal = tables[packed(arguments(atom))].get(())
@@ -109,13 +103,10 @@ class Compiler:
             self._reach(call.pattern)
         return self._tables[call.pattern]
 
-    def _compiled_for_ground(self, asked: tuple[Indicator, int | None]) -> Tables | None:
-        """The tables for a predicate's ground atoms, or for all their outcomes at a position."""
-        (name, arity), position = asked
-        goal = compound(name, inputs := [Var("_") for _ in range(arity)])
-        return self._compiled(
-            call_of(goal, inputs) if position is None else call_for_outcome(goal, inputs, position)
-        )
+    def _compiled_for_ground(self, predicate: Indicator) -> Tables | None:
+        name, arity = predicate
+        inputs = [Var("_") for _ in range(arity)]
+        return self._compiled(call_of(compound(name, inputs), inputs))
 
     def _reach(self, pattern: Pattern) -> None:
         for component in strong_components([pattern], self._new_callees):

@@ -7,8 +7,6 @@ from plp.grounding.database import Entry
 from plp.language.program import Clause
 from plp.language.terms import Struct, Term, Var, arguments, indicator, is_ground
 
-MAX_OUTCOMES = 32  # within a recursion, a call for one outcome is offered each of them
-
 
 class Head(NamedTuple):
     """An entry whose head may have new `variables`. They take each of the `values` in turn."""
@@ -38,24 +36,6 @@ def _alike(entries: list[Entry], free: Container[int]) -> Iterable[list[Entry]]:
         open_arguments = tuple(None if is_ground(arg) else arg for arg in arguments(entry.head))
         groups.setdefault(open_arguments, []).append(entry)
     return groups.values()
-
-
-class Outcomes(NamedTuple):
-    """The one argument in which the heads of a predicate's disjunctions differ, and its values."""
-
-    position: int
-    values: frozenset[Term]
-
-
-def shared_outcomes(rules: Sequence[Entry]) -> Outcomes | None:
-    """The outcomes, if all the rules have the same ones. A call for one then runs every body for all."""
-    found = set()
-    for entry, variables, values in merged_heads(rules):
-        if len(variables) != 1 or len(values) > MAX_OUTCOMES:
-            return None
-        position = arguments(entry.head).index(variables[0])
-        found.add(Outcomes(position, frozenset(value for (value,) in values)))
-    return found.pop() if len(found) == 1 else None
 
 
 def _merged(entries: list[Entry]) -> Head:

@@ -13,18 +13,16 @@ from plp.grounding.database import Entry
 from plp.grounding.datalog.branches import branches
 from plp.grounding.datalog.closure import STEP, closure_of, from_common_end
 from plp.grounding.datalog.fusion import Fuser, Rule
-from plp.grounding.datalog.heads import Head, Outcomes, merged_heads, shared_outcomes
+from plp.grounding.datalog.heads import Head, merged_heads
 from plp.grounding.datalog.plans import (
     IDENTITY,
     MAX_OPEN_PARTS,
     ORDER,
-    Call,
     Clauses,
     Method,
     Pattern,
     Plan,
     Step,
-    call_for_outcome,
     call_of,
     open_parts,
 )
@@ -67,7 +65,6 @@ class ClausePlanner:
             lambda p: len({e.clause for e in database.own[p].rules}) > MAX_RULES
         )
         self.plans = Memo(self._plans)
-        self.outcomes = Memo(self._outcomes)
 
     def define(self, goal: Term, args: Sequence[Var], site: Site) -> Term:
         """An atom of a new predicate, with these arguments, that holds just when a goal does."""
@@ -87,18 +84,6 @@ class ClausePlanner:
         """Whether a recursion may be parted from its exits. Their heads then lack the recursive rules."""
         shows_heads = self._keeps_relevant and predicate in self._own and self._own[predicate].has_choice
         return technique in self._techniques and not shows_heads
-
-    def _outcomes(self, predicate: Indicator) -> Outcomes | None:
-        """The outcomes that share one table, so that a disjunction's body does not run once for each."""
-        if predicate not in self._own or self._has_many_rules[predicate]:
-            return None
-        return shared_outcomes(self._own[predicate].rules) if Technique.OUTCOMES in self._techniques else None
-
-    def _call(self, step: Step) -> Call | None:
-        outcomes = None if step.outputs else self.outcomes[indicator(step.goal)]
-        if outcomes and arguments(step.goal)[outcomes.position] in outcomes.values:
-            return call_for_outcome(step.goal, step.inputs, outcomes.position)
-        return call_of(step.goal, step.inputs)
 
     def _plans(self, pattern: Pattern) -> list[Plan] | None:
         """A plan for each branch of each rule, or None if some rule cannot be compiled."""
@@ -232,7 +217,7 @@ class ClausePlanner:
                 Method.CALL, args[0], step.inputs, step.outputs, call_of(args[0], step.inputs, Clauses.EXITS)
             )
         if predicate in self._own:
-            return step._replace(method=Method.CALL, call=self._call(step))
+            return step._replace(method=Method.CALL, call=call_of(step.goal, step.inputs))
         if predicate in self.fused:
             return step._replace(method=Method.CALL, call=call_of(goal, step.inputs))
         if predicate == (HOLDS, 1):

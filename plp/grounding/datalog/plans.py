@@ -74,15 +74,11 @@ class Pattern(NamedTuple):
 
 
 class Call(NamedTuple):
-    """A goal as its pattern, the terms that fill the blanks, and its variables in their order.
-
-    A ground goal may share the table of all its outcomes. It then wants only the answer `outcome`.
-    """
+    """A goal as its pattern, the terms that fill the blanks, and its variables in their order."""
 
     pattern: Pattern
     inputs: list[Term]
     outputs: list[Var]
-    outcome: Term | None = None
 
 
 def call_of(goal: Term, bound: Container[Var] = (), clauses: Clauses = Clauses.ALL) -> Call | None:
@@ -102,13 +98,6 @@ def call_of(goal: Term, bound: Container[Var] = (), clauses: Clauses = Clauses.A
         return None
     shape = compound(indicator(goal)[0], [blanked(arg) for arg in arguments(goal)])
     return Call(Pattern(shape, clauses), inputs, list(outputs))
-
-
-def call_for_outcome(goal: Term, bound: Container[Var], position: int) -> Call | None:
-    """The call that leaves this argument of a ground goal open, and then picks the goal's own answer."""
-    args = arguments(goal)
-    call = call_of(Struct(indicator(goal)[0], (*args[:position], Var("_"), *args[position + 1 :])), bound)
-    return call and Call(call.pattern, call.inputs, [], args[position])
 
 
 def open_parts(term: Term) -> int:

@@ -139,11 +139,11 @@ class _Writer:
             return
         callee, key = self._environment.tables[call.pattern], self.key(call.inputs)
         if callee.agenda is not self._tables.agenda:
-            self._answers(f"{source.refer(callee)}[{key}]", call.outputs, callee.is_certain, call.outcome)
+            self._answers(f"{source.refer(callee)}[{key}]", call.outputs, callee.is_certain)
             return
         self._name_literals()
         source.suspend(f"{source.refer(callee.consume)}({key}, {{resume}}, {{values}})")
-        source.unpack(call.outputs if call.outcome is None else [call.outcome], "answer")
+        source.unpack(call.outputs, "answer")
         self._literals += [] if callee.is_certain else [source.assign("literal")]
 
     def _search(self, search: Search, call: Call, outputs: list[Var]) -> None:
@@ -166,11 +166,11 @@ class _Writer:
         table = f"{source.refer(environment.chains[-1].answers)}({inputs}, {low}, {high})"
         self._answers(table, step.outputs, rest.is_certain)
 
-    def _answers(self, table: str, outputs: list[Var], is_certain: bool, only: Term | None = None) -> None:
-        """Loop over a complete table. With no outputs, look up its one answer, or `only` this one."""
+    def _answers(self, table: str, outputs: list[Var], is_certain: bool) -> None:
+        """Loop over a complete table. With no outputs, look up its one answer."""
         answer = self.source.bind(outputs)
         if not outputs:
-            literal = self.source.assign(f"{table}.get({answer if only is None else self.key([only])})")
+            literal = self.source.assign(f"{table}.get({answer})")
             self.source.fail_if(f"{literal} is None")
             self._literals += [] if is_certain else [literal]
         elif is_certain:
