@@ -107,13 +107,13 @@ class Optimum(NamedTuple):
     """The best values of some variables: 1 or 0 for a query, and for a choice the index of its outcome.
 
     The rest is the last outcome. A choice is `UNMADE`, and weighs 1, unless a body of its rules holds.
-    Decisions have their outcomes among those of all the choices. Their utility counts as 0, so a `bound` is
-    what another strategy may gain.
+    Decisions have their outcomes among those of all the choices. Their `value` is left at 0.
     """
 
     value: float  # the logarithm of their probability together with the evidence
     values: Ints
     bound: float | None = None  # on the value of any other, if a search has not finished
+    gap: float | None = None  # for decisions in its place: the utility that another strategy may gain
 
     @classmethod
     def of_world(cls, choices: ChoiceTable, outcomes: Ints) -> Optimum:

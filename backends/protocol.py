@@ -36,7 +36,7 @@ class Marginal(NamedTuple):
     undefined: Number = 0
 
 
-class Bounds(NamedTuple):
+class CredalBounds(NamedTuple):
     """The least and the greatest probability of a query, over the stable models."""
 
     lower: Number
@@ -74,7 +74,7 @@ class Estimate(NamedTuple):
     effective_samples: float
 
 
-Result: TypeAlias = Marginal | Bounds | Interval | Estimate
+Result: TypeAlias = Marginal | CredalBounds | Interval | Estimate
 
 
 class Solution(NamedTuple):
@@ -94,7 +94,7 @@ def conditional(joint: Fraction, evidence: Fraction) -> Marginal | None:
 
 def credal_bounds(
     belief: Fraction, plausibility: Fraction, doubt: Fraction, disbelief: Fraction
-) -> Bounds | None:
+) -> CredalBounds | None:
     """The bounds of q given e, from the weights of the total choices in which
 
     every stable model has q and e; some has q and e; some has e and not q; every one has e and not q.
@@ -102,4 +102,4 @@ def credal_bounds(
     if not plausibility and not doubt:
         return None  # the evidence is impossible
     lower = belief / (belief + doubt) if doubt else Fraction(1)
-    return Bounds(lower, plausibility / (plausibility + disbelief) if plausibility else Fraction(0))
+    return CredalBounds(lower, plausibility / (plausibility + disbelief) if plausibility else Fraction(0))

@@ -28,7 +28,7 @@ from compile.errors import PlpError
 from compile.monitor import Monitor
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
-from plp.tasks.diagnosis import solve_ground
+from plp.tasks.solving import solve_ground
 
 START = 0.25  # seconds that any run of the command takes, so that two quick spellings are not told apart
 FAULT = 10

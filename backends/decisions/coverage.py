@@ -10,7 +10,7 @@ from compile.program.structure import components
 
 
 def has_diminishing_returns(problem: Problem) -> bool:
-    if problem.is_tied:
+    if problem.steers_evidence:
         return False
     if any(len(problem.whole.choices[choice].probabilities) > 1 for choice in problem.decisions):
         return False

@@ -27,7 +27,7 @@ class Term(NamedTuple):
     atom: int
     value: Fraction
     scope: Scope
-    is_tied: bool = False  # the decisions change what the evidence says about it
+    steers_evidence: bool = False  # the decisions change what the evidence says about it
 
 
 class Constraint(NamedTuple):
@@ -56,7 +56,7 @@ class Problem:
         return [constraint for constraint in self.constraints if not constraint.is_random]
 
     @property
-    def is_tied(self) -> bool:
+    def steers_evidence(self) -> bool:
         """Whether the evidence has some probability that depends on the strategy."""
         return len(self.hard_constraints) < len(self.constraints)
 
@@ -71,7 +71,7 @@ class Problem:
     def optimum(self, strategy: Ints, gap: float | None = None) -> Optimum:
         outcomes = np.full(len(self.whole.choices), UNMADE)
         outcomes[list(self.decisions)] = self.outcomes(strategy)
-        return Optimum(0.0, outcomes, gap)
+        return Optimum(0.0, outcomes, gap=gap)
 
     def asking(self, atoms: Iterable[int]) -> GroundProgram:
         """The program for these atoms' probabilities, given all the evidence that chance has a part in."""

@@ -62,7 +62,7 @@ class Relaxation:
 
     def exact_bound(self, node: Ints) -> Fraction:
         terms = self._problem.terms
-        bound = sum((term.value for term in terms if term.is_tied and term.value > 0), Fraction(0))
+        bound = sum((term.value for term in terms if term.steers_evidence and term.value > 0), Fraction(0))
         for evaluator, numbers in self._evaluators:
             chances = evaluator.exactly(self._switches(node[None])[0])
             bound += sum(terms[n].value * Fraction(p) for n, p in zip(numbers, chances, strict=True))
@@ -74,7 +74,9 @@ class Relaxation:
         terms, found = self._problem.terms, []
         switches = range(self._first_switch, len(self._program.choices))
         for is_gain in True, False:
-            if numbers := [n for n, t in enumerate(terms) if not t.is_tied and (t.value > 0) == is_gain]:
+            if numbers := [
+                n for n, t in enumerate(terms) if not t.steers_evidence and (t.value > 0) == is_gain
+            ]:
                 program = self._asking([terms[number] for number in numbers])
                 found.append((Evaluator(program, switches, self._build, self._monitor), numbers))
         return found

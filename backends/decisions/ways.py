@@ -87,9 +87,9 @@ def _inductions(problem: Problem, methods: Collection[str], later: float) -> lis
         return problem.optimum(best_by_induction(draw(problem, monitor), monitor))
 
     ways = []
-    if "sweep" in methods and not problem.is_tied:
+    if "sweep" in methods and not problem.steers_evidence:
         ways.append(Entry("induction on a sweep", partial(run, diagrams.swept), 0.0, SWEEP_PACE))
-    if "sdd" in methods and not problem.is_tied:
+    if "sdd" in methods and not problem.steers_evidence:
         for walk, pace in (TALLEST_FIRST, UNLIKELY), (LAST_STEPS_FIRST, 1.0):
             draw = partial(diagrams.compiled, walk)
             ways.append(Entry(f"induction on a BDD, {walk.name}", partial(run, draw), pace * later, pace))
@@ -133,7 +133,7 @@ class _Gathering(Relay):
         outcomes = np.full(self._choices, UNMADE)
         for optimum in self.found.values():
             np.maximum(outcomes, optimum.values, out=outcomes)
-        return Optimum(0.0, outcomes, sum(optimum.bound or 0.0 for optimum in self.found.values()))
+        return Optimum(0.0, outcomes, gap=sum(optimum.gap or 0.0 for optimum in self.found.values()))
 
     def interim(self, result: object) -> None:
         if isinstance(result, Optimum):

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from backends.enumeration.worlds import ADVICE, MAX_TOTAL_CHOICES, Atoms, World, Worlds, forecast
 from backends.model import Request
-from backends.protocol import Bounds, FocalSet, Marginal, Masses, Solution, conditional, credal_bounds
+from backends.protocol import CredalBounds, FocalSet, Marginal, Masses, Solution, conditional, credal_bounds
 from compile.errors import ImpossibleEvidence, LimitError
 from compile.monitor import Monitor
 from compile.program.choices import no_stable_model
@@ -78,7 +78,7 @@ class _Enumeration:
         if not self.kept:
             raise no_stable_model(self._program, {})
 
-    def bounds(self) -> list[Bounds | None]:
+    def bounds(self) -> list[CredalBounds | None]:
         # By query and value: where some stable model has that value and the evidence, and where all do.
         some, every = ([{True: Tally(), False: Tally()} for _ in self._questions] for _ in range(2))
         for world, key, models in self.consistent_worlds(FEW_MODELS):
@@ -89,7 +89,7 @@ class _Enumeration:
                     some[index][value][key] += world.weight
                     if len(seen) == 1:
                         every[index][value][key] += world.weight
-        results: list[Bounds | None] = []
+        results: list[CredalBounds | None] = []
         for possible, certain in zip(some, every, strict=True):
             belief, doubt = self.least_odds(certain[True], possible[False])
             disbelief, plausibility = self.least_odds(certain[False], possible[True])

@@ -2,7 +2,8 @@
 
 `planning` races the methods, `splitting` and `pieces` take a request apart and put its results together.
 `joint_search` finds the best values of queries for which no method has a maximum of its own, and
-`noisy_ors` bounds those of a diagnosis. `credal` takes the questions about stable models.
+`noisy_ors` bounds those of a diagnosis. `proving` finds minimal proofs. `credal` takes the questions about
+stable models, and `one_model` makes an ordinary program of one that has a single model in each world.
 """
 
 from collections.abc import Sequence

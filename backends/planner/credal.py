@@ -14,7 +14,7 @@ from backends import registry
 from backends.model import UNMADE, Request
 from backends.planner import planning
 from backends.planner.planning import AUTO, Patience
-from backends.protocol import Bounds, Masses, Result, Settings, Solution, Unsuitable, credal_bounds
+from backends.protocol import CredalBounds, Masses, Result, Settings, Solution, Unsuitable, credal_bounds
 from backends.race import Entry, NoWinner, race
 from compile.collector import no_collection
 from compile.errors import ImpossibleEvidence, InputError, LimitError
@@ -160,7 +160,7 @@ class _Ordinary:
             if some == every:
                 most = [result[0] for result in self._solve(program, upper, some)]
                 least = most if lower == upper else [r[0] for r in self._solve(program, lower, some)]
-                return list(map(Bounds, least, most))
+                return list(map(CredalBounds, least, most))
             plausibility = self.chances(program, upper, some)
         except ImpossibleEvidence:
             return [None] * len(queries)

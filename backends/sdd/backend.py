@@ -57,7 +57,7 @@ class _Guessed:
 
     def best(self) -> Optimum:
         is_maximised = np.isin(np.arange(len(self._table)), self._choices)
-        value, outcomes, _ = self._circuit.best(self._table, is_maximised, is_maximised)
+        value, outcomes, *_ = self._circuit.best(self._table, is_maximised, is_maximised)
         return Optimum(value + self._refund, (outcomes[self._choices] == HOLDS).astype(int))
 
     def __call__(self, values: Ints) -> Floats:

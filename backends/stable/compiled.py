@@ -14,7 +14,16 @@ import numpy as np
 from backends.circuit.layers import ONE
 from backends.circuit.model import Draft, Outputs
 from backends.model import Request
-from backends.protocol import Bounds, FocalSet, Marginal, Masses, Solution, Values, conditional, credal_bounds
+from backends.protocol import (
+    CredalBounds,
+    FocalSet,
+    Marginal,
+    Masses,
+    Solution,
+    Values,
+    conditional,
+    credal_bounds,
+)
 from backends.sdd.bdd import TRUE, Graph
 from backends.sdd.manager import Sums
 from backends.stable.diagram import Models
@@ -61,7 +70,7 @@ def solve(request: Request, monitor: Monitor, weigh: Weigh | None = None) -> Sol
             kept, lost, *weights = (_mean_shares if is_maxent else _least_odds)(program, regions, monitor)
         else:
             kept, lost, *weights = weigh(regions) if weigh else _weights(request, regions, monitor)
-    results: dict[Any, Marginal | Bounds | None] = {}
+    results: dict[Any, Marginal | CredalBounds | None] = {}
     for place, query in enumerate(query for group in groups for query in group.queries):
         if is_maxent:
             results[query] = conditional(weights[3 * place + 2], weights[3 * place + 1])

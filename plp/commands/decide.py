@@ -6,8 +6,8 @@ import click
 
 from compile.monitor import Monitor
 from plp.commands.fields import aligned, cell, numbers, word
-from plp.commands.formats import show_number
-from plp.commands.jobs import Order, backend_option, max_nodes_option, run_search
+from plp.commands.formats import show_number, show_upper_bound
+from plp.commands.jobs import Invocation, backend_option, max_nodes_option, run_anytime
 from plp.commands.options import Inputs, exact_option, format_option, limit_options, program_options
 from plp.runtime.limits import Limits
 from plp.runtime.output import to_csv
@@ -23,30 +23,30 @@ from plp.tasks.results import Strategy
 @limit_options
 def command(inputs: Inputs, backend: str, exact: bool, max_nodes: int, form: str, limits: Limits) -> None:
     """Give the strategy of greatest expected utility."""
-    order = Order(inputs, backend, exact, form, limits)
-    run_search(partial(_decide, order, max_nodes), partial(_show, order), _summary, limits)
+    call = Invocation(inputs, backend, exact, form, limits)
+    run_anytime(partial(_decide, call, max_nodes), partial(_show, call), _summary, limits)
 
 
-def _decide(order: Order, max_nodes: int, monitor: Monitor) -> str:
+def _decide(call: Invocation, max_nodes: int, monitor: Monitor) -> str:
     from plp.tasks.decision.deciding import decide
 
-    return _show(order, decide(order.job(monitor), max_nodes, monitor), monitor)
+    return _show(call, decide(call.job(monitor), max_nodes, monitor), monitor)
 
 
-def _show(order: Order, found: Strategy, monitor: Monitor | None = None) -> str:
-    if order.form != "json":
-        return _as_csv(found) if order.form == "csv" else _as_text(found)
+def _show(call: Invocation, found: Strategy, monitor: Monitor | None = None) -> str:
+    if call.form != "json":
+        return _as_csv(found) if call.form == "csv" else _as_text(found)
     document = numbers(utility=found.utility) | {"decisions": found.decisions}
     if found.bound is not None:
-        return order.json({"optimal": False, "bound": found.bound, "best_found": document}, monitor)
+        return call.json({"optimal": False, "bound": found.bound, "best_found": document}, monitor)
     shares = {literal: numbers(**share._asdict()) for literal, share in found.shares.items()}
-    return order.json(document | {"shares": shares}, monitor)
+    return call.json(document | {"shares": shares}, monitor)
 
 
 def _as_text(found: Strategy) -> str:
     title = f"Expected utility: {show_number(found.utility)}"
     if found.bound is not None:
-        title = f"BEST FOUND, NOT PROVED OPTIMAL. {title}. Upper bound: {show_number(found.bound)}"
+        title = f"BEST FOUND, NOT PROVED OPTIMAL. {title}. Upper bound: {show_upper_bound(found.bound)}"
     text = "".join([f"{title}\n", *(f"{name}:\t{word(value)}\n" for name, value in found.decisions.items())])
     rows = [
         (show_number(expected), show_number(value), show_number(probability), literal)
@@ -66,5 +66,5 @@ def _as_csv(found: Strategy) -> str:
 def _summary(best: Strategy) -> str:
     return (
         f"The best found has the expected utility {show_number(best.utility)}, and is not proved optimal: "
-        f"the upper bound is {show_number(best.bound or 0.0)}."
+        f"the upper bound is {show_upper_bound(best.bound or 0.0)}."
     )

@@ -10,7 +10,7 @@ import click
 from compile.errors import InputError, LimitError
 from compile.monitor import Monitor, Stage
 from plp.commands import explain_output
-from plp.commands.jobs import Order, backend_option
+from plp.commands.jobs import Invocation, backend_option
 from plp.commands.options import Inputs, exact_option, limit_options, output_options, program_options
 from plp.interchange.rendering import Drawing, render
 from plp.runtime.limits import Limits
@@ -90,16 +90,16 @@ def command(
     if form in ("png", "pdf") and output is None and sys.stdout.isatty():
         raise click.UsageError(f"a terminal cannot show a {form.upper()}: name a file with -o")
     require_writable(output, force)
-    order = Order(inputs, backend, exact, form, limits)
+    call = Invocation(inputs, backend, exact, form, limits)
     answers = answers or (None if full or form in DATA else READABLE_ANSWERS)
     if no_steps and form in PICTURES:
         raise click.UsageError("a drawing is made of steps: leave out --no-steps")
     scope = Scope(proofs, max_length, min_probability, answers, not no_steps and form != "csv")
     try:
-        shown = supervise(partial(_explain, order, scope, full), limits)
+        shown = supervise(partial(_explain, call, scope, full), limits)
     except LimitError as error:
         if isinstance(error.best, dict) and form not in PICTURES and output is None:
-            _print(_text(order, error.best, full))
+            _print(_text(call, error.best, full))
         raise
     if isinstance(shown, Drawing):
         emit(render(shown, form, limits.timeout), output, force)
@@ -109,24 +109,24 @@ def command(
         _print(shown)
 
 
-def _explain(order: Order, scope: Scope, full: bool, monitor: Monitor) -> list[str] | Drawing:
+def _explain(call: Invocation, scope: Scope, full: bool, monitor: Monitor) -> list[str] | Drawing:
     from plp.tasks.explanation.explaining import explain
 
-    found = explain(order.job(monitor), scope, monitor)
-    if order.form not in PICTURES:
-        return _text(order, found, full, monitor.stages if order.limits.stats else None)
+    found = explain(call.job(monitor), scope, monitor)
+    if call.form not in PICTURES:
+        return _text(call, found, full, monitor.stages if call.limits.stats else None)
     from plp.tasks.explanation.picture import draw_proofs
 
     return draw_proofs(found.values())
 
 
 def _text(
-    order: Order, found: dict[str, Explanation], full: bool, stages: list[Stage] | None = None
+    call: Invocation, found: dict[str, Explanation], full: bool, stages: list[Stage] | None = None
 ) -> list[str]:
     """In pieces, since the whole may be a hundred times as large as the distinct ones."""
-    if order.form == "json":
+    if call.form == "json":
         return explain_output.as_json(found.values(), stages)
-    if order.form == "csv":
+    if call.form == "csv":
         return [explain_output.as_csv(found.values())]
     return ["\n".join(explain_output.as_text(explanation, full) for explanation in found.values())]
 

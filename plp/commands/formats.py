@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from decimal import Decimal
+from decimal import MIN_EMIN, ROUND_CEILING, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
 from itertools import chain
@@ -23,6 +23,12 @@ def show_number(number: Reported) -> str:
     if isinstance(number, Decimal):
         return f"{to_decimal(number, TEXT_DIGITS):g}"
     return show_ratio(number) if isinstance(number, Fraction) else f"{number:.{TEXT_DIGITS}g}"
+
+
+def show_upper_bound(number: Reported) -> str:
+    """Rounded up, so that it holds as it is printed."""
+    ceiling = Context(TEXT_DIGITS, ROUND_CEILING, MIN_EMIN).create_decimal(str(number))
+    return show_number(ceiling if isinstance(number, Decimal) else float(ceiling))
 
 
 def to_json(document: object) -> str:

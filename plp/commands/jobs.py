@@ -1,4 +1,4 @@
-"""The options that `plp mpe`, `map`, `explain`, `decide` and `sample` share, and their exit at a limit."""
+"""What the commands of inference share: some options, and the printing of the best so far at a limit."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ max_nodes_option = click.option(
 
 
 @dataclass(frozen=True)
-class Order:
+class Invocation:
     """What the command line asks for."""
 
     inputs: Inputs
@@ -51,7 +51,7 @@ class Order:
         return to_json(document | stats)
 
 
-def run_search(
+def run_anytime(
     work: Callable[[Monitor], str],
     show: Callable[[Any], str],
     summarise: Callable[[Any], str],

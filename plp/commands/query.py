@@ -11,7 +11,7 @@ from backends.protocol import Settings, Width
 from compile.errors import InputError
 from compile.monitor import Monitor
 from plp.commands import formats
-from plp.commands.jobs import run_search
+from plp.commands.jobs import run_anytime
 from plp.commands.options import (
     Inputs,
     exact_option,
@@ -84,7 +84,7 @@ def command(
     choose = partial(settings_for, semantics=semantics, inconsistent=inconsistent, base=settings)
     work = partial(_query, inputs, choose, backend, Aim(within, limits.timeout, limits.memory), listing)
     instead = "" if backend == "sample" else advice(within, exact)
-    run_search(work, listing.show, _summary, limits, live=_widest, advice=instead)
+    run_anytime(work, listing.show, _summary, limits, live=_widest, advice=instead)
 
 
 class _Listing(NamedTuple):

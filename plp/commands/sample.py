@@ -10,7 +10,7 @@ import click
 
 from compile.monitor import Monitor
 from plp.commands.fields import word
-from plp.commands.jobs import Order, backend_option
+from plp.commands.jobs import Invocation, backend_option
 from plp.commands.options import Inputs, limit_options, output_options, program_options
 from plp.runtime.limits import Limits
 from plp.runtime.output import emit, require_writable, to_csv
@@ -56,19 +56,19 @@ def command(
     """
     form = form or SUFFIXES.get(output.suffix.lower() if output else "", "text")
     require_writable(output, force)
-    order = Order(inputs, backend, False, form, limits)
-    emit(supervise(partial(_sample, order, count, seed), limits), output, force)
+    call = Invocation(inputs, backend, False, form, limits)
+    emit(supervise(partial(_sample, call, count, seed), limits), output, force)
 
 
-def _sample(order: Order, count: int, seed: int | None, monitor: Monitor) -> str:
+def _sample(call: Invocation, count: int, seed: int | None, monitor: Monitor) -> str:
     from plp.tasks.sampling import sample
 
-    found = sample(order.job(monitor), count, seed, monitor)
-    if order.form == "json":
-        return order.json({"samples": found.worlds(), "seed": found.seed}, monitor)
-    if order.form == "csv":
+    found = sample(call.job(monitor), count, seed, monitor)
+    if call.form == "json":
+        return call.json({"samples": found.worlds(), "seed": found.seed}, monitor)
+    if call.form == "csv":
         return to_csv([found.atoms, *(list(map(word, row)) for row in found.values.tolist())])
-    return _as_examples(found) if order.form == "examples" else _as_text(found)
+    return _as_examples(found) if call.form == "examples" else _as_text(found)
 
 
 def _as_text(found: Samples) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 from math import inf
 from typing import TYPE_CHECKING
 
-from backends.protocol import Bounds, Marginal, Number, Result, Settings
+from backends.protocol import CredalBounds, Marginal, Number, Result, Settings
 from compile.monitor import Monitor
 from plp.grounding.herbrand import check_domain_size
 from plp.grounding.options import GroundingOptions
@@ -41,7 +41,8 @@ class Lifting:
         # Each world has one stable model, so the credal bounds meet.
         credal = self.settings.semantics == "credal"
         return {
-            name: Bounds(p, p) if credal else Marginal(p) for name, p in self.probabilities(monitor).items()
+            name: CredalBounds(p, p) if credal else Marginal(p)
+            for name, p in self.probabilities(monitor).items()
         }
 
 

@@ -1,7 +1,7 @@
 """From a program of the tractable fragment to its probabilities."""
 
 from backends.lifted.counting import probabilities
-from backends.protocol import Bounds, Marginal, Number, Result, Settings
+from backends.protocol import CredalBounds, Marginal, Number, Result, Settings
 from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
 from plp.grounding.options import GroundingOptions
@@ -32,7 +32,7 @@ def solve(
     fragment: Fragment, program: Program, options: GroundingOptions, settings: Settings, monitor: Monitor
 ) -> dict[str, Result]:
     found = count(fragment, program, options, settings.exact, monitor).items()
-    return {name: Bounds(p, p) if settings.semantics == "credal" else Marginal(p) for name, p in found}
+    return {name: CredalBounds(p, p) if settings.semantics == "credal" else Marginal(p) for name, p in found}
 
 
 def _query_nodes(fragment: Fragment, expansion: Expansion) -> dict[str, int | None]:

@@ -13,7 +13,7 @@ from importlib import import_module
 from itertools import chain, islice, zip_longest
 from typing import Any, TypeVar
 
-from backends.protocol import Bounds, Estimate, Interval, Marginal, Number, Result
+from backends.protocol import CredalBounds, Estimate, Interval, Marginal, Number, Result
 from compile.errors import InputError
 from plp.language.asking import read_goal
 from plp.language.printing import show, show_ratio
@@ -326,7 +326,9 @@ def canonical(goal: Any) -> str:
 def to_answer(query: str, result: Result, exact: bool, with_bounds: bool = False) -> Answer:
     if isinstance(result, Estimate):
         return Answer(query, result.probability, result.undefined, None, None, *result[2:])
-    names = ("lower", "upper") if isinstance(result, Bounds | Interval) else ("probability", "undefined")
+    names = (
+        ("lower", "upper") if isinstance(result, CredalBounds | Interval) else ("probability", "undefined")
+    )
     numbers: dict[str, Any] = {names[0]: tidy(result[0], exact), names[1]: tidy(result[1], exact)}
     if with_bounds and "probability" in numbers:
         numbers["lower"] = numbers["upper"] = numbers["probability"]

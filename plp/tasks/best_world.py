@@ -44,7 +44,7 @@ def most_probable_world(job: Job, monitor: Monitor) -> Assignment:
     require_stratified(program, "mpe")
     require_float_weights(program)
     with naming_conflicts(program):
-        log, outcomes, _ = planner.maximise(Request(program, maximised="choices"), monitor, job.backend)
+        log, outcomes, *_ = planner.maximise(Request(program, maximised="choices"), monitor, job.backend)
     with monitor.stage("describe"):
         heads = _heads(whole, program, outcomes, job.program)
         values = _truth(whole, outcomes, [*heads, *(query.atom for query in program.queries)])

@@ -25,7 +25,7 @@ def most_probable_values(job: Job, max_nodes: int, monitor: Monitor) -> Assignme
     require_float_weights(program)
 
     def assignment(optimum: Optimum) -> Assignment:
-        log, values, log_bound = optimum
+        log, values, log_bound, _ = optimum
         truth = {query.atom: bool(value) for query, value in zip(program.queries, values, strict=True)}
         world = {query.name: truth[query.atom] for query in asked.queries}
         return Assignment(from_logarithm(log), min(log, 0.0), world, log_bound)

@@ -1,27 +1,26 @@
 """The whole path from a program to its answers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from math import inf
-from typing import cast
 
 from backends.bounds import Aim, Solved, estimate_advice
 from backends.protocol import Result, Settings, Unsuitable, Width
 from backends.registry import BACKENDS
 from compile.errors import InputError, LimitError
-from compile.monitor import Monitor, Relay
+from compile.monitor import Monitor
 from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
 from plp.language.asking import require_probabilities
 from plp.language.asp.program import AnswerSetProgram
 from plp.language.distributions.laws import NeedsValues
 from plp.language.program import QUERY, Program
-from plp.language.terms import indicator
 from plp.lifted.planning import Lifting, plan_lifting
 from plp.tasks.answers import Answers
-from plp.tasks.diagnosis import explain_undefined, solve_ground
+from plp.tasks.preparing import Naming, has_clause
+from plp.tasks.solving import explain_undefined, solve_ground
 
 BACKEND_NAMES = ("auto", "lifted", *BACKENDS)
 
@@ -70,23 +69,12 @@ def infer(
         results = zip((query.name for query in grounded.queries), solved[1], strict=True)
         return _answers(results, settings, solved[0], monitor, with_bounds)
 
-    method, results = solve_ground(grounded, settings, method, _Naming(monitor, named), aim)
+    method, results = solve_ground(grounded, settings, method, Naming(monitor, named), aim)
     answers = named((method, results), is_bounded)
     doubtful = (q for q, result in zip(grounded.queries, results, strict=True) if result[1])
     if undefined := [query for query in doubtful if answers[query.name].undefined]:
         monitor.warn(explain_undefined(grounded, undefined))
     return answers
-
-
-class _Naming(Relay):
-    """Passes on the best results so far as `Answers`."""
-
-    def __init__(self, parent: Monitor, named: Callable[[Solved], Answers]) -> None:
-        super().__init__(parent)
-        self._named = named
-
-    def interim(self, result: object) -> None:
-        super().interim(self._named(cast(Solved, result)))
 
 
 def read_width(within: object) -> Width:
@@ -108,9 +96,7 @@ def _require_boundable(program: Program, settings: Settings, method: str) -> Non
 
 
 def require_query(program: Program) -> None:
-    if isinstance(program, AnswerSetProgram) and program.has_query:
-        return
-    if not any(clause.heads and indicator(clause.heads[0]) == QUERY for clause in reversed(program.outline)):
+    if not has_clause(program, QUERY):
         require_probabilities(program)
         where = f"{program.outline[0].location.source.name} has" if program.outline else "the program has"
         raise InputError(f"{where} no query\nAdd one, as in query(alarm). or pass -q alarm.")

@@ -9,8 +9,8 @@ from compile.errors import ImpossibleEvidence, InputError, LimitError
 from compile.monitor import Monitor
 from plp.grounding.options import GroundingOptions
 from plp.language.program import Program
-from plp.tasks.diagnosis import explain_impossible
 from plp.tasks.precision import tidy
+from plp.tasks.solving import explain_impossible
 from plp.tasks.stable import ground_stable
 
 MAX_ATOMS = 12

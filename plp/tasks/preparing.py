@@ -1,4 +1,4 @@
-"""What the tasks on single worlds share: best worlds, explanations, decisions and samples."""
+"""What the tasks share, above all best worlds, explanations, decisions and samples."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ from plp.language.program import Program
 from plp.language.terms import Indicator, indicator
 
 if TYPE_CHECKING:
-    from backends.model import Evidence, Floats, Optimum
+    from backends.model import Evidence, Floats
 
 BACKENDS = ("auto", *EXACT)
 
@@ -38,9 +38,9 @@ class Job:
 
 
 class Naming(Relay):
-    """Puts a search's best result so far into the user's terms."""
+    """Puts the best result so far into the user's terms."""
 
-    def __init__(self, parent: Monitor, name: "Callable[[Optimum], object]") -> None:
+    def __init__(self, parent: Monitor, name: Callable[[Any], object]) -> None:
         super().__init__(parent)
         self._name = name
 
@@ -52,7 +52,9 @@ def has_clause(program: Program, *predicates: Indicator) -> bool:
     """Whether some clause's first head has one of these predicates."""
     if isinstance(program, AnswerSetProgram) and program.questions(*predicates):
         return True
-    return any(clause.heads and indicator(clause.heads[0]) in predicates for clause in program.outline)
+    return any(
+        clause.heads and indicator(clause.heads[0]) in predicates for clause in reversed(program.outline)
+    )
 
 
 def ground_choices(job: Job, monitor: Monitor) -> GroundProgram:
@@ -63,7 +65,7 @@ def ground_choices(job: Job, monitor: Monitor) -> GroundProgram:
 def require_stratified(program: GroundProgram, command: str) -> None:
     if is_stratified(program):
         return
-    from plp.tasks.diagnosis import describe_negative_cycle
+    from plp.tasks.solving import describe_negative_cycle
 
     cycle = next(component for component in cycles(program) if negated_within(program, component))
     raise InputError(
@@ -79,7 +81,7 @@ def naming_conflicts(program: GroundProgram) -> Iterator[None]:
     try:
         yield
     except ImpossibleEvidence:
-        from plp.tasks.diagnosis import explain_impossible
+        from plp.tasks.solving import explain_impossible
 
         raise explain_impossible(program, Settings()) from None
 

@@ -16,8 +16,8 @@ from plp.language.asp.program import AnswerSetProgram
 from plp.language.dependencies import dependencies, recursive_components
 from plp.language.program import Program
 from plp.tasks.answers import Answers, to_answer
-from plp.tasks.diagnosis import solve_ground
 from plp.tasks.precision import tidy
+from plp.tasks.solving import solve_ground
 
 
 def infer_stable(
@@ -37,7 +37,7 @@ def infer_stable(
     found = {}
     for query, result in zip(grounded.queries, results, strict=True):
         if result is None:
-            from plp.tasks.diagnosis import explain_impossible
+            from plp.tasks.solving import explain_impossible
 
             (asked,) = by_evidence(replace(grounded, queries=[query]))
             raise explain_impossible(asked, settings)

@@ -18,7 +18,7 @@ from plp.grounding.options import GroundingOptions
 from plp.language.asking import ask_everything
 from plp.language.asp.program import AnswerSetProgram
 from plp.language.program import Program
-from plp.tasks.diagnosis import explain_impossible
+from plp.tasks.solving import explain_impossible
 
 MAX_MODELS = 2**14
 ADVICE = "With -q GOAL, the table has only what that goal depends on."

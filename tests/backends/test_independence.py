@@ -16,7 +16,7 @@ from backends import planner
 from backends.independence import decomposition, supports
 from backends.independence.backend import build
 from backends.model import UNOBSERVED, Evaluation, PartlySuitable, Request
-from backends.protocol import Bounds, Settings, Unsuitable
+from backends.protocol import CredalBounds, Settings, Unsuitable
 from compile.errors import ImpossibleEvidence
 from compile.monitor import Monitor
 from compile.program.ground import NO_HEAD, Distribution, GroundProgram, Observation, Query, Rule
@@ -346,6 +346,8 @@ def test_a_refusal_names_the_query():
 
 def test_credal_bounds_need_a_program_without_cycles():
     credal, options = Settings("credal"), GroundingOptions(stable=True)
-    assert solve(ground(plp.parse("0.5::go. query(go)."), options), credal, Monitor()) == [Bounds(0.5, 0.5)]
+    assert solve(ground(plp.parse("0.5::go. query(go)."), options), credal, Monitor()) == [
+        CredalBounds(0.5, 0.5)
+    ]
     with pytest.raises(Unsuitable, match="under the credal semantics"):
         solve(ground(plp.parse("0.5::go. 0.5::x. a :- x, \\+ a. query(go)."), options), credal, Monitor())

@@ -54,7 +54,7 @@ def ground_normal(program: AnswerSetProgram, options: GroundingOptions, monitor:
         if options.keep_relevant:
             require_problog(program, "this task")
         return Normal(as_normal(ground_answer_sets(program, options, monitor), options.stable))
-    from backends.planner.single import with_one_model
+    from backends.planner.one_model import with_one_model
 
     if options.keep_relevant or options.keep_origins:
         grounded, is_pruned = _with_every_rule(program, options, monitor)

@@ -38,10 +38,6 @@ class AnswerSetProgram(Program):
         """The one that it is answered under, unless another is asked for."""
         return next((s.semantics for s in reversed(self.statements) if type(s) is Declaration), "credal")
 
-    @property
-    def has_query(self) -> bool:
-        return bool(self.questions(QUERY))
-
     @cached_property
     def predicates(self) -> tuple[Indicator, ...]:
         """The name of a classically negated one starts with its minus sign."""

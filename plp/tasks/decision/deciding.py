@@ -52,7 +52,7 @@ def decide(job: Job, max_nodes: int, monitor: Monitor) -> Strategy:
 
     def best_so_far(found: Optimum) -> Strategy:
         best = in_floats(tuple(found.values.tolist()))
-        return replace(best, shares={}, bound=_rounded(best.utility + (found.bound or 0.0)))
+        return replace(best, shares={}, bound=_rounded(best.utility + (found.gap or 0.0)))
 
     # The decisions are still even choices here, so this evidence is impossible under every strategy.
     with naming_conflicts(problem.program):
@@ -123,10 +123,13 @@ class _Ground:
         return Strategy(printable(total) if exact else _rounded(total), self.describe(outcomes), shares)
 
     def _outcome(self, choice: int, outcomes: Sequence[int]) -> int:
-        """A decision that is left unmade is not taken, or takes its first head."""
-        if outcomes[choice] != UNMADE:
-            return outcomes[choice]
-        return int(len(self.program.choices[choice].probabilities) == 1)
+        heads = len(self.program.choices[choice].probabilities)
+        return _default_outcome(heads) if outcomes[choice] == UNMADE else outcomes[choice]
+
+
+def _default_outcome(heads: int) -> int:
+    """A disjunction takes its first head. A lone head is not taken, which is the outcome after it."""
+    return 0 if heads > 1 else 1
 
 
 def _unread_decisions(source: Program, places: set[Location], read: set[Location | None]) -> dict[str, bool]:
@@ -134,7 +137,11 @@ def _unread_decisions(source: Program, places: set[Location], read: set[Location
     unread = (
         c for c in source.outline if c.location in places and c.location not in read and not c.variables
     )
-    return {show(head): index == 0 < len(c.heads) - 1 for c in unread for index, head in enumerate(c.heads)}
+    return {
+        show(head): index == _default_outcome(len(c.heads))
+        for c in unread
+        for index, head in enumerate(c.heads)
+    }
 
 
 def _share(value: Fraction, probability: Number, exact: bool) -> Share:

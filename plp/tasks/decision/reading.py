@@ -77,7 +77,7 @@ def _instances(
     program: Program, clauses: list[Clause], options: GroundingOptions, monitor: Monitor
 ) -> Iterator[tuple[Term, Term, Location]]:
     """As in ProbLog, a body only selects the instances: they count whether or not it holds in a world."""
-    rules = []
+    rules, reading_their_literal = [], set()
     for number, clause in enumerate(clauses):
         if clause.labels:
             raise InputError("a utility cannot have a probability or be a decision", clause.location)
@@ -87,6 +87,8 @@ def _instances(
             continue
         is_bound = set(variables(literal)) <= set(variables(*clause.body))
         body = clause.body if is_bound else (*clause.body, split_sign(literal)[0])
+        if literal in clause.body or not is_bound:
+            reading_their_literal.add(number)
         rules.append(replace(clause, heads=(Struct(_INSTANCE, (number, literal, worth)),), body=body))
     if not rules:
         return
@@ -97,7 +99,7 @@ def _instances(
         index, literal, worth = arguments(read_goal(name, "<utility>")[0])
         assert isinstance(index, int)
         clause, rule = clauses[index], selected.definitions[atom][0]
-        if clause.body and arguments(clause.heads[0])[0] not in clause.body and (rule.body or rule.choice):
+        if clause.body and (rule.choice is not None or len(rule.body) > (index in reading_their_literal)):
             monitor.warn(
                 "the body of this utility is uncertain, and the utility counts even where the body fails\n"
                 "To make it conditional, give it to an atom whose rule has both the literal and the body.",

@@ -30,7 +30,6 @@ from compile.program.ragged import Ints
 from compile.source import Location
 from plp.grounding.grounder import ground_with_origins
 from plp.grounding.tracing import Traced, Untraced
-from plp.tasks.diagnosis import solve_ground
 from plp.tasks.explanation.derivation import Derivations, origin
 from plp.tasks.explanation.influence import Influences
 from plp.tasks.explanation.scope import Scope
@@ -39,6 +38,7 @@ from plp.tasks.marginals import require_query
 from plp.tasks.precision import Reported, from_logarithm, tidy, to_decimal
 from plp.tasks.preparing import Job, naming_conflicts, require_stratified
 from plp.tasks.results import Explanation, Importance, Origin, Proof
+from plp.tasks.solving import solve_ground
 
 # Seconds of work: for the trials of exact inference, for bounds, and for tracing the proofs.
 PATIENCE, BOUNDING, TRACING, MORE_FOR_A_LITERAL = 5.0, 1.5, 10.0, 5e-5

@@ -22,7 +22,6 @@ from plp.language.printing import show
 from plp.language.program import EVIDENCE, QUERY, Clause, Program
 from plp.language.terms import Struct, Term, indicator, is_ground, variables
 from plp.language.unification import substitute
-from plp.tasks.diagnosis import explain_impossible
 from plp.tasks.learning.examples import Examples
 from plp.tasks.learning.expectation import Compiler, Counter
 from plp.tasks.learning.fitting import Found, search
@@ -40,6 +39,7 @@ from plp.tasks.learning.reading import States, read_examples
 from plp.tasks.learning.results import Learned, LearnedParameter, LearningOptions
 from plp.tasks.learning.weights import Weights
 from plp.tasks.learning.writing import Instance, filled_program, filled_text, instances
+from plp.tasks.solving import explain_impossible
 
 DIGITS = 12
 MAX_LISTED = 5

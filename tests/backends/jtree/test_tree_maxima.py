@@ -35,7 +35,7 @@ def test_the_most_probable_values_and_their_bounds(method):
                 method.maximise(request, Monitor())
             continue
         possible += 1
-        value, values, _ = method.maximise(request, Monitor())
+        value, values, *_ = method.maximise(request, Monitor())
         assert value == pytest.approx(log(max(joint.values())), abs=1e-9)
         assert joint[tuple(values)] == pytest.approx(max(joint.values()))
         *fixed, free = method.relax(request, Monitor())(np.array([*joint, [-1] * len(values)]))

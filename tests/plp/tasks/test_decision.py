@@ -39,7 +39,7 @@ def only(monkeypatch):
             return lambda *arguments: [method(*arguments), wins.append(way)][0]
 
         def by_search(problem, *rest):
-            return search(problem, *rest) if problem.is_tied else decline()
+            return search(problem, *rest) if problem.steers_evidence else decline()
 
         monkeypatch.setattr(ways, "best_by_tables", noting(tables) if way == "tables" else decline)
         monkeypatch.setattr(ways, "best_by_search", noting(search) if way == "search" else by_search)
@@ -244,9 +244,16 @@ def test_beside_a_marked_decision_that_predicate_is_the_programs_own():
     assert decide("?::a. 0.5::b. decision(b). utility(a, 1). utility(b, 2).").utility == 2
 
 
-def test_an_uncertain_body_of_a_utility_draws_a_warning():
+@pytest.mark.parametrize("body", ["b", "a, b"])
+def test_an_uncertain_body_of_a_utility_draws_a_warning(body):
     with pytest.warns(plp.PlpWarning, match="counts even where the body fails"):
-        assert decide("?::a. 0.5::b. utility(a, 4) :- b.").utility == 4
+        assert decide(f"?::a. 0.5::b. utility(a, 4) :- {body}.").utility == 4
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("body", ["a(_X), price(V)", "price(V)"])
+def test_the_literal_itself_does_not_make_a_body_uncertain(body):
+    assert decide(f"?::a(1). ?::a(2). price(4). utility(a(_X), V) :- {body}.").utility == 8
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Explanations, in the user's terms, for what a backend has found."""
+"""Solving a ground program, and telling the user why evidence is impossible or an atom undefined."""
 
 from collections.abc import Sequence
 from contextlib import suppress
