@@ -24,6 +24,9 @@ BACKENDS = {
     "sample": "backends.sample",
 }
 EXACT = tuple(name for name in BACKENDS if name != "sample")  # the planner picks among these
+# The general method starts first, so that a small program's method does not turn on a few milliseconds.
+# It also gets the share of two, since it is a race of several vtrees itself.
+GENERAL, HEAD_START, SHARES = "sdd", 0.04, 2
 COSTS = Path(__file__).with_name("costs.toml")
 
 
@@ -36,7 +39,8 @@ _costs = tomllib.loads(COSTS.read_text(encoding="utf-8"))
 
 
 def cost(name: str) -> Cost:
-    return Cost(**_costs.get(name, {}))
+    start, pace = Cost(**_costs.get(name, {}))
+    return Cost(max(0.0, start - HEAD_START), pace / SHARES) if name == GENERAL else Cost(start, pace)
 
 
 def module(name: str) -> ModuleType:

@@ -15,7 +15,8 @@ from compile.program.structure import cycles, negated_within
 
 MAX_TOTAL_CHOICES = 2**18
 ADVICE = "The clingo backend takes them one by one. The default backend does not."
-WORLD_SECONDS, LITERAL_SECONDS = 2e-4, 1e-6  # for each total choice
+CALL_SECONDS, LITERAL_SECONDS = 4e-5, 2e-7  # for each call of the solver
+CALLS = 5  # for a total choice, unless the program is stratified and normal
 
 Atoms = frozenset[int]
 
@@ -48,7 +49,8 @@ class Worlds:
 
     def each(self, monitor: Monitor) -> Iterator[World]:
         """The total choices of positive probability. The last choice varies fastest."""
-        monitor.spend(self._count * _seconds_for_a_world(self._program), sure=True)
+        calls = 1 if self._is_stratified and self._program.is_normal else CALLS
+        monitor.spend(self._count * calls * _seconds_for_a_call(self._program), sure=True)
         columns = [
             [
                 (
@@ -118,11 +120,11 @@ class Worlds:
 def forecast(program: GroundProgram, monitor: Monitor) -> None:
     """Let quicker methods go first, since even to list the choices of a large program takes a while."""
     count = min(2 ** min(len(program.used_choices), 64), MAX_TOTAL_CHOICES)
-    monitor.spend(0, ahead=count * _seconds_for_a_world(program))
+    monitor.spend(0, ahead=count * CALLS * _seconds_for_a_call(program))
 
 
-def _seconds_for_a_world(program: GroundProgram) -> float:
-    return WORLD_SECONDS + LITERAL_SECONDS * program.literal_count
+def _seconds_for_a_call(program: GroundProgram) -> float:
+    return CALL_SECONDS + LITERAL_SECONDS * program.literal_count
 
 
 def fits(program: GroundProgram, true: Atoms, possible: Atoms) -> bool:
