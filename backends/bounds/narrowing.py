@@ -92,7 +92,10 @@ class _Side:
         if size >= self.too_great:
             self.too_great = size * LEAST_GROWTH**6
         self.size, self.cost = size, cost
-        self.allowed = _Seconds(*np.maximum(self.allowed, 1.5 * COSTLIER * np.array(used)).tolist())
+        allowed = _Seconds(*np.maximum(self.allowed, 1.5 * COSTLIER * np.array(used)).tolist())
+        if sum(allowed) > 2 * sum(self.allowed):  # A failure says little once far more is allowed.
+            self.too_great = inf
+        self.allowed = allowed
         self._aim(size * growth)
 
     def failed(self, size: int) -> None:
