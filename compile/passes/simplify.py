@@ -30,7 +30,10 @@ def simplify(
 ) -> GroundProgram:
     """With `stable`, odd cycles are kept even if no question reads them, since they can rule out models."""
     program = program if keep_choices else _without_certain_choices(program)
-    simple = _decided(restrict(without_tautologies(program), _roots(program, stable)), merge)
+    needed = restrict(without_tautologies(program), _roots(program, stable))
+    simple = _decided(needed, merge)
+    if simple.table is needed.table and not stable:
+        return simple
     return restrict(simple, _roots(simple, stable))
 
 
