@@ -34,6 +34,7 @@ from plp.runtime.worker import serve_standard_input
 serve_standard_input(int(sys.argv[1]))
 """
 _NO_INPUT = -1
+_M_ARENA_MAX = -8  # from malloc.h
 
 
 class Worker(NamedTuple):
@@ -150,6 +151,7 @@ def _serve(work: Work, sender: int, lifeline: int) -> NoReturn:
     try:
         _die_with_parent(lifeline)
         gc.disable()  # the stages build millions of objects and next to no cycles
+        _keep_one_heap()
         reporter = _Reporter(os.fdopen(sender, "wb"))
         warnings.showwarning = lambda message, *_, **__: reporter.warn(str(message))
         try:
@@ -162,6 +164,15 @@ def _serve(work: Work, sender: int, lifeline: int) -> NoReturn:
             reporter.send("error", _as_plp_error(error))
     finally:
         os._exit(0)
+
+
+def _keep_one_heap() -> None:
+    """glibc gives each thread a heap, so a race's threads could not reuse what grounding has freed."""
+    if sys.platform == "linux":
+        import ctypes
+
+        if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):  # musl has none
+            mallopt(_M_ARENA_MAX, 1)
 
 
 def _as_plp_error(error: Exception) -> PlpError:
