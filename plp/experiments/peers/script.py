@@ -67,8 +67,9 @@ def _forbid_python_modules() -> None:
 
 
 def pyagrum(stages: Stages, task: str, path: str) -> Answers:
-    """Lazy propagation, with its defaults. Of a BIF file it gives every marginal, as `variable=state`."""
+    """Lazy propagation. Of a BIF file it gives every marginal, as `variable=state`."""
     gum: Any = __import__("pyagrum")
+    gum.setNumberOfThreads(1)  # Its threads spin, and beside another run they make it twenty times slower.
     with stages.timing("parse"):
         model = None if path.lower().endswith(".bif") else _read(path)
         network = _pyagrum_network(gum, model) if model else gum.loadBN(path)
