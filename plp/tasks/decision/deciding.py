@@ -18,7 +18,7 @@ from plp.language.asp.program import require_problog
 from plp.language.printing import show
 from plp.language.program import Clause, Program
 from plp.language.terms import Struct
-from plp.tasks.decision.reading import decisions_as_choices, utilities
+from plp.tasks.decision.reading import decisions_as_choices, universe, utilities
 from plp.tasks.labels import Labels
 from plp.tasks.precision import DIGITS, tidy
 from plp.tasks.preparing import (
@@ -70,8 +70,11 @@ class _Ground:
 
     def __init__(self, job: Job, monitor: Monitor) -> None:
         source, places = decisions_as_choices(job.program)
-        if places:  # a subquery's value would have to change with the strategy
-            job = replace(job, options=replace(job.options, subqueries=None))
+        # A subquery's value would have to change with the strategy.
+        subqueries = None if places else job.options.subqueries
+        job = replace(
+            job, options=replace(job.options, universe=universe(job.program), subqueries=subqueries)
+        )
         worth = utilities(source, job.options, monitor)
         values = {show(literal): value for literal, (value, _) in worth.items()}
         asked = [Clause((Struct("query", (literal,)),), (), place) for literal, (_, place) in worth.items()]

@@ -15,12 +15,17 @@ DECISION = "?"
 DECLARATION = ("decision", 1)
 
 
+def declarations(program: Program) -> list[Clause]:
+    """The clauses of `decision/1`. Where the mark `?::` is used, that is a predicate like any other."""
+    is_marked = any(DECISION in clause.labels for clause in program.outline)
+    return [] if is_marked else program.facts_and_rules(DECLARATION)
+
+
 def with_marks(program: Program) -> Program:
-    """The program in the style of `?::`. If it has that mark already, `decision/1` is its own predicate."""
-    declarations = program.facts_and_rules(DECLARATION)
-    if not declarations or any(DECISION in clause.labels for clause in program.outline):
+    """The program in the style of `?::`."""
+    if not (declared := declarations(program)):
         return program
-    marked = [mark for clause in declarations for mark in _marks(program, clause)]
+    marked = [mark for clause in declared for mark in _marks(program, clause)]
     shapes, heads = set(map(_shape, marked)), dict[Indicator, list[Term]]()
     for mark in marked:
         heads.setdefault(indicator(mark.heads[0]), []).append(mark.heads[0])

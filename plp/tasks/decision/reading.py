@@ -15,8 +15,8 @@ from plp.language.arithmetic import evaluate_exactly
 from plp.language.asking import read_goal
 from plp.language.printing import show
 from plp.language.program import EVIDENCE, QUERY, Clause, Program, gather
-from plp.language.terms import Struct, Term, Var, arguments, is_callable, is_ground, split_sign, variables
-from plp.tasks.decision.declarations import DECISION, with_marks
+from plp.language.terms import Struct, Term, arguments, is_callable, is_ground, split_sign, variables
+from plp.tasks.decision.declarations import DECISION, DECLARATION, declarations, with_marks
 
 UTILITY = ("utility", 2)
 MAX_UTILITY = 10**300  # so that floats hold any sum of them
@@ -47,6 +47,13 @@ def decisions_as_choices(program: Program) -> tuple[Program, set[Location]]:
 def _even(heads: int) -> tuple[tuple[Term, ...], Distribution]:
     options = max(heads, 2)
     return (Struct("/", (1, options)),) * heads, Distribution([Fraction(1, options)] * heads)
+
+
+def universe(program: Program) -> Program:
+    """The program with queries for its utilities and declarations, which name atoms and not constants."""
+    naming = [*program.facts_and_rules(UTILITY), *(declared := declarations(program))]
+    asking = [replace(clause, heads=(Struct("query", arguments(clause.heads[0])[:1]),)) for clause in naming]
+    return program.without(UTILITY, *[DECLARATION] * bool(declared)) + Program(tuple(asking))
 
 
 def utilities(
@@ -92,10 +99,11 @@ def _instances(
         rules.append(replace(clause, heads=(Struct(_INSTANCE, (number, literal, worth)),), body=body))
     if not rules:
         return
-    blanks = Var("_"), Var("Literal"), Var("Utility")
-    query = Clause((Struct("query", (Struct(_INSTANCE, blanks),)),), (), rules[0].location, blanks)
-    selected = ground(program.without(QUERY, *EVIDENCE) + Program((*rules, query)), options, monitor)
+    queries = [replace(rule, heads=(Struct("query", rule.heads),), body=()) for rule in rules]
+    selected = ground(program.without(QUERY, *EVIDENCE) + Program((*rules, *queries)), options, monitor)
     for name, atom in selected.queries:
+        if atom not in selected.definitions:  # a query may be listed though it has no proof
+            continue
         index, literal, worth = arguments(read_goal(name, "<utility>")[0])
         assert isinstance(index, int)
         clause, rule = clauses[index], selected.definitions[atom][0]
