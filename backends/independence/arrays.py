@@ -3,19 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from compile.program.ragged import Ints, Mask, Ragged, offsets_of, ranges, run_starts
-
-HALF = 32  # two numbers below 2³¹ share one sort key
-
-
-def paired(major: Ints, minor: Ints) -> Ints:
-    """Keys that sort as the pairs do."""
-    keys: Ints = (major.astype(np.int64, copy=False) << HALF) | minor
-    return keys
-
-
-def unpaired(keys: Ints) -> tuple[Ints, Ints]:
-    return keys >> HALF, keys & ((1 << HALF) - 1)
+from compile.program.ragged import Ints, Mask, Ragged, offsets_of, paired, ranges, run_starts, unpaired
 
 
 def stable_order(keys: Ints) -> Ints:

@@ -28,7 +28,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backends.independence import splits
-from backends.independence.arrays import best, flagged, greatest, paired, ranked, stable_order, uniform
+from backends.independence.arrays import best, flagged, greatest, ranked, stable_order, uniform
 from backends.independence.definitions import Definitions
 from backends.independence.formulas import COMPOUND, Costs, Formulas
 from backends.independence.gates import Gates
@@ -37,7 +37,7 @@ from backends.independence.supports import Supports
 from backends.independence.variables import Variables
 from compile.monitor import Monitor
 from compile.program import searches
-from compile.program.ragged import Ints, Mask, Ragged, distinct, run_starts
+from compile.program.ragged import Ints, Mask, Ragged, distinct, paired, run_starts
 
 LITERAL_SECONDS = 3e-7
 ROUND = 4_000  # what a round takes, however little is in it

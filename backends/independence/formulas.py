@@ -14,8 +14,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from backends.independence.arrays import flagged, least, paired, ranked, renumbering, row_ranks, unpaired
-from compile.program.ragged import Ints, Mask, Ragged, distinct, offsets_of
+from backends.independence.arrays import flagged, least, ranked, renumbering, row_ranks
+from compile.program.ragged import Ints, Mask, Ragged, distinct, offsets_of, paired, unpaired
 
 Costs: TypeAlias = NDArray[np.float64]
 

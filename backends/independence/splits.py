@@ -11,19 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backends.independence.arrays import (
-    best,
-    flagged,
-    paired,
-    ranked,
-    renumbering,
-    side_by_side,
-    unpaired,
-)
+from backends.independence.arrays import best, flagged, ranked, renumbering, side_by_side
 from backends.independence.formulas import Costs, Formulas
 from backends.independence.supports import Supports
 from compile.program import searches
-from compile.program.ragged import Ints, Mask, Ragged, offsets_of, ranges, run_starts
+from compile.program.ragged import Ints, Mask, Ragged, offsets_of, paired, ranges, run_starts, unpaired
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,11 +19,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backends.independence.arrays import flagged, greatest, least, paired, stable_order, unpaired
+from backends.independence.arrays import flagged, greatest, least, stable_order
 from backends.independence.definitions import Definitions
 from backends.independence.formulas import Costs, Formulas
 from compile.program import searches
-from compile.program.ragged import Ints, Mask, Ragged, distinct, offsets_of, ranges
+from compile.program.ragged import Ints, Mask, Ragged, distinct, offsets_of, paired, ranges, unpaired
 from compile.program.searches import strong_labels
 
 ANYWHERE = -1  # in place of a region

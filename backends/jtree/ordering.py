@@ -16,7 +16,7 @@ from backends.jtree.network import Network
 from compile.errors import LimitError
 from compile.graphs.decomposition import HOPELESS, TRIAL_COST, decompose
 from compile.monitor import Monitor
-from compile.program.ragged import Ints, Mask, Ragged, distinct, offsets_of
+from compile.program.ragged import Ints, Mask, Ragged, distinct, offsets_of, paired, unpaired
 
 SMALL_BITS = 10  # a table of up to 2¹⁰ entries costs less than a step of its own would
 CYCLE_BITS = 2.2  # of an atom on a cycle, among a few others
@@ -29,7 +29,6 @@ SEARCH_COST = 6  # of a trial that weighs tables by their sizes, in trials on Bo
 LARGE_CORE = 3_000  # edges: a search takes longer than a lower bound
 ADVICE = "Leave out --backend, or use --backend sdd."
 GOLDEN = np.uint64(0x9E37_79B9_7F4A_7C15)
-SHIFT, LOW = 32, (1 << 32) - 1  # an arc is one number, with its tail in the high bits
 
 
 class Elimination(NamedTuple):
@@ -70,7 +69,7 @@ def eliminate(network: Network, monitor: Monitor, rows: float = 1, last: Mask | 
 
 
 class _Graph:
-    """The variables that are left, with an arc each way between any two that share a table."""
+    """The variables that are left, with an arc, `paired`, each way between any two that share a table."""
 
     def __init__(self, network: Network, arcs: Ints, last: Mask) -> None:
         self.arcs = arcs
@@ -86,7 +85,7 @@ class _Graph:
     def peel(self, max_degree: int) -> None:
         """In each round, eliminate the variables whose tables are small, and less than their neighbours'."""
         while count := len(self._left):
-            tails, heads, own = self.arcs >> SHIFT, self.arcs & LOW, self._bits[self._left]
+            (tails, heads), own = unpaired(self.arcs), self._bits[self._left]
             degrees, bits = np.bincount(tails, minlength=count), own + np.bincount(tails, own[heads], count)
             chosen = ((bits <= SMALL_BITS) & (degrees <= max_degree)) | (degrees <= 1)
             if not (last := self._last[self._left]).all():
@@ -103,7 +102,7 @@ class _Graph:
         orders, separators, height = list(self._orders), list(self._separators), len(self._orders)
         entries, left = self._entries, self._left.tolist()
         if left:
-            tails, heads = self.arcs >> SHIFT, self.arcs & LOW
+            tails, heads = unpaired(self.arcs)
             core = decompose(
                 len(left),
                 zip(tails[tails < heads].tolist(), heads[tails < heads].tolist(), strict=True),
@@ -131,20 +130,20 @@ class _Graph:
             np.concatenate([old[stays], new[ends[0] != ends[1]]])
             for old, new in zip((tails, heads), ends, strict=True)
         )
-        self.arcs, self._left = distinct(places[tails] << SHIFT | places[heads]), self._left[~chosen]
+        self.arcs, self._left = distinct(paired(places[tails], places[heads])), self._left[~chosen]
 
 
 def _arcs(network: Network) -> Ints:
-    found = [np.zeros(0, np.int64)]
+    found: list[Ints] = [np.zeros(0, np.int64)]
     for factors in network.factors:
-        for one, other in combinations(factors.scopes.T.astype(np.int64), 2):
-            found += [one << SHIFT | other, other << SHIFT | one]
+        for one, other in combinations(factors.scopes.T, 2):
+            found += [paired(one, other), paired(other, one)]
     return distinct(np.concatenate(found))
 
 
 def _scattered(count: int, seed: int) -> NDArray[np.float64]:
     """Numbers from 0 to 1 that break ties as random ones would. `numpy.random` is slow to import."""
-    keys = (np.arange(count, dtype=np.uint64) + np.uint64(seed << SHIFT)) * GOLDEN
+    keys = (np.arange(count, dtype=np.uint64) + np.uint64(seed << 32)) * GOLDEN
     return np.asarray((keys ^ keys >> np.uint64(29)) * GOLDEN / 2.0**64)
 
 
@@ -155,7 +154,7 @@ def _lower_bound(arcs: Ints) -> int:
     """
     bound, random = 0, np.random.default_rng(0)
     for _ in range(4 * round(log2(len(arcs)))):
-        tails, heads = arcs >> SHIFT, arcs & LOW
+        tails, heads = unpaired(arcs)
         degrees = np.bincount(tails)
         linked = degrees[degrees > 0]
         bound = max(bound, int(linked.min()), int(linked.mean() / 2))
@@ -167,7 +166,7 @@ def _lower_bound(arcs: Ints) -> int:
         )
         merged[tails[taken]] = heads[taken]
         tails, heads = merged[tails], merged[heads]
-        arcs = distinct((tails << SHIFT | heads)[tails != heads])
+        arcs = distinct(paired(tails, heads)[tails != heads])
         if bound > MAX_WIDTH or len(arcs) < 2 * MAX_WIDTH**2:
             break
     return bound

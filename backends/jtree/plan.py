@@ -13,11 +13,11 @@ import numpy as np
 
 from backends.jtree.contraction import Signature, signature
 from backends.jtree.network import Network
-from backends.jtree.ordering import SHIFT, Elimination
+from backends.jtree.ordering import Elimination
 from backends.jtree.rules import CERTAIN
 from backends.jtree.states import Kind
 from backends.jtree.templates import Given, Template
-from compile.program.ragged import Ints, Mask, Ragged
+from compile.program.ragged import Ints, Mask, Ragged, paired, unpaired
 
 ONE = 0  # the table with no variable, whose entry is 1
 FEW_TABLES = 8  # a bucket of so many is multiplied from its smallest table up
@@ -76,10 +76,10 @@ def make_plan(network: Network, elimination: Elimination, maximised: Mask | None
     position[order] = np.arange(len(order))
     separators = elimination.separators
     # A bag is a bucket's variable, and then its separator. Each of these keys is a variable in a bag.
-    buckets = np.concatenate([np.arange(len(order)), separators.owners]).astype(np.int64)
+    buckets = np.concatenate([np.arange(len(order)), separators.owners])
     members = np.concatenate([np.arange(len(order)), position[separators.values]])
-    keys = np.sort(buckets << SHIFT | members, kind="stable")
-    bags = Ragged(separators.offsets + np.arange(len(order) + 1), keys & (1 << SHIFT) - 1)
+    keys = np.sort(paired(buckets, members), kind="stable")
+    bags = Ragged(separators.offsets + np.arange(len(order) + 1), unpaired(keys)[1])
     leaves, scopes = _leaves(network, position)
     used = np.zeros(len(order), bool)
     used[scopes.values] = True
@@ -148,7 +148,7 @@ def _place(scopes: Ragged, keys: Ints, bags: Ragged) -> _Waiting:
     scopes = scopes.take(rows)
     buckets = scopes.values[scopes.offsets[:-1]]
     owners = buckets[scopes.owners]
-    bits = 1 << np.searchsorted(keys, owners << SHIFT | scopes.values) - bags.offsets[owners]
+    bits = 1 << np.searchsorted(keys, paired(owners, scopes.values)) - bags.offsets[owners]
     return _Waiting(1 + rows, buckets, np.add.reduceat(bits, scopes.offsets[:-1]))
 
 

@@ -14,6 +14,8 @@ from numpy.typing import DTypeLike, NDArray
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 
+HALF = 32  # two numbers below 2³¹ share one sort key
+
 
 def offsets_of(lengths: Ints) -> Ints:
     """Where each row starts, and then where the last one ends."""
@@ -42,6 +44,16 @@ def distinct(values: Ints) -> Ints:
     return ordered[run_starts(ordered)]
 
 
+def paired(major: Ints, minor: Ints) -> Ints:
+    """Keys that sort as the pairs do."""
+    keys: Ints = (major.astype(np.int64, copy=False) << HALF) | minor
+    return keys
+
+
+def unpaired(keys: Ints) -> tuple[Ints, Ints]:
+    return keys >> HALF, keys & ((1 << HALF) - 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Ragged:
     """Row `i` is `values[offsets[i]:offsets[i + 1]]`."""
@@ -62,7 +74,7 @@ class Ragged:
     def grouped(cls, keys: Ints, values: NDArray[Any], count: int) -> Ragged:
         """Row `k` holds the values whose key is `k`, in their order."""
         # A plain sort of each key with its place is up to ten times as quick as a stable `argsort`.
-        places = np.sort((np.asarray(keys, np.int64) << 32) | np.arange(len(keys))) & 0xFFFF_FFFF
+        _, places = unpaired(np.sort(paired(keys, np.arange(len(keys)))))
         return cls(offsets_of(np.bincount(keys, minlength=count)), values[places])
 
     @classmethod
