@@ -7,7 +7,7 @@ from compile.source import Location, Source
 from plp.language.asp.program import AnswerSetProgram
 from plp.language.distributions.laws import CONTINUOUS
 from plp.language.probabilities import refuse_other_tasks
-from plp.language.program import QUERY, Clause, Program
+from plp.language.program import QUERY, Clause, Program, query_clause
 from plp.language.python import values
 from plp.language.reader import read_term
 from plp.language.terms import (
@@ -26,8 +26,8 @@ from plp.language.terms import (
 def with_queries(program: Program, queries: Iterable[str], origin: str = "<query>") -> Program:
     clauses = []
     for text in queries:
-        goal, variables, location = read_goal(text, origin)
-        clauses.append(Clause((Struct("query", (goal,)),), (), location, variables))
+        goal, _, location = read_goal(text, origin)
+        clauses.append(query_clause(goal, location))
     return program + Program(tuple(clauses)) if clauses else program
 
 
@@ -83,9 +83,8 @@ def with_instances(program: Program, predicates: Iterable[Indicator]) -> Program
     places = {indicator(split_sign(h)[0]): c.location for c in reversed(program.outline) for h in c.heads}
     clauses, unlistable = [], {indicator(c.heads[0]) for c in program.outline if _holds_continuous_value(c)}
     for name, arity in (predicate for predicate in predicates if predicate not in unlistable):
-        variables = tuple(Var("_") for _ in range(arity))
-        head = Struct("query", (compound(name, variables),))
-        clauses.append(Clause((head,), (), places[name, arity], variables))
+        goal = compound(name, tuple(Var("_") for _ in range(arity)))
+        clauses.append(query_clause(goal, places[name, arity]))
     return program + Program(tuple(clauses))
 
 

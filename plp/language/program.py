@@ -16,6 +16,7 @@ from plp.language.probabilities import DISTRIBUTED, HAS_VALUE
 from plp.language.tables.facts import Chance, Index, Row, index_of
 from plp.language.terms import (
     Indicator,
+    Struct,
     Term,
     Var,
     arguments,
@@ -24,6 +25,7 @@ from plp.language.terms import (
     is_callable,
     split_sign,
     subterms,
+    variables,
 )
 
 QUERY = ("query", 1)
@@ -61,6 +63,10 @@ class Clause:
     def is_printing(self) -> bool:
         """Whether it is a directive that prints. Only stable models take one as an integrity constraint."""
         return not self.heads and any(indicator(goal) in OUTPUT for goal, _ in calls(self.body))
+
+
+def query_clause(goal: Term, location: Location) -> Clause:
+    return Clause((Struct("query", (goal,)),), (), location, tuple(variables(goal)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

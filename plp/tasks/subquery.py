@@ -15,9 +15,9 @@ from compile.program.ground import GroundProgram
 from compile.source import Location, Source
 from plp.grounding.options import GroundingOptions
 from plp.language.printing import show
-from plp.language.program import QUESTIONS, Clause, Program
+from plp.language.program import QUESTIONS, Program, query_clause
 from plp.language.reader import read_term
-from plp.language.terms import Struct, Term, Var, is_callable, is_ground, split_sign, variables
+from plp.language.terms import Term, Var, is_callable, is_ground, split_sign
 from plp.language.unification import unify, variant_key
 
 if TYPE_CHECKING:
@@ -111,9 +111,7 @@ class Subqueries:
         from backends.planner import build
         from plp.grounding.grounder import ground
 
-        questions = [
-            Clause((Struct("query", (g,)),), (), location, tuple(variables(g))) for g in [goal, *observable]
-        ]
+        questions = [query_clause(asked, location) for asked in [goal, *observable]]
         options = replace(self._options, subqueries=lambda *_: self)
         grounded = ground(self._program + Program(tuple(questions)), options, self._monitor)
         atoms = {query.name: query.atom for query in grounded.queries}

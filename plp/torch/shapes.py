@@ -27,7 +27,7 @@ from plp.language.asking import read_goal
 from plp.language.goals import outer_variables
 from plp.language.printing import show
 from plp.language.probabilities import StandIn, distribution, probability
-from plp.language.program import Clause, Program
+from plp.language.program import Clause, Program, query_clause
 from plp.language.terms import (
     Struct,
     Term,
@@ -107,10 +107,10 @@ class Shape:
 
 def ground_goal(program: Program, goal: Term, location: Location, monitor: Monitor) -> GroundProgram:
     """Its queries have the values of the goal's variables as their arguments."""
-    head = compound(ANSWER, open_ := tuple(outer_variables([goal])))
+    head = compound(ANSWER, tuple(outer_variables([goal])))
     asking = (
         Clause((head,), tuple(operands(goal, ",")), location, tuple(variables(goal))),
-        Clause((Struct("query", (head,)),), (), location, open_),
+        query_clause(head, location),
     )
     return ground(program + Program(asking), GroundingOptions(keep_choices=True), monitor)
 

@@ -16,8 +16,7 @@ from compile.program.ground import NO_HEAD
 from compile.source import Location
 from plp.language.asp.program import require_problog
 from plp.language.printing import show
-from plp.language.program import Clause, Program
-from plp.language.terms import Struct
+from plp.language.program import Program, query_clause
 from plp.tasks.decision.reading import decisions_as_choices, universe, utilities
 from plp.tasks.labels import Labels
 from plp.tasks.precision import DIGITS, tidy
@@ -77,7 +76,7 @@ class _Ground:
         )
         worth = utilities(source, job.options, monitor)
         values = {show(literal): value for literal, (value, _) in worth.items()}
-        asked = [Clause((Struct("query", (literal,)),), (), place) for literal, (_, place) in worth.items()]
+        asked = [query_clause(literal, place) for literal, (_, place) in worth.items()]
         written = ground_choices(replace(job, program=source + Program(tuple(asked))), monitor)
         labels, rules = Labels(written), first_rules(written)
         self.options = {

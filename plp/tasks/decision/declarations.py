@@ -7,7 +7,7 @@ from compile.errors import InputError
 from plp.grounding.grounder import ground
 from plp.language.asking import read_goal
 from plp.language.printing import show
-from plp.language.program import EVIDENCE, QUERY, Clause, Part, Program, gather
+from plp.language.program import EVIDENCE, QUERY, Clause, Part, Program, gather, query_clause
 from plp.language.terms import Indicator, Struct, Term, arguments, indicator, is_callable
 from plp.language.unification import rename, unify, variant_key
 
@@ -51,7 +51,7 @@ def _marks(program: Program, declaration: Clause) -> list[Clause]:
     (atom,) = arguments(declaration.heads[0])
     if is_callable(atom):
         return [replace(declaration, heads=(atom,), labels=(DECISION,), distribution=None)]
-    asked = Clause((Struct("query", declaration.heads[:1]),), (), declaration.location, declaration.variables)
+    asked = query_clause(declaration.heads[0], declaration.location)
     selected = ground(program.without(QUERY, DECLARATION, *EVIDENCE) + Program((declaration, asked)))
     atoms = [arguments(read_goal(name, "<decision>")[0])[0] for name, _ in selected.queries]
     if wrong := [atom for atom in atoms if not is_callable(atom)]:

@@ -14,7 +14,7 @@ from plp.grounding.options import GroundingOptions
 from plp.language.arithmetic import evaluate_exactly
 from plp.language.asking import read_goal
 from plp.language.printing import show
-from plp.language.program import EVIDENCE, QUERY, Clause, Program, gather
+from plp.language.program import EVIDENCE, QUERY, Clause, Program, gather, query_clause
 from plp.language.terms import Struct, Term, arguments, is_callable, is_ground, split_sign, variables
 from plp.tasks.decision.declarations import DECISION, DECLARATION, declarations, with_marks
 
@@ -99,7 +99,7 @@ def _instances(
         rules.append(replace(clause, heads=(Struct(_INSTANCE, (number, literal, worth)),), body=body))
     if not rules:
         return
-    queries = [replace(rule, heads=(Struct("query", rule.heads),), body=()) for rule in rules]
+    queries = [query_clause(rule.heads[0], rule.location) for rule in rules]
     selected = ground(program.without(QUERY, *EVIDENCE) + Program((*rules, *queries)), options, monitor)
     for name, atom in selected.queries:
         if atom not in selected.definitions:  # a query may be listed though it has no proof

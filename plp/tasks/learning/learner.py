@@ -19,8 +19,8 @@ from plp.grounding.grounder import ground
 from plp.grounding.options import GroundingOptions
 from plp.language.asp.program import AnswerSetProgram
 from plp.language.printing import show
-from plp.language.program import EVIDENCE, QUERY, Clause, Program
-from plp.language.terms import Struct, Term, indicator, is_ground, variables
+from plp.language.program import EVIDENCE, QUERY, Program, query_clause
+from plp.language.terms import Term, indicator, is_ground, variables
 from plp.language.unification import substitute
 from plp.tasks.learning.examples import Examples
 from plp.tasks.learning.expectation import Compiler, Counter
@@ -110,10 +110,9 @@ def _ground(
 ) -> GroundProgram:
     """Grounded once. Its queries are the examples' columns, and then the other atoms of a closed world."""
     pairs = zip(examples.columns, examples.mentions, strict=True)
-    asked = [Clause((Struct("query", (atom,)),), (), mention) for atom, mention in pairs]
+    asked = [query_clause(atom, mention) for atom, mention in pairs]
     if closed_world and examples.target is not None:
-        place, unknowns = examples.places[0][1], tuple(variables(examples.target))
-        asked.append(Clause((Struct("query", (examples.target,)),), (), place, unknowns))
+        asked.append(query_clause(examples.target, examples.places[0][1]))
     grounded = ground(model + Program(tuple(asked)), options, monitor)
     # Two columns may disagree, so each needs an atom of its own.
     queries, taken, aliases = list(grounded.queries), set(), list[Rule]()
