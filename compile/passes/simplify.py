@@ -32,7 +32,7 @@ def simplify(
     program = program if keep_choices else _without_certain_choices(program)
     needed = restrict(without_tautologies(program), _roots(program, stable))
     simple = _decided(needed, merge)
-    if simple.table is needed.table and not stable:
+    if simple.table is needed.table and not stable:  # no rule has gone, so none has become needless
         return simple
     return restrict(simple, _roots(simple, stable))
 

@@ -22,7 +22,7 @@ def check_domain_size(program: Program, size: int) -> None:
 
 def domain(program: Program, options: GroundingOptions) -> list[Term]:
     """The program's constants, padded with c1, c2, ... to the size that was asked for."""
-    program = options.universe or program
+    program = options.universe() if options.universe else program
     constants = program.constants
     if options.domain is None:
         return list(constants)

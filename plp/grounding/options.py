@@ -36,7 +36,8 @@ class GroundingOptions:
     herbrand: bool = False  # every variable ranges over the constants
     domain: int | None = None  # pad the constants to so many; implies `herbrand`
     max_growth: int = DEFAULT_MAX_GROWTH  # see `growth.py`
-    universe: Program | None = None  # whose constants count, where a task grounds a program of its own making
+    # Gives the program whose constants count, where a task grounds one of its own making.
+    universe: Callable[[], Program] | None = None
     stable: bool = False  # take in whatever can rule out a stable model
     keep_choices: bool = False  # keep outcomes of probability 0 and 1, since these may be changed later
     merge: bool = False  # let one atom stand for all that are equal to it, at the cost of their names

@@ -51,8 +51,9 @@ class Subqueries:
     def __init__(self, program: Program, options: GroundingOptions, monitor: Monitor) -> None:
         self._program = program.without(*QUESTIONS)
         self._outer = options
+        universe = options.universe or (lambda: program)
         self._options = GroundingOptions(
-            options.herbrand, options.domain, options.max_growth, options.universe or program, merge=True
+            options.herbrand, options.domain, options.max_growth, universe, merge=True
         )
         self._monitor = _Quiet(monitor)
         self._compiled: dict[Term, _Compiled] = {}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 from backends import planner
 from backends.model import UNMADE, Optimum, Request
@@ -69,15 +69,15 @@ class _Ground:
 
     def __init__(self, job: Job, monitor: Monitor) -> None:
         source, places = decisions_as_choices(job.program)
-        # A subquery's value would have to change with the strategy.
-        subqueries = None if places else job.options.subqueries
-        job = replace(
-            job, options=replace(job.options, universe=universe(job.program), subqueries=subqueries)
-        )
-        worth = utilities(source, job.options, monitor)
+        options = replace(job.options, universe=cache(partial(universe, job.program)))
+        if places:  # a subquery's value would have to change with the strategy
+            options = replace(options, subqueries=None)
+        worth = utilities(source, options, monitor)
         values = {show(literal): value for literal, (value, _) in worth.items()}
         asked = [query_clause(literal, place) for literal, (_, place) in worth.items()]
-        written = ground_choices(replace(job, program=source + Program(tuple(asked))), monitor)
+        written = ground_choices(
+            replace(job, program=source + Program(tuple(asked)), options=options), monitor
+        )
         labels, rules = Labels(written), first_rules(written)
         self.options = {
             choice: {i: labels.outcome(rule, i) for i, head in enumerate(rule.heads) if head != NO_HEAD}

@@ -17,8 +17,8 @@ DECLARATION = ("decision", 1)
 
 def declarations(program: Program) -> list[Clause]:
     """The clauses of `decision/1`. Where the mark `?::` is used, that is a predicate like any other."""
-    is_marked = any(DECISION in clause.labels for clause in program.outline)
-    return [] if is_marked else program.facts_and_rules(DECLARATION)
+    found = program.facts_and_rules(DECLARATION)
+    return [] if found and any(DECISION in clause.labels for clause in program.outline) else found
 
 
 def with_marks(program: Program) -> Program:

@@ -51,9 +51,10 @@ def _even(heads: int) -> tuple[tuple[Term, ...], Distribution]:
 
 def universe(program: Program) -> Program:
     """The program with queries for its utilities and declarations, which name atoms and not constants."""
-    naming = [*program.facts_and_rules(UTILITY), *(declared := declarations(program))]
+    predicates = (UTILITY, DECLARATION) if declarations(program) else (UTILITY,)
+    naming = program.facts_and_rules(*predicates)
     asking = [replace(clause, heads=(Struct("query", arguments(clause.heads[0])[:1]),)) for clause in naming]
-    return program.without(UTILITY, *[DECLARATION] * bool(declared)) + Program(tuple(asking))
+    return program.without(*predicates) + Program(tuple(asking))
 
 
 def utilities(
