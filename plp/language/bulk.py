@@ -10,10 +10,9 @@ This reader defines nothing and words no error. Whatever it doubts, it leaves to
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from functools import lru_cache
 from itertools import islice, repeat
 from operator import attrgetter, itemgetter
 from typing import NamedTuple, TypeAlias
@@ -24,25 +23,20 @@ from compile.source import Location, Source, Spans
 from plp.language import tokens
 from plp.language.builtins import BUILTINS
 from plp.language.clauses import UNDEFINABLE, to_clause
-from plp.language.operators import PREFIX, STANDARD, Operator, Operators, OperatorStack, applied
-from plp.language.printing import ARGUMENT
+from plp.language.operators import PREFIX, STANDARD, Operators
+from plp.language.plain import ATOM, DECIMAL, END, MAX_DIGITS, NUMBER, NotPlain, Terms
 from plp.language.probabilities import Decimals, distribution, probability
 from plp.language.program import Clause, FactTable, Part
 from plp.language.tables.facts import Chance, Row
 from plp.language.tables.memo import Memo
 from plp.language.terms import (
-    BRACES,
-    NIL,
     NOT,
     Indicator,
     Real,
-    String,
     Struct,
     Term,
-    Var,
     indicator,
     is_ground,
-    make_list,
     split_sign,
 )
 
@@ -50,16 +44,13 @@ _Heads: TypeAlias = tuple[tuple[Term, ...], tuple[Term, ...], Distribution | Non
 
 BATCH = 4_000  # clauses, after which the facts among them are cut into columns
 MIN_ROWS = 32  # fewer facts of a predicate stay clauses
-MAX_DEPTH = 100  # of brackets
-MAX_DIGITS = 100
 
 # Groups are atomic and not possessive, which Python gets wrong before 3.11.5.
-_DECIMAL = r"(?>[0-9]{1,99}(?:\.[0-9]+)?(?:[eE]-[0-9]{1,3})?)"
-_LABEL = rf"({_DECIMAL}(?:/[0-9]+)?)"
+_LABEL = rf"({DECIMAL}(?:/[0-9]+)?)"
 _BARE = r"""[^()\[%/\n'"]*+"""
 _FLAT = rf"""{_BARE}(?:(?!['"])|(?>(?:(?:'[^'\\\n]*+'|"[^"\\\n]*+"){_BARE})+))"""
 _INSIDE = rf"{_FLAT}(?:|(?>(?:\({_FLAT}\){_FLAT})+))"
-_FACT = rf"(?:([0-9][0-9.e-]*+) ?:: ?|)([a-z]\w*+)\(({_INSIDE})\)(?:| | ?: ?({_DECIMAL}))\.(?!\S)"
+_FACT = rf"(?:([0-9][0-9.e-]*+) ?:: ?|)([a-z]\w*+)\(({_INSIDE})\)(?:| | ?: ?({DECIMAL}))\.(?!\S)"
 _OPAQUE = "|".join([tokens.QUOTED, tokens.STRING, tokens.COMMENT])
 _OTHER = rf"""((?>(?:[^.'"%/]++|\.(?=[0-9])|{_OPAQUE}|/|(?<==)\.\.)*))\.(?!\()"""
 # It matches everywhere, so no text is skipped. The groups are the clause, a fact's four parts, and the rest.
@@ -69,134 +60,11 @@ _LABELS_BEFORE = re.compile(rf";\s*+(\?|{_LABEL[1:-1]}) ?:: ?")
 _LABELS_AFTER = re.compile(rf": ?{_LABEL}\s*+;")
 _LABELS = re.compile(rf"(?>(?:{_LABEL};?)+) ?")
 _PIECES = re.compile(r"(?>(?:[^,()']++|'[^']*+'|\((?>(?:[^()]++|\([^()]*+\))*)\))+)")
-_ATOM = re.compile(r"""\s*+([a-z]\w*+)(?:\(([^()\[\]{}'"]++)\)|)\s*+""")
-_LITERAL = re.compile(rf"\s*+(\\\+|not\s|){_ATOM.pattern}")
-_VARIABLE = re.compile(r"\s*+([A-Z_]\w*+)\s*+")
-_NUMBER = re.compile(rf"\s*+(-?{_DECIMAL})\s*+")
+_LITERAL = re.compile(rf"\s*+(\\\+|not\s|){ATOM.pattern}")
 _INTEGERS = re.compile(rf"(?>(?: ?-?[0-9]{{1,{MAX_DIGITS}}},)+)")
 _NAMES = re.compile(r"(?>(?: ?[a-z][A-Za-z0-9_]*+,)+)")
-_END = ".."  # which is no token and no term: it ends the tokens of a term, and a row among the cells of many
 # `to_clause` has something to say of a head or a goal with one of these names.
 _CHECKED = {"true", *dict(UNDEFINABLE), *(entry.name for entry in BUILTINS.values() if entry.calls_goals)}
-
-
-class NotPlain(Exception):
-    """The text needs a slower way of reading."""
-
-
-class _Lexicon(NamedTuple):
-    tokens: re.Pattern[str]  # a name takes the bracket that follows it
-    infix: Mapping[str, Operator]
-    in_argument: Mapping[str, Operator]
-    prefix: Mapping[str, Operator]
-
-
-@lru_cache(maxsize=8)
-def _lexicon(operators: Operators) -> _Lexicon:
-    names = rf"(?:{tokens.WORD}|{tokens.QUOTED}|\\\+)\(?"
-    pattern = re.compile(rf"[(),\[\]]|{names}|{tokens.NUMBER}|{tokens.STRING}|{operators.symbol_pattern}|\S")
-    infix = {name: operator for name, operator in operators.infix.items() if name not in operators.postfix}
-    in_argument = {name: operator for name, operator in infix.items() if operator.priority <= ARGUMENT}
-    prefix = {name: operator for name, operator in operators.prefix.items() if operator.priority <= ARGUMENT}
-    return _Lexicon(pattern, infix, in_argument, prefix)
-
-
-class Terms(dict[str, Term]):
-    """Reads terms in which it is plain, at each step, whether an operand or an operator comes next.
-
-    As a dictionary, it gives the term for the text of an argument.
-    """
-
-    def __init__(self, operators: Operators) -> None:
-        self.operators, self._lexicon = operators, _lexicon(operators)
-        self.variables: dict[str | int, Var] = {}  # of the clause that is being read, and of no other
-
-    def __missing__(self, text: str) -> Term:
-        if text.isdigit() and text.isascii() and len(text) < MAX_DIGITS:
-            term: Term = int(text)
-        elif match := _ATOM.fullmatch(text):
-            name, inside = match.groups()
-            if inside and name == "not":
-                raise NotPlain
-            term = Struct(name, tuple(map(self.__getitem__, inside.split(",")))) if inside else name
-        elif match := _VARIABLE.fullmatch(text):
-            return self._variable(match[1])
-        else:
-            term = tokens.number(match[1]) if (match := _NUMBER.fullmatch(text)) else self.read(text)
-        if not self.variables or is_ground(term):
-            self[text] = term
-        return term
-
-    def whole(self, text: str) -> tuple[Term, tuple[Var, ...]]:
-        self.variables.clear()
-        return self.read(text, self._lexicon.infix), tuple(self.variables.values())
-
-    def read(self, text: str, infix: Mapping[str, Operator] | None = None) -> Term:
-        """By default, it must be a term that could stand between commas."""
-        rest = [_END, *self._lexicon.tokens.findall(text)[::-1]]
-        term = self._expression(rest, infix or self._lexicon.in_argument, 0)
-        if len(rest) != 1:
-            raise NotPlain
-        return term
-
-    def _variable(self, name: str) -> Var:
-        key = len(self.variables) if name == "_" else name
-        return self.variables.get(key) or self.variables.setdefault(key, Var(name))
-
-    def _expression(self, rest: list[str], infix: Mapping[str, Operator], depth: int) -> Term:
-        """Take a term off the end of `rest`, which has the tokens that are left, in reverse."""
-        names, prefix, stack = self.operators.names, self._lexicon.prefix, None
-        while True:
-            token = rest.pop()
-            if token in names and stack is None and token not in ",|" and rest[-1] in (",", ")", "]", _END):
-                return token
-            if token in prefix and (rest[-1] != "(" or prefix[token].name == NOT):
-                (stack := stack or OperatorStack()).prefix(prefix[token])
-                continue
-            term = self._bracketed(token, rest, depth + 1) if token[-1] in "([{" else self._leaf(token)
-            if stack is None and rest[-1] not in infix:
-                return term
-            (stack := stack or OperatorStack()).operand(term, is_numeral=token[0] in "0123456789.")
-            if rest[-1] not in infix:
-                return stack.finish()
-            if not stack.infix(infix[rest.pop()]):
-                raise NotPlain
-
-    def _leaf(self, token: str) -> Term:
-        first = token[0]
-        if token in self.operators.names:
-            raise NotPlain
-        if first.isalpha() or first == "_":
-            return self._variable(token) if tokens.is_variable(token) else token
-        if first in "'\"" and len(token) > 1:
-            return tokens.unquote(token) if first == "'" else String(tokens.unquote(token))
-        if token[-1] in "0123456789" and first in "0123456789":
-            return tokens.number(token)
-        if token != "!":
-            raise NotPlain
-        return token
-
-    def _bracketed(self, opening: str, rest: list[str], depth: int) -> Term:
-        if depth > MAX_DEPTH or tokens.is_variable(opening):
-            raise NotPlain
-        if opening in "({":
-            term = self._expression(rest, self._lexicon.infix, depth)
-            term = Struct(BRACES, (term,)) if opening == "{" else term
-        elif opening == "[" and rest[-1] == "]":
-            term = NIL
-        else:
-            infix = self._lexicon.in_argument
-            items = [self._expression(rest, infix, depth)]
-            while rest[-1] == "," and rest.pop():
-                items.append(self._expression(rest, infix, depth))
-            if opening != "[":
-                term = applied(opening[:-1], items)
-            else:
-                has_tail = rest[-1] == "|" and rest.pop()
-                term = make_list(items, self._expression(rest, infix, depth) if has_tail else NIL)
-        if rest.pop() != ")]}"["([{".index(opening[-1])]:
-            raise NotPlain
-        return term
 
 
 class _Literals(dict[str, Term]):
@@ -369,13 +237,13 @@ class BulkReader:
 
     def _rows(self, texts: Sequence[str]) -> list[Row]:
         """The arguments of facts, which must all have the same arity."""
-        if "'<>'" in (joined := f",{_END},".join(texts)):
+        if "'<>'" in (joined := f",{END},".join(texts)):
             raise NotPlain
         if len(texts) == 1:
             return [tuple(map(self._terms.__getitem__, _split(joined)))]
-        cells = [*_split(joined), _END]
-        width = cells.index(_END) + 1
-        if width == 1 or cells[width - 1 :: width] != [_END] * len(texts):
+        cells = [*_split(joined), END]
+        width = cells.index(END) + 1
+        if width == 1 or cells[width - 1 :: width] != [END] * len(texts):
             raise NotPlain
         return list(zip(*(self._column(cells[at::width]) for at in range(width - 1)), strict=True))
 
@@ -417,7 +285,7 @@ def _chance(text: str | None) -> Chance | None:
         return None
     if text.startswith("0.") and text[2:].isdigit() and len(text) < MAX_DIGITS:
         return Chance(int(text[2:]), 10 ** (len(text) - 2), text)
-    if not _NUMBER.fullmatch(text):
+    if not NUMBER.fullmatch(text):
         raise NotPlain
     return Chance(*Decimal(text).as_integer_ratio(), text)
 

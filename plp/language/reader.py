@@ -61,7 +61,7 @@ def read_in_bulk(source: Source, context: Context = _PLAIN) -> Iterator[Part]:
 
 def read_term(source: Source) -> tuple[Term, tuple[Var, ...], Location]:
     """A goal on its own, as in an option or an argument. The full stop may be left out."""
-    from plp.language.bulk import NotPlain, Terms
+    from plp.language.plain import NotPlain, Terms
 
     span = Location(source, 0, len(source.text.rstrip().removesuffix(".")))
     with suppress(NotPlain, PlpError):  # a caller may have thousands of goals
