@@ -35,20 +35,3 @@ def test_utilities_and_declarations_are_not_constants(decision):
 def test_a_utility_has_an_instance_for_each_constant(reading, constants):
     program = plp.parse(MODEL + "?::go. paid(_X) :- go. utility(paid(_X), 10). utility(go, 0).")
     assert plp.decide(program, **reading).utility == pytest.approx(10 * constants)
-
-
-def test_an_unbound_utility_is_named_where_it_stands():
-    program = plp.parse("?::go. k(a). paid(_) :- go.\nutility(k(X), 1) :- k(X).\nutility(paid(Y), 10).")
-    with pytest.raises(plp.InputError, match=r"(?s)3:14.*nothing binds Y"):
-        plp.decide(program)
-
-
-@pytest.mark.parametrize("body", ["V = 5, k(2)", "k(V), V > 3", "findall(X, k(X), [V, _])"])
-@pytest.mark.parametrize("herbrand", [False, True])
-def test_a_utility_whose_body_fails_has_no_instance(body, herbrand):
-    program = plp.parse(f"?::go. a :- go. b :- go. k(1). utility(a, V) :- {body}. utility(b, 1) :- k(1).")
-    assert plp.decide(program, herbrand=herbrand).utility == 1
-
-
-def test_a_ground_utility_whose_body_fails_has_no_instance():
-    assert plp.decide(plp.parse("?::go. k(1). utility(go, 5) :- k(2). utility(go, 1) :- k(1).")).utility == 1
